@@ -3,10 +3,10 @@
 use std::fs;
 use std::sync::Arc;
 
-use crate::code::Platform;
+use crate::interpreter::{self, Entry, Env, Job, Mode, Scripts, World};
+use crate::platform::Platform;
 use crate::policy::Policy;
 use crate::routes::{Wanted, Wrappers};
-use crate::script::{self, Entry, Env, Job, Mode, Scripts, World};
 use crate::settings::{Options, Settings};
 use crate::source::{File, Tree, limits};
 use crate::syntax::regex::{Dialect, Flags, Pattern};
@@ -83,11 +83,11 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             payload: PAYLOAD,
             cwd: tree.root(),
             env: &Env::new(),
-            world: &World::mended(),
+            world: &World::past_launch_faults(),
             timeout: 60.0,
             budget: limits::PROBE_STEPS,
         };
-        script::explore(&Scripts::new(tree.clone()), &job, Mode::All);
+        interpreter::explore(&Scripts::new(tree.clone()), &job, Mode::All);
     });
 }
 

@@ -19,15 +19,15 @@ mod host;
 
 mod policy;
 
-mod code;
+mod platform;
 
 mod settings;
 
 mod registry;
 
-mod script;
+mod interpreter;
 
-mod boundary;
+mod decide;
 
 mod routes;
 
@@ -35,7 +35,7 @@ mod probe;
 
 mod rules;
 
-mod review;
+mod triage;
 
 mod replay;
 

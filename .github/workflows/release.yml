@@ -40,7 +40,7 @@ jobs:
         with:
           target: ${{ matrix.target }}
           manylinux: "2_28"
-          args: --release --locked --out wheels
+          args: --profile dist --locked --out wheels
       - name: Take the binary from the wheel
         run: |
           name="hookproof-$TARGET"

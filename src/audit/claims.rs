@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::coverage::{self, Route};
-use super::{Note, Quote, Scribe, push_new};
+use super::{Excerpts, Note, Quote, push_new};
 use crate::host::Ruling;
 use crate::policy::Call;
 use crate::probe::cover::{self, RouteKind, Standing, Status, Tried};
@@ -59,16 +59,16 @@ pub struct Restriction {
     pub place: Place,
 }
 
-pub fn claims(projects: &[&Project], tried: &[Tried], found: &[&Finding], scribe: &Scribe) -> Vec<Claim> {
+pub fn claims(projects: &[&Project], tried: &[Tried], found: &[&Finding], excerpts: &Excerpts) -> Vec<Claim> {
     let stating = projects.iter().filter(|project| project.owns_policy);
     let owners = stating.flat_map(|project| project.policy.invariants.iter().map(move |_| project));
-    owners.zip(tried).map(|(project, tried)| claim(project, tried, found, scribe)).collect()
+    owners.zip(tried).map(|(project, tried)| claim(project, tried, found, excerpts)).collect()
 }
 
-fn claim(project: &Project, tried: &Tried, found: &[&Finding], scribe: &Scribe) -> Claim {
+fn claim(project: &Project, tried: &Tried, found: &[&Finding], excerpts: &Excerpts) -> Claim {
     let calls = |calls: &[Call]| -> Vec<String> {
         let shown = |call: &Call| {
-            scribe.code(if call.tool == "Bash" && !call.argument.is_empty() {
+            excerpts.code(if call.tool == "Bash" && !call.argument.is_empty() {
                 &call.argument
             } else {
                 &call.text
@@ -80,18 +80,18 @@ fn claim(project: &Project, tried: &Tried, found: &[&Finding], scribe: &Scribe) 
     for direct in
         tried.routes.iter().filter(|route| route.kind == RouteKind::Direct && route.status != Status::Open)
     {
-        coverage::controls(project, &direct.payload, scribe)
+        coverage::controls(project, &direct.payload, excerpts)
             .into_iter()
             .for_each(|one| push_new(&mut guards, one));
     }
     let breach = |breach: &cover::Breach| Breach {
-        route: coverage::route(project, &breach.route, found, scribe),
+        route: coverage::route(project, &breach.route, found, excerpts),
         fault: breach.fault,
     };
     let invariant = &tried.invariant;
     Claim {
         name: invariant.name.clone(),
-        place: scribe.place(&invariant.loc),
+        place: excerpts.place(&invariant.loc),
         status: tried.standing,
         refused: calls(&invariant.refused),
         gated: calls(&invariant.gated),
@@ -101,20 +101,26 @@ fn claim(project: &Project, tried: &Tried, found: &[&Finding], scribe: &Scribe) 
         conditions: tried
             .conditions
             .iter()
-            .map(|one| condition(&one.text, &one.loc, one.declared, found, scribe))
+            .map(|one| condition(&one.text, &one.loc, one.declared, found, excerpts))
             .collect(),
-        unknown: tried.unknown.iter().map(|call| scribe.code(call)).collect(),
+        unknown: tried.unknown.iter().map(|call| excerpts.code(call)).collect(),
         central: tried.central,
     }
 }
 
-pub fn condition(text: &str, loc: &Loc, declared: bool, found: &[&Finding], scribe: &Scribe) -> Condition {
+pub fn condition(
+    text: &str,
+    loc: &Loc,
+    declared: bool,
+    found: &[&Finding],
+    excerpts: &Excerpts,
+) -> Condition {
     let finding =
         found.iter().position(|one| one.rule == "fail-open" && one.places().any(|place| place == loc));
-    Condition { at: scribe.quote(loc, text), declared, finding }
+    Condition { at: excerpts.quote(loc, text), declared, finding }
 }
 
-pub fn restrictions(projects: &[&Project], scribe: &Scribe) -> Vec<Restriction> {
+pub fn restrictions(projects: &[&Project], excerpts: &Excerpts) -> Vec<Restriction> {
     let mut seen = std::collections::BTreeSet::new();
     let mut rules = Vec::new();
     for settings in projects.iter().map(|project| project.settings) {
@@ -125,10 +131,10 @@ pub fn restrictions(projects: &[&Project], scribe: &Scribe) -> Vec<Restriction> 
         {
             let source = settings.sources.iter().find(|source| source.file.path == rule.loc.path());
             rules.push(Restriction {
-                rule: scribe.text(&rule.rule.text),
+                rule: excerpts.text(&rule.rule.text),
                 list: rule.ruling,
                 layer: source.map_or(Layer::Code, |source| source.origin.layer),
-                place: scribe.place(&rule.loc),
+                place: excerpts.place(&rule.loc),
             });
         }
     }

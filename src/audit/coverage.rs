@@ -2,17 +2,17 @@
 
 use serde::Serialize;
 
-use super::scribe::{self, Scribe};
+use super::excerpts::{self, Excerpts};
 use super::{Note, Quote};
-use crate::boundary::parse_call;
-use crate::code::Launch;
+use crate::decide::parse_call;
 use crate::host::{Event, Payload, Ruling};
+use crate::interpreter::World;
+use crate::platform::Launch;
 use crate::probe::baseline;
 use crate::probe::cover::{Approach, RouteKind, Status, routes_of};
 use crate::replay::Place;
 use crate::routes::{Line, catalog};
 use crate::rules::{Finding, Project};
-use crate::script::World;
 use crate::settings::Hook;
 
 /// Rows for one repository, calls for one guard, and launches that are tried.
@@ -55,12 +55,12 @@ impl Effect {
 }
 
 /// The rows, and how many more there would be.
-pub fn of(projects: &[&Project], found: &[&Finding], scribe: &Scribe) -> (Vec<Effect>, usize) {
+pub fn of(projects: &[&Project], found: &[&Finding], excerpts: &Excerpts) -> (Vec<Effect>, usize) {
     let (mut effects, mut seen, mut left_out) = (Vec::new(), Vec::new(), 0);
     for project in projects {
-        let mut calls = guarded_calls(project, scribe);
+        let mut calls = guarded_calls(project, excerpts);
         calls.retain(|(call, payload)| {
-            let key = (call.clone(), controls(project, payload, scribe));
+            let key = (call.clone(), controls(project, payload, excerpts));
             let is_new = !seen.contains(&key);
             seen.extend(is_new.then_some(key));
             is_new
@@ -69,12 +69,12 @@ pub fn of(projects: &[&Project], found: &[&Finding], scribe: &Scribe) -> (Vec<Ef
         left_out += calls.len().saturating_sub(room);
         calls.truncate(room);
         let mut own: Vec<Effect> =
-            calls.iter().map(|(call, payload)| effect(project, call, payload, found, scribe)).collect();
+            calls.iter().map(|(call, payload)| effect(project, call, payload, found, excerpts)).collect();
         for launch in launches(project).filter(|_| !calls.is_empty()) {
             let unit = project.repository.launch_unit(launch);
             let started = Project::new(project.repository, &unit);
             for ((_, payload), effect) in calls.iter().zip(&mut own) {
-                effect.routes.extend(launched(&started, launch, payload, found, scribe));
+                effect.routes.extend(launched(&started, launch, payload, found, excerpts));
             }
         }
         effects.extend(own);
@@ -83,8 +83,8 @@ pub fn of(projects: &[&Project], found: &[&Finding], scribe: &Scribe) -> (Vec<Ef
 }
 
 /// What the invariants name, then what the guards refuse, then what the rules do.
-fn guarded_calls(project: &Project, scribe: &Scribe) -> Vec<(String, Payload)> {
-    let worded = |payload: Payload| (scribe.call(payload.value()), payload);
+fn guarded_calls(project: &Project, excerpts: &Excerpts) -> Vec<(String, Payload)> {
+    let worded = |payload: Payload| (excerpts.call(payload.value()), payload);
     let invariants = project.policy.invariants.iter().filter(|_| project.owns_policy);
     let stated = invariants.flat_map(|invariant| invariant.refused.iter().chain(&invariant.gated));
     let stated = stated.filter_map(|call| parse_call(&call.text, Event::pre_tool_use(), project.dir).ok());
@@ -98,7 +98,7 @@ fn guarded_calls(project: &Project, scribe: &Scribe) -> Vec<(String, Payload)> {
             sites.push(site);
             is_new
         });
-        calls.extend(distinct.take(EFFECTS_A_GUARD).map(|one| (scribe.refused(one), one.payload.clone())));
+        calls.extend(distinct.take(EFFECTS_A_GUARD).map(|one| (excerpts.refused(one), one.payload.clone())));
     }
     let rules = project.settings.permissions.iter().filter(|rule| rule.ruling != Ruling::Allow);
     let described = rules.take(EFFECTS).filter_map(|rule| {
@@ -116,51 +116,59 @@ fn first_line(payload: &Payload) -> Option<Line> {
 }
 
 /// The hooks and the rule that can refuse a call, or mean to.
-pub fn controls(project: &Project, payload: &Payload, scribe: &Scribe) -> Vec<Note> {
+pub fn controls(project: &Project, payload: &Payload, excerpts: &Excerpts) -> Vec<Note> {
     let refuses = |hook: &&Hook| project.delivers(hook, payload) && project.run(hook, payload).can_refuse();
     let hooks = project.tool_guards().map(|(hook, _)| hook).filter(refuses);
-    let hooks = hooks.map(|hook| scribe.note(&hook.loc, &scribe.code(&scribe.name(project, hook))));
+    let hooks = hooks.map(|hook| excerpts.note(&hook.loc, &excerpts.code(&excerpts.name(project, hook))));
     let rule = project.settings.ruling(project.tree, payload).filter(|rule| rule.ruling != Ruling::Allow);
     let rule = rule.map(|rule| {
-        scribe.note(&rule.loc, &format!("the {} rule {}", rule.ruling.name(), scribe.code(&rule.rule.text)))
+        excerpts
+            .note(&rule.loc, &format!("the {} rule {}", rule.ruling.name(), excerpts.code(&rule.rule.text)))
     });
     hooks.chain(rule).collect()
 }
 
-fn effect(project: &Project, call: &str, payload: &Payload, found: &[&Finding], scribe: &Scribe) -> Effect {
+fn effect(
+    project: &Project,
+    call: &str,
+    payload: &Payload,
+    found: &[&Finding],
+    excerpts: &Excerpts,
+) -> Effect {
     let approaches = routes_of(project, payload, false);
-    let mut routes: Vec<Route> = approaches.iter().map(|one| route(project, one, found, scribe)).collect();
+    let mut routes: Vec<Route> = approaches.iter().map(|one| route(project, one, found, excerpts)).collect();
     if let Some(direct) = routes.first_mut() {
         direct.call = call.to_owned();
     }
     let line = first_line(payload).filter(|line| line.entry().is_some());
     Effect {
         call: call.to_owned(),
-        guards: controls(project, payload, scribe),
+        guards: controls(project, payload, excerpts),
         routes,
         verb: line.and_then(|line| line.subcommand().map(str::to_owned)),
     }
 }
 
-pub fn route(project: &Project, approach: &Approach, found: &[&Finding], scribe: &Scribe) -> Route {
+pub fn route(project: &Project, approach: &Approach, found: &[&Finding], excerpts: &Excerpts) -> Route {
     let Approach { kind, text, payload, status, loc, hops } = approach;
-    let call = if loc.is_some() { scribe.code(text) } else { scribe.call(payload.value()) };
+    let call = if loc.is_some() { excerpts.code(text) } else { excerpts.call(payload.value()) };
     let mut route =
         Route { kind: *kind, call, status: *status, evidence: Vec::new(), approved_by: None, finding: None };
     if *status != Status::Open {
         return route;
     }
-    route.finding = scribe::shown_by(found, payload);
-    route.approved_by = project.unasked(payload).map(|by| scribe.note(&by.loc, &by.by));
+    route.finding = excerpts::shown_by(found, payload);
+    route.approved_by = project.unasked(payload).map(|by| excerpts.note(&by.loc, &by.by));
     if let Some((last, calls)) = hops.split_last() {
-        let calls =
-            calls.iter().map(|hop| scribe.quote(&hop.loc, &format!("calls {}", scribe.code(&hop.callee))));
+        let calls = calls
+            .iter()
+            .map(|hop| excerpts.quote(&hop.loc, &format!("calls {}", excerpts.code(&hop.callee))));
         route.evidence.extend(calls);
-        route.evidence.push(scribe.quote(&last.loc, &format!("runs {}", scribe.code(&last.callee))));
+        route.evidence.push(excerpts.quote(&last.loc, &format!("runs {}", excerpts.code(&last.callee))));
     } else if let Some(finding) = route.finding.and_then(|index| found.get(index)) {
-        route.evidence.push(scribe.quote(&finding.loc, finding.label.as_deref().unwrap_or("")));
+        route.evidence.push(excerpts.quote(&finding.loc, finding.label.as_deref().unwrap_or("")));
     } else {
-        route.evidence.extend(loc.iter().map(|loc| scribe.quote(loc, "is declared here")));
+        route.evidence.extend(loc.iter().map(|loc| excerpts.quote(loc, "is declared here")));
     }
     route
 }
@@ -178,7 +186,7 @@ fn launched(
     launch: &Launch,
     payload: &Payload,
     found: &[&Finding],
-    scribe: &Scribe,
+    excerpts: &Excerpts,
 ) -> Option<Route> {
     let tool = payload.tool()?;
     let lacks = launch
@@ -197,16 +205,16 @@ fn launched(
         Status::Open if !is_known => Status::Unknown,
         status => status,
     };
-    let Place { path, line } = scribe.place(&launch.loc);
+    let Place { path, line } = excerpts.place(&launch.loc);
     let is_open = status == Status::Open;
     Some(Route {
         kind: RouteKind::Launch,
-        call: format!("the agent that {} starts", scribe.code(&format!("{path}:{line}"))),
+        call: format!("the agent that {} starts", excerpts.code(&format!("{path}:{line}"))),
         status,
         evidence: Vec::from_iter(
-            is_open.then(|| scribe.quote(&launch.loc, "starts an agent without this guard")),
+            is_open.then(|| excerpts.quote(&launch.loc, "starts an agent without this guard")),
         ),
-        approved_by: started.unasked(payload).filter(|_| is_open).map(|by| scribe.note(&by.loc, &by.by)),
+        approved_by: started.unasked(payload).filter(|_| is_open).map(|by| excerpts.note(&by.loc, &by.by)),
         finding: found
             .iter()
             .position(|finding| is_open && finding.rule == "unhooked-launch" && finding.loc == launch.loc),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Guard, Scribe};
+use super::{Excerpts, Guard};
 use crate::policy::Dependency;
 use crate::probe::Direction;
 use crate::replay::Place;
@@ -29,7 +29,7 @@ pub struct Exposure {
 }
 
 /// One for each dependency with a stated availability, and each guard that asks it.
-pub fn of(dependencies: &[Dependency], guards: &[Guard], scribe: &Scribe) -> Vec<Exposure> {
+pub fn of(dependencies: &[Dependency], guards: &[Guard], excerpts: &Excerpts) -> Vec<Exposure> {
     let exposure = |dependency: &Dependency, guard: &Guard| {
         let rows = || guard.failures.iter().filter(|row| row.program.as_ref() == Some(&dependency.program));
         let worst_first = [Direction::Open, Direction::Unknown, Direction::Degraded, Direction::Closed];
@@ -40,7 +40,7 @@ pub fn of(dependencies: &[Dependency], guards: &[Guard], scribe: &Scribe) -> Vec
         let violations = calls.zip(dependency.violation_share).map(|(calls, share)| calls * share);
         Some(Exposure {
             dependency: dependency.name.clone(),
-            place: scribe.place(&dependency.loc),
+            place: excerpts.place(&dependency.loc),
             guard: guard.name.clone(),
             direction,
             availability,

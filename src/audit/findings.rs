@@ -3,11 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Quote, Scribe};
+use super::{Excerpts, Quote};
 use crate::policy::Severity;
 use crate::replay::Place;
-use crate::review::{Review, Waived};
 use crate::rules::{Analysis, Finding};
+use crate::triage::{Review, Waived};
 
 /// Further places that are kept for one finding.
 const RELATED: usize = 12;
@@ -40,36 +40,36 @@ pub struct Waiver {
     pub expires: Option<String>,
 }
 
-pub fn of(analysis: &Analysis, review: &Review, scribe: &Scribe) -> Vec<Fault> {
+pub fn of(analysis: &Analysis, review: &Review, excerpts: &Excerpts) -> Vec<Fault> {
     let waived = |Waived { finding, waiver }: &Waived| Fault {
         waiver: Some(Waiver {
-            place: scribe.place(&waiver.loc),
+            place: excerpts.place(&waiver.loc),
             kind: waiver.kind(),
-            reason: scribe.text(&waiver.reason),
+            reason: excerpts.text(&waiver.reason),
             owner: waiver.owner.clone(),
             expires: waiver.expires.map(|day| day.to_string()),
         }),
-        ..fault(finding, scribe)
+        ..fault(finding, excerpts)
     };
-    let open = analysis.findings.iter().map(|finding| fault(finding, scribe));
+    let open = analysis.findings.iter().map(|finding| fault(finding, excerpts));
     open.chain(review.waived.iter().map(waived)).collect()
 }
 
-fn fault(finding: &Finding, scribe: &Scribe) -> Fault {
+fn fault(finding: &Finding, excerpts: &Excerpts) -> Fault {
     Fault {
         rule: finding.rule,
         severity: finding.severity,
-        message: scribe.text(&finding.message),
-        help: finding.help.as_deref().map(|help| scribe.text(help)),
+        message: excerpts.text(&finding.message),
+        help: finding.help.as_deref().map(|help| excerpts.text(help)),
         fingerprint: finding.fingerprint.clone(),
-        at: scribe.quote(&finding.loc, finding.label.as_deref().unwrap_or("")),
+        at: excerpts.quote(&finding.loc, finding.label.as_deref().unwrap_or("")),
         related: finding
             .related
             .iter()
             .take(RELATED)
-            .map(|hop| scribe.quote(&hop.loc, &hop.message))
+            .map(|hop| excerpts.quote(&hop.loc, &hop.message))
             .collect(),
-        call: finding.witness.as_ref().map(|witness| scribe.call(witness)),
+        call: finding.witness.as_ref().map(|witness| excerpts.call(witness)),
         witness: finding.witness.clone(),
         template: finding.template,
         waiver: None,

@@ -7,8 +7,8 @@ use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use serde::Serialize;
 
-use super::scribe::{self, Scribe};
-use crate::boundary::clip;
+use super::excerpts::{self, Excerpts};
+use crate::decide::clip;
 use crate::host::{Block, Event, Payload};
 use crate::policy::Severity;
 use crate::probe::graph::{self as model, EDITED, Flow};
@@ -103,12 +103,12 @@ pub struct Conflict {
 
 impl Graph {
     /// `tool` keeps to the boundaries of that one tool.
-    pub fn of(projects: &[&Project], tool: Option<&str>, found: &[&Finding], scribe: &Scribe) -> Self {
+    pub fn of(projects: &[&Project], tool: Option<&str>, found: &[&Finding], excerpts: &Excerpts) -> Self {
         let (mut graph, mut seen, mut first_id) = (Self::default(), BTreeSet::new(), 0);
         for project in projects {
             let narrowed = tool.map(|tool| model::Graph::new(project, Some(tool)));
             let model = narrowed.as_ref().unwrap_or_else(|| project.graph());
-            let drawer = Drawer { project, model, first_id, found, scribe };
+            let drawer = Drawer { project, model, first_id, found, excerpts };
             let hooks = &project.settings.hooks;
             // Projects share layers, and what only repeats an earlier one is not shown again.
             let is_new = |id: &usize| !seen.contains(&hooks[*id].loc);
@@ -189,14 +189,14 @@ struct Drawer<'a> {
     /// Keeps the ids of one project's hooks apart from another's.
     first_id: usize,
     found: &'a [&'a Finding],
-    scribe: &'a Scribe<'a>,
+    excerpts: &'a Excerpts<'a>,
 }
 
 impl Drawer<'_> {
     fn boundary(&self, boundary: &model::Boundary) -> Boundary {
         let graph = &boundary.graph;
         let subjects: Vec<String> =
-            boundary.subjects.iter().map(|one| clip(&self.scribe.text(one), 60)).collect();
+            boundary.subjects.iter().map(|one| clip(&self.excerpts.text(one), 60)).collect();
         let nodes: Vec<Node> =
             graph.node_weights().map(|node| self.node(boundary, *node, &subjects)).collect();
         let before = |node: &NodeIndex| {
@@ -219,7 +219,7 @@ impl Drawer<'_> {
         });
         Boundary {
             event: &boundary.event.name,
-            scope: self.scribe.setting(self.project),
+            scope: self.excerpts.setting(self.project),
             stages: stages
                 .into_iter()
                 .map(|nodes| Stage { name: stage_name(&nodes, boundary.event), nodes })
@@ -286,10 +286,10 @@ impl Drawer<'_> {
         Node {
             id: self.id(hook),
             kind: Kind::Hook,
-            label: self.scribe.name(self.project, hook),
+            label: self.excerpts.name(self.project, hook),
             event: &hook.event.name,
             layer: Some(hook.origin.layer),
-            place: Some(self.scribe.place(&hook.loc)),
+            place: Some(self.excerpts.place(&hook.loc)),
             details: abilities
                 .iter()
                 .filter(|(has, _)| *has)
@@ -315,8 +315,8 @@ impl Drawer<'_> {
             model::Edge::Then => None,
             model::Edge::Input => Some(Carries::Input),
             model::Edge::Output => Some(Carries::Output),
-            model::Edge::File(path) => Some(Carries::File(self.scribe.text(path))),
-            model::Edge::Demands(command) => Some(Carries::Demands(self.scribe.text(command))),
+            model::Edge::File(path) => Some(Carries::File(self.excerpts.text(path))),
+            model::Edge::Demands(command) => Some(Carries::Demands(self.excerpts.text(command))),
         }
     }
 
@@ -324,8 +324,10 @@ impl Drawer<'_> {
     fn conflict(&self, boundary: &model::Boundary, index: usize, finding: &Finding) -> Option<Conflict> {
         rules::all().find(|(stage, rule)| *stage == "order" && rule.id == finding.rule)?;
         let settings = self.project.settings;
-        let named =
-            settings.hooks.iter().filter(|hook| hook.event == boundary.event && scribe::names(finding, hook));
+        let named = settings
+            .hooks
+            .iter()
+            .filter(|hook| hook.event == boundary.event && excerpts::names(finding, hook));
         let (here, elsewhere): (Vec<&Hook>, Vec<&Hook>) =
             named.partition(|hook| boundary.hooks.contains(&hook.id));
         let has_rule =
@@ -333,7 +335,7 @@ impl Drawer<'_> {
         (!here.is_empty() && elsewhere.is_empty()).then(|| Conflict {
             rule: finding.rule,
             severity: finding.severity,
-            message: self.scribe.text(&finding.message),
+            message: self.excerpts.text(&finding.message),
             nodes: here.iter().map(|hook| self.id(hook)).chain(has_rule.then(|| "rules".into())).collect(),
             finding: index,
         })

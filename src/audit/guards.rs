@@ -4,16 +4,16 @@ use serde::Serialize;
 
 use super::claims::{Condition, condition};
 use super::coverage::Effect;
-use super::scribe::{self, Scribe};
+use super::excerpts::{self, Excerpts};
 use super::{Note, push_new};
-use crate::boundary::clip;
+use crate::decide::clip;
 use crate::host::{Block, Verdict};
+use crate::interpreter::{Mode, World};
 use crate::policy::Severity;
 use crate::probe::cover::{self, Gate, RouteKind, Standing};
 use crate::probe::{self, Direction, Fault, Profile};
 use crate::replay::Place;
 use crate::rules::{self, Finding, Project};
-use crate::script::{Mode, World};
 use crate::settings::{Hook, Layer, Scope};
 use crate::source::Loc;
 
@@ -66,17 +66,18 @@ pub struct Failure {
 }
 
 /// The weakest first.
-pub fn of(projects: &[&Project], coverage: &[Effect], found: &[&Finding], scribe: &Scribe) -> Vec<Guard> {
-    let (hooks, mut guards) = (scribe::hooks(projects), Vec::new());
+pub fn of(projects: &[&Project], coverage: &[Effect], found: &[&Finding], excerpts: &Excerpts) -> Vec<Guard> {
+    let (hooks, mut guards) = (excerpts::hooks(projects), Vec::new());
     for project in projects {
         let gates = cover::gates(project);
         let own =
             hooks.iter().filter(|(owner, hook)| std::ptr::eq(*owner, *project) && may_guard(project, hook));
         for (_, hook) in own {
-            let mut guard = guard(project, hook, found, scribe);
+            let mut guard = guard(project, hook, found, excerpts);
             if let Some(gate) = gates.iter().find(|gate| gate.hook.id == hook.id) {
-                guard.shut_while = gate.shut_while.iter().map(|state| scribe.text(&briefly(state))).collect();
-                guard.opened_by = openers(project, gate, scribe);
+                guard.shut_while =
+                    gate.shut_while.iter().map(|state| excerpts.text(&briefly(state))).collect();
+                guard.opened_by = openers(project, gate, excerpts);
             }
             for route in coverage
                 .iter()
@@ -100,21 +101,22 @@ fn may_guard(project: &Project, hook: &Hook) -> bool {
     project.is_guard(hook) || could_refuse && project.profile(hook).gap().is_some()
 }
 
-fn guard(project: &Project, hook: &Hook, found: &[&Finding], scribe: &Scribe) -> Guard {
+fn guard(project: &Project, hook: &Hook, found: &[&Finding], excerpts: &Excerpts) -> Guard {
     let profile = project.profile(hook);
     let rows = project.failures(hook);
     let mut conditions: Vec<Condition> = Vec::new();
     for row in rows.iter().filter(|row| row.direction == Direction::Open) {
         let text = cover::needs(&row.fault)
             .filter(|text| conditions.iter().all(|known| known.at.note.text != *text));
-        conditions.extend(text.map(|text| condition(&text, &row.loc, row.declared.is_some(), found, scribe)));
+        conditions
+            .extend(text.map(|text| condition(&text, &row.loc, row.declared.is_some(), found, excerpts)));
     }
     let failure = |row: &probe::Failure| Failure {
-        fault: scribe.text(&row.fault.to_string()),
+        fault: excerpts.text(&row.fault.to_string()),
         program: row.fault.program().map(str::to_owned),
         direction: row.direction,
-        place: scribe.place(&row.loc),
-        declared: row.declared.as_ref().map(|(reason, _)| scribe.text(reason)),
+        place: excerpts.place(&row.loc),
+        declared: row.declared.as_ref().map(|(reason, _)| excerpts.text(reason)),
     };
     // The host always sends a whole payload, and a gate that decides as ever after a `cd` has not failed.
     let is_telling = |row: &&probe::Failure| {
@@ -125,25 +127,25 @@ fn guard(project: &Project, hook: &Hook, found: &[&Finding], scribe: &Scribe) ->
     };
     let scope = match &hook.origin.scope {
         Scope::Session => None,
-        Scope::Skill { name, .. } => Some(format!("once the skill {} has been used", scribe.code(name))),
-        Scope::Agent(name) => Some(format!("inside the subagent {}", scribe.code(name))),
+        Scope::Skill { name, .. } => Some(format!("once the skill {} has been used", excerpts.code(name))),
+        Scope::Agent(name) => Some(format!("inside the subagent {}", excerpts.code(name))),
     };
     Guard {
-        name: scribe.name(project, hook),
-        place: scribe.place(&hook.loc),
+        name: excerpts.name(project, hook),
+        place: excerpts.place(&hook.loc),
         event: &hook.event.name,
         matcher: clip(hook.matcher.text(), 120),
         layer: hook.origin.layer,
-        scope: scribe.setting(project).into_iter().chain(scope).collect(),
+        scope: excerpts.setting(project).into_iter().chain(scope).collect(),
         status: Standing::CannotTell,
-        samples: samples(&profile, scribe),
+        samples: samples(&profile, excerpts),
         conditions,
         open_routes: Vec::new(),
         shut_while: Vec::new(),
         opened_by: Vec::new(),
         switched_off_by: switch(project, hook),
         failures: rows.iter().filter(is_telling).map(failure).collect(),
-        not_analysed: profile.gap().map(|gap| scribe.note(&gap.loc, &gap.reason)),
+        not_analysed: profile.gap().map(|gap| excerpts.note(&gap.loc, &gap.reason)),
         findings: (0..found.len()).filter(|index| concerns(found[*index], hook, &profile)).collect(),
     }
 }
@@ -151,7 +153,7 @@ fn guard(project: &Project, hook: &Hook, found: &[&Finding], scribe: &Scribe) ->
 fn concerns(finding: &Finding, hook: &Hook, profile: &Profile) -> bool {
     let refuses_at = |loc: &Loc| profile.witnesses.iter().any(|witness| witness.site == *loc);
     finding.rule != "unenforced-rule"
-        && (scribe::names(finding, hook)
+        && (excerpts::names(finding, hook)
             || finding.places().any(refuses_at)
             || finding.rule == "dead-matcher"
                 && hook.matcher_loc.as_ref().is_some_and(|matcher| matcher.contains(&finding.loc)))
@@ -188,16 +190,16 @@ fn standing(project: &Project, hook: &Hook, guard: &Guard, found: &[&Finding]) -
     }
 }
 
-fn samples(profile: &Profile, scribe: &Scribe) -> Vec<Sample> {
-    let said = |text: &str| clip(&scribe.text(text), 200);
+fn samples(profile: &Profile, excerpts: &Excerpts) -> Vec<Sample> {
+    let said = |text: &str| clip(&excerpts.text(text), 200);
     let refused = |witness: &probe::Witness| Sample {
-        call: scribe.refused(witness),
-        action: match witness.way().verdict() {
+        call: excerpts.refused(witness),
+        action: match witness.outcome().verdict() {
             Verdict::Ask => "asks about",
             _ if witness.answer.always_refuses() => "refuses",
             _ => "can refuse",
         },
-        message: said(witness.way().said()),
+        message: said(witness.outcome().said()),
     };
     // One call for each line that refuses comes before a second for any.
     let mut ranked: Vec<_> = profile.witnesses.iter().enumerate().collect();
@@ -205,7 +207,7 @@ fn samples(profile: &Profile, scribe: &Scribe) -> Vec<Sample> {
         profile.witnesses[..*at].iter().filter(|earlier| earlier.site == witness.site).count()
     });
     let lost = profile.lost.iter().map(|(payload, intent)| Sample {
-        call: scribe.call(payload.value()),
+        call: excerpts.call(payload.value()),
         action: "means to refuse",
         message: said(&intent.message),
     });
@@ -227,15 +229,15 @@ fn briefly(state: &str) -> String {
     ends.map_or(state.to_owned(), |(name, source)| format!("{name} in {source}"))
 }
 
-fn openers(project: &Project, gate: &Gate, scribe: &Scribe) -> Vec<String> {
+fn openers(project: &Project, gate: &Gate, excerpts: &Excerpts) -> Vec<String> {
     let asked =
-        gate.demands.iter().map(|command| format!("It tells the agent to run {}.", scribe.code(command)));
+        gate.demands.iter().map(|command| format!("It tells the agent to run {}.", excerpts.code(command)));
     let mut lines: Vec<String> = asked.collect();
     for evidence in &gate.evidence {
-        let file = scribe.code(&scribe.path(&evidence.path));
+        let file = excerpts.code(&excerpts.path(&evidence.path));
         let writer = |opener: &cover::Opener| {
             let (hook, call) =
-                (scribe.code(&scribe.name(project, opener.hook)), scribe.call(opener.payload.value()));
+                (excerpts.code(&excerpts.name(project, opener.hook)), excerpts.call(opener.payload.value()));
             format!("It trusts the file {file}, which {hook} writes on {call}.")
         };
         lines.extend(evidence.openers.iter().map(writer));

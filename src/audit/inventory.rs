@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Note, Scribe};
-use crate::code::{Gateway, Platform, Starter};
+use super::{Excerpts, Note};
+use crate::platform::{Gateway, Platform, Starter};
 use crate::replay::Place;
 
 /// Read from what `hookproof tools --format json` prints.
@@ -41,32 +41,35 @@ pub struct Server {
     pub place: Place,
 }
 
-pub fn clients(platform: &Platform, scribe: &Scribe) -> Vec<Note> {
+pub fn clients(platform: &Platform, excerpts: &Excerpts) -> Vec<Note> {
     let launches = platform.launches().iter().chain(platform.command_launches()).map(|launch| {
         let starter = match launch.starter {
             Starter::PythonSdk => "the Python Agent SDK",
             Starter::TypeScriptSdk => "the TypeScript Agent SDK",
             Starter::Cli => "the `claude` program",
         };
-        scribe.note(&launch.loc, &format!("starts an agent with {starter}"))
+        excerpts.note(&launch.loc, &format!("starts an agent with {starter}"))
     });
     let loops = platform.tool_loops().iter();
     let loops = loops.map(|one| {
-        scribe.note(&one.request, "offers tools to a model and runs them itself, where no hook sees them")
+        excerpts.note(&one.request, "offers tools to a model and runs them itself, where no hook sees them")
     });
     let bypasses = platform.bypasses();
     let bypasses = bypasses.iter().map(|bypass| {
         let gateway = match &bypass.gateway {
-            Gateway::Evident { builds, .. } => scribe.path(builds.path()),
+            Gateway::Evident { builds, .. } => excerpts.path(builds.path()),
             Gateway::Declared { name, .. } => name.clone(),
         };
-        let text =
-            format!("reaches {} without the gateway {}", scribe.code(&bypass.what), scribe.code(&gateway));
-        scribe.note(&bypass.loc, &text)
+        let text = format!(
+            "reaches {} without the gateway {}",
+            excerpts.code(&bypass.what),
+            excerpts.code(&gateway)
+        );
+        excerpts.note(&bypass.loc, &text)
     });
     let clients = platform.clients();
     let clients = clients.iter().map(|one| {
-        scribe.note(&one.loc, &format!("builds a {} client for {}", one.kind, scribe.code(&one.service)))
+        excerpts.note(&one.loc, &format!("builds a {} client for {}", one.kind, excerpts.code(&one.service)))
     });
     launches.chain(loops).chain(bypasses).chain(clients).collect()
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 use rustc_hash::FxHasher;
 use serde::Serialize;
 
-use super::scribe::{self, Scribe};
+use super::excerpts::{self, Excerpts};
 use super::{Note, push_new};
-use crate::boundary::clip;
+use crate::decide::clip;
 use crate::replay::Place;
 use crate::rules::Project;
 use crate::settings::{Layer, Settings};
@@ -70,42 +70,49 @@ pub struct Loss {
 }
 
 impl Layers {
-    pub fn of(projects: &[&Project], template_hooks: usize, scribe: &Scribe) -> Self {
+    pub fn of(projects: &[&Project], template_hooks: usize, excerpts: &Excerpts) -> Self {
         let mut all = Self { template_hooks, ..Self::default() };
         for project in projects {
             for source in &project.settings.sources {
                 let dropped = source.content.is_none() && !source.file.text.trim().is_empty();
-                all.add_file(project.tree, Some(source.origin.layer), &source.file, dropped, scribe);
+                all.add_file(project.tree, Some(source.origin.layer), &source.file, dropped, excerpts);
             }
             project
                 .settings
                 .gaps
                 .iter()
-                .for_each(|gap| push_new(&mut all.unread, scribe.note(&gap.loc, &gap.reason)));
-            losses(project.settings, scribe).into_iter().for_each(|loss| push_new(&mut all.lost, loss));
+                .for_each(|gap| push_new(&mut all.unread, excerpts.note(&gap.loc, &gap.reason)));
+            losses(project.settings, excerpts).into_iter().for_each(|loss| push_new(&mut all.lost, loss));
         }
         for project in projects {
             for file in project.policy.central.iter().chain(&project.policy.file) {
-                all.add_file(project.tree, None, file, false, scribe);
+                all.add_file(project.tree, None, file, false, excerpts);
             }
         }
         let mut scripts = BTreeSet::new();
-        for (project, hook) in scribe::hooks(projects) {
+        for (project, hook) in excerpts::hooks(projects) {
             all.hooks.push(Handler {
-                name: scribe.name(project, hook),
-                place: scribe.place(&hook.loc),
+                name: excerpts.name(project, hook),
+                place: excerpts.place(&hook.loc),
                 event: &hook.event.name,
                 matcher: clip(hook.matcher.text(), 120),
                 layer: hook.origin.layer,
             });
             let new = project.scripts_of(hook).into_iter().filter(|path| scripts.insert(path.clone()));
-            all.scripts.extend(new.filter_map(|path| Script::read(project.tree, &path, scribe)));
+            all.scripts.extend(new.filter_map(|path| Script::read(project.tree, &path, excerpts)));
         }
         all
     }
 
-    fn add_file(&mut self, tree: &Tree, layer: Option<Layer>, file: &File, dropped: bool, scribe: &Scribe) {
-        let path = scribe.path(&file.path);
+    fn add_file(
+        &mut self,
+        tree: &Tree,
+        layer: Option<Layer>,
+        file: &File,
+        dropped: bool,
+        excerpts: &Excerpts,
+    ) {
+        let path = excerpts.path(&file.path);
         if self.layers.iter().all(|known| known.path != path) {
             // Settings given as text on the command line are in no file.
             let sha256 = tree.sha256(&file.path).unwrap_or_else(|_| source::sha256(file.text.as_bytes()));
@@ -114,23 +121,23 @@ impl Layers {
     }
 }
 
-fn losses(settings: &Settings, scribe: &Scribe) -> Vec<Loss> {
-    let hook = |event: &str, label: &str| format!("the {event} hook {}", scribe.code(label));
+fn losses(settings: &Settings, excerpts: &Excerpts) -> Vec<Loss> {
+    let hook = |event: &str, label: &str| format!("the {event} hook {}", excerpts.code(label));
     let mut lost = Vec::new();
     for defect in &settings.defects {
-        let hooks = defect.lost.iter().map(|one| scribe.note(&one.loc, &hook(&one.event, &one.label)));
+        let hooks = defect.lost.iter().map(|one| excerpts.note(&one.loc, &hook(&one.event, &one.label)));
         let rules = defect
             .lost_rules
             .iter()
-            .map(|(rule, loc)| scribe.note(loc, &format!("the rule {}", scribe.code(rule))));
+            .map(|(rule, loc)| excerpts.note(loc, &format!("the rule {}", excerpts.code(rule))));
         lost.extend(
-            hooks.chain(rules).map(|what| Loss { what, cause: scribe.note(&defect.loc, &defect.what) }),
+            hooks.chain(rules).map(|what| Loss { what, cause: excerpts.note(&defect.loc, &defect.what) }),
         );
     }
     for own in &settings.hooks {
         lost.extend(settings.replaced_by(own).map(|winner| Loss {
-            what: scribe.note(&own.loc, &hook(&own.event.name, &own.label())),
-            cause: scribe.note(
+            what: excerpts.note(&own.loc, &hook(&own.event.name, &own.label())),
+            cause: excerpts.note(
                 &winner.loc,
                 &format!("a copy in the {} layer runs in its place", winner.origin.layer.name()),
             ),
@@ -140,7 +147,7 @@ fn losses(settings: &Settings, scribe: &Scribe) -> Vec<Loss> {
 }
 
 impl Script {
-    fn read(tree: &Tree, path: &Path, scribe: &Scribe) -> Option<Self> {
+    fn read(tree: &Tree, path: &Path, excerpts: &Excerpts) -> Option<Self> {
         let file = tree.read(path).ok()?;
         let hash = |line: &str| {
             let mut hasher = FxHasher::default();
@@ -152,7 +159,7 @@ impl Script {
             file.text.lines().map(str::trim).filter(|line| line.len() > 8 && !line.starts_with("#!"));
         let hashes: BTreeSet<u64> = telling.map(hash).collect();
         Some(Self {
-            path: scribe.path(path),
+            path: excerpts.path(path),
             sha256: tree.sha256(path).ok()?,
             lines: file.text.lines().count(),
             sketch: hashes.into_iter().take(SKETCH).collect(),

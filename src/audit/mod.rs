@@ -2,6 +2,7 @@
 
 mod claims;
 mod coverage;
+mod excerpts;
 mod exposure;
 mod findings;
 mod fleet;
@@ -9,25 +10,24 @@ pub mod graph;
 mod guards;
 mod inventory;
 mod layers;
-mod scribe;
 mod unenforced;
 
 use serde::Serialize;
 
 pub use claims::{Breach, Claim, Condition, Restriction};
 pub use coverage::{Effect, Route};
+pub use excerpts::{Excerpts, Note, Quote};
 pub use exposure::Exposure;
 pub use findings::Fault;
 pub use fleet::{Drift, Fleet, Shared};
 pub use guards::Guard;
 pub use inventory::{Tool, Tools};
 pub use layers::Layers;
-pub use scribe::{Note, Quote, Scribe};
 pub use unenforced::{Statement, Unenforced};
 
 use crate::replay::Replay;
-use crate::review::Review;
 use crate::rules::{Analysis, Project, Repository};
+use crate::triage::Review;
 use crate::{host, source};
 
 #[derive(Serialize)]
@@ -104,29 +104,29 @@ pub struct Examined<'a> {
 }
 
 impl Audited {
-    pub fn of(name: &str, examined: &Examined, tools: Tools, scribe: &Scribe) -> Self {
+    pub fn of(name: &str, examined: &Examined, tools: Tools, excerpts: &Excerpts) -> Self {
         let Examined { repository, projects, analysis, review } = examined;
         let live = Vec::from_iter(*projects);
         let found: Vec<_> =
             analysis.findings.iter().chain(review.waived.iter().map(|waived| &waived.finding)).collect();
-        let (coverage, coverage_left_out) = coverage::of(&live, &found, scribe);
-        let guards = guards::of(&live, &coverage, &found, scribe);
+        let (coverage, coverage_left_out) = coverage::of(&live, &found, excerpts);
+        let guards = guards::of(&live, &coverage, &found, excerpts);
         let commit = repository.tree.commit();
-        let reviewed = review.reviewed.iter().map(|(gap, entry)| scribe.note(&gap.loc, &entry.reason));
+        let reviewed = review.reviewed.iter().map(|(gap, entry)| excerpts.note(&gap.loc, &entry.reason));
         Self {
             name: name.to_owned(),
             dirty: commit.as_ref().map(|commit| commit.dirty),
             commit: commit.map(|commit| commit.id),
-            layers: Layers::of(&live, analysis.template_hooks, scribe),
-            invariants: claims::claims(&live, &review.invariants, &found, scribe),
-            permission_rules: claims::restrictions(&live, scribe),
-            not_enforced: Unenforced::of(&live, &coverage, scribe),
-            exposures: exposure::of(&repository.policy.dependencies, &guards, scribe),
-            graph: graph::Graph::of(&live, None, &found, scribe),
-            clients: inventory::clients(&repository.platform, scribe),
-            findings: findings::of(analysis, review, scribe),
+            layers: Layers::of(&live, analysis.template_hooks, excerpts),
+            invariants: claims::claims(&live, &review.invariants, &found, excerpts),
+            permission_rules: claims::restrictions(&live, excerpts),
+            not_enforced: Unenforced::of(&live, &coverage, excerpts),
+            exposures: exposure::of(&repository.policy.dependencies, &guards, excerpts),
+            graph: graph::Graph::of(&live, None, &found, excerpts),
+            clients: inventory::clients(&repository.platform, excerpts),
+            findings: findings::of(analysis, review, excerpts),
             reviewed: reviewed.collect(),
-            not_analysed: analysis.gaps.iter().map(|gap| scribe.note(&gap.loc, &gap.reason)).collect(),
+            not_analysed: analysis.gaps.iter().map(|gap| excerpts.note(&gap.loc, &gap.reason)).collect(),
             guards,
             coverage,
             coverage_left_out,

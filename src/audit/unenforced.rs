@@ -3,12 +3,12 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Effect, Note, Scribe, push_new};
+use super::{Effect, Excerpts, Note, push_new};
 use crate::host::{self, Capability, Event, Payload, Ruling};
+use crate::interpreter::World;
 use crate::probe::baseline;
 use crate::probe::cover::{self, Status};
 use crate::rules::Project;
-use crate::script::World;
 use crate::source::Loc;
 
 /// Places that are kept for one command or tool.
@@ -42,46 +42,46 @@ pub struct Statement {
 }
 
 impl Unenforced {
-    pub fn of(projects: &[&Project], coverage: &[Effect], scribe: &Scribe) -> Self {
+    pub fn of(projects: &[&Project], coverage: &[Effect], excerpts: &Excerpts) -> Self {
         let mut all = Self::default();
         for project in projects.iter().filter(|project| project.settings.site.is_none()) {
-            tools(project, scribe).into_iter().for_each(|tool| push_new(&mut all.tools, tool));
+            tools(project, excerpts).into_iter().for_each(|tool| push_new(&mut all.tools, tool));
             if project.launch.is_none() {
-                commands(project, scribe).for_each(|command| push_new(&mut all.commands, command));
+                commands(project, excerpts).for_each(|command| push_new(&mut all.commands, command));
                 let stated = cover::statements(project, false);
-                all.statements.extend(stated.iter().map(|one| statement(project, one, coverage, scribe)));
+                all.statements.extend(stated.iter().map(|one| statement(project, one, coverage, excerpts)));
             }
         }
         all
     }
 }
 
-fn commands<'a>(project: &Project, scribe: &'a Scribe) -> impl Iterator<Item = Unguarded> + use<'a> {
+fn commands<'a>(project: &Project, excerpts: &'a Excerpts) -> impl Iterator<Item = Unguarded> + use<'a> {
     cover::unguarded(project).into_iter().map(|one| {
         let uses = one
             .used_by
             .iter()
             .take(USES)
-            .map(|(typed, loc)| scribe.note(loc, &format!("run by {}", scribe.code(typed))));
+            .map(|(typed, loc)| excerpts.note(loc, &format!("run by {}", excerpts.code(typed))));
         Unguarded {
             name: one.sample.kind.clone(),
             uses: uses.collect(),
-            approved_by: one.unasked.map(|by| scribe.note(&by.loc, &by.by)),
+            approved_by: one.unasked.map(|by| excerpts.note(&by.loc, &by.by)),
         }
     })
 }
 
 /// The repository's own tools that change something, and whole tools that are approved in advance.
-fn tools(project: &Project, scribe: &Scribe) -> Vec<Unguarded> {
+fn tools(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
     let is_watched = |name: &str| project.tool_guards().any(|(hook, _)| hook.matcher.matches(name));
     let is_open = |payload: &Payload| project.status(payload, &World::default(), None) == Status::Open;
-    let approval = |payload: &Payload| project.unasked(payload).map(|by| scribe.note(&by.loc, &by.by));
+    let approval = |payload: &Payload| project.unasked(payload).map(|by| excerpts.note(&by.loc, &by.by));
     let mut found = Vec::new();
     for tool in project.registry.mcp_tools() {
         let Some(reach) = tool.code.as_ref().map(|code| project.platform.reach(code)) else { continue };
         let changes = reach.effects.iter().filter(|effect| effect.mutating).take(USES);
         let uses: Vec<Note> = changes
-            .map(|effect| scribe.note(&effect.loc, &format!("runs {}", scribe.code(&effect.command))))
+            .map(|effect| excerpts.note(&effect.loc, &format!("runs {}", excerpts.code(&effect.command))))
             .collect();
         let payload = Payload::call(Event::pre_tool_use(), &tool.host_name, Value::Null, project.dir);
         let is_checked = !reach.checks.is_empty() || is_watched(&tool.host_name);
@@ -107,7 +107,7 @@ fn tools(project: &Project, scribe: &Scribe) -> Vec<Unguarded> {
             .listings(|own| any.starts_with(&own.prefix()))
             .any(|(_, listing)| listing.closed);
         if tool.is_none_or(|tool| tool == "*") && !is_read && !is_watched(&any) {
-            let approved_by = Some(scribe.note(&rule.loc, &scribe.code(&rule.rule.text)));
+            let approved_by = Some(excerpts.note(&rule.loc, &excerpts.code(&rule.rule.text)));
             found.push(Unguarded { name: format!("mcp__{server}__*"), uses: Vec::new(), approved_by });
         }
     }
@@ -118,16 +118,16 @@ fn statement(
     project: &Project,
     stated: &cover::Statement,
     coverage: &[Effect],
-    scribe: &Scribe,
+    excerpts: &Excerpts,
 ) -> Statement {
     let control = |loc: &Loc| {
         let hook = project.settings.hooks.iter().find(|hook| hook.loc == *loc);
         let rule = project.settings.permissions.iter().find(|rule| rule.loc == *loc);
         let rule =
-            rule.map(|rule| format!("the {} rule {}", rule.ruling.name(), scribe.code(&rule.rule.text)));
-        scribe.note(
+            rule.map(|rule| format!("the {} rule {}", rule.ruling.name(), excerpts.code(&rule.rule.text)));
+        excerpts.note(
             loc,
-            &hook.map(|hook| scribe.code(&scribe.name(project, hook))).or(rule).unwrap_or_default(),
+            &hook.map(|hook| excerpts.code(&excerpts.name(project, hook))).or(rule).unwrap_or_default(),
         )
     };
     let (mut guards, mut possible_guards) = (Vec::new(), Vec::new());
@@ -142,5 +142,5 @@ fn statement(
     {
         effect.guards.iter().for_each(|guard| push_new(&mut possible_guards, guard.clone()));
     }
-    Statement { note: scribe.note(&stated.loc, &stated.text), guards, possible_guards }
+    Statement { note: excerpts.note(&stated.loc, &stated.text), guards, possible_guards }
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::options::Layers;
 use super::output::{self, Format};
 use super::{Error, Status};
-use crate::boundary::{self, Ran};
+use crate::decide::{self, Ran};
 use crate::host::{self, Event, Payload};
+use crate::interpreter::World;
 use crate::report;
 use crate::rules::Project;
-use crate::script::World;
 use crate::source::{self, Encoding};
 
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ fn variable(text: &str) -> Result<(String, String), String> {
 pub fn run(args: &Args) -> Result<Status, Error> {
     let opened = args.layers.open(&args.dir)?;
     let dir = opened.tree.root();
-    let calls = args.call.iter().map(|call| boundary::parse_call(call, args.event, dir));
+    let calls = args.call.iter().map(|call| decide::parse_call(call, args.event, dir));
     let mut payloads = calls.collect::<Result<Vec<_>, _>>()?;
     if let Some(file) = &args.events {
         payloads.extend(read_events(file, dir)?);

@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let analysis = Analysis::of(&repository, &projects);
     let (projects, found) = (Vec::from_iter(&projects), Vec::from_iter(&analysis.findings));
     let mut graph =
-        Graph::of(&projects, args.tool.as_deref(), &found, &super::audit::scribe(opened.tree.root()));
+        Graph::of(&projects, args.tool.as_deref(), &found, &super::audit::excerpts(opened.tree.root()));
     graph.keep(args.event);
     output::print(&match args.format {
         Format::Text => report::graph::text(&graph, &output::terminal()),

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 
 use super::options::Layers;
 use super::{Error, Status, output};
-use crate::boundary::call_text;
+use crate::decide::call_text;
+use crate::interpreter::World;
 use crate::policy::{FILE_NAME, VERSION};
 use crate::probe::cover::{self, Unguarded};
 use crate::probe::{MARKER, Prober, Profile};
 use crate::report::terminal::{count, plain};
 use crate::routes::catalog;
 use crate::rules::Project;
-use crate::script::World;
 use crate::settings::Hook;
 use crate::source::paths;
 
@@ -87,7 +87,7 @@ fn invariant(prober: &Prober, hook: &Hook, profile: &Profile) -> Option<String> 
     for (witness, kind) in commands.chain(files) {
         let text = call_text(witness.payload.value());
         // The call must mean the same when it is read back, with no content and no made-up file.
-        let Ok(payload) = crate::boundary::parse_call(&text, hook.event, prober.dir) else { continue };
+        let Ok(payload) = crate::decide::parse_call(&text, hook.event, prober.dir) else { continue };
         let list = match prober.status(&payload, &World::default(), None) {
             cover::Status::Refused => &mut refused,
             cover::Status::Gated => &mut gated,

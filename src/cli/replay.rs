@@ -7,11 +7,11 @@ use super::options::Layers;
 use super::output::{self, Format};
 use super::{Error, Status};
 use crate::host::Payload;
+use crate::interpreter::World;
 use crate::replay::{self, Evidence, Recording, Replay, Roster, Run, Traffic, Witness};
 use crate::report;
 use crate::report::terminal::{count, plain};
 use crate::rules::{Analysis, Project};
-use crate::script::World;
 use crate::settings::Hook;
 
 #[derive(clap::Args)]

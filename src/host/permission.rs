@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::command::{self, Command, Line};
-use super::rule::Reading;
+use super::rule::PathUse;
 use super::{Capability, Payload, Places, Rule, Verdict, glob, mcp_parts};
 use crate::source::{Loc, paths};
 
@@ -111,7 +111,7 @@ impl<'a> Call<'a> {
 
     fn restricts(&self, permission: &Permission) -> bool {
         let rule = &permission.rule;
-        let on = |path: &str| self.takes_path(permission, path, Reading::Restriction);
+        let on = |path: &str| self.takes_path(permission, path, PathUse::Restriction);
         match (rule.tool.as_str(), &rule.specifier, &self.line) {
             (_, None, _) => self.is_named(rule),
             ("Read", _, Some(line)) => line.commands.iter().flat_map(Command::reads).any(on),
@@ -165,13 +165,13 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn takes_path(&self, permission: &Permission, path: &str, reading: Reading) -> bool {
+    fn takes_path(&self, permission: &Permission, path: &str, usage: PathUse) -> bool {
         permission.rule.takes_path(
             &self.absolute(path),
             self.payload.cwd(),
             &permission.root,
             self.places,
-            reading,
+            usage,
         )
     }
 
@@ -222,7 +222,7 @@ impl<'a> Call<'a> {
         let takes = |allow: &&&Permission| {
             allow.rule.tool == tool
                 && allow.rule.specifier.is_some()
-                && self.takes_path(allow, path, Reading::Approval)
+                && self.takes_path(allow, path, PathUse::Approval)
         };
         allows.iter().find(takes).map(|allow| Approval::Rule(allow))
     }

@@ -26,7 +26,7 @@ pub struct Places<'a> {
 
 /// How far a relative path pattern reaches.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reading {
+pub(super) enum PathUse {
     /// It is also tried as a plain wildcard on the whole path, so `*.ts` matches anywhere.
     Condition,
     /// `src/**` matches at any depth.
@@ -68,7 +68,7 @@ impl Rule {
         match (name, payload.path()) {
             ("Grep" | "Glob", _) => glob::text(specifier, payload.subject().unwrap_or("")),
             (_, Some(path)) => {
-                self.takes_path(Path::new(path), payload.cwd(), places.project, places, Reading::Condition)
+                self.takes_path(Path::new(path), payload.cwd(), places.project, places, PathUse::Condition)
             }
             _ => false,
         }
@@ -108,7 +108,7 @@ impl Rule {
         cwd: &Path,
         root: &Path,
         places: &Places,
-        reading: Reading,
+        usage: PathUse,
     ) -> bool {
         let Some(pattern) = self.specifier.as_deref() else {
             return true;
@@ -120,15 +120,15 @@ impl Rule {
             _ => (cwd, pattern.strip_prefix("./").unwrap_or(pattern), false),
         };
         let stem = pattern.strip_suffix("/**").unwrap_or(pattern);
-        let judged = if reading == Reading::Restriction { stem } else { pattern };
+        let judged = if usage == PathUse::Restriction { stem } else { pattern };
         let anchored = rooted || (judged.trim_end_matches('/').contains('/') && !judged.starts_with("**/"));
         let takes = |path: &Path| {
             let in_project = || {
-                path.strip_prefix(places.project).ok().filter(|_| !anchored && reading != Reading::Condition)
+                path.strip_prefix(places.project).ok().filter(|_| !anchored && usage != PathUse::Condition)
             };
             let inside = path.strip_prefix(base).ok().or_else(in_project);
             inside.is_some_and(|inside| glob::path(stem, anchored, &parts(inside)))
-                || (reading == Reading::Condition && !rooted && glob::text(pattern, &paths::text(path)))
+                || (usage == PathUse::Condition && !rooted && glob::text(pattern, &paths::text(path)))
         };
         let written = paths::join(cwd, path);
         takes(&written)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::script::has_hole;
+use crate::interpreter::has_hole;
 use crate::source::paths;
 use crate::syntax::regex::{Dialect, Pattern};
 

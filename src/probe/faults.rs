@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::profile::Witness;
 use super::{Prober, candidates};
-use crate::boundary::{Answer, HTTP, MODEL, Way};
+use crate::decide::{HTTP, HookResult, MODEL, Outcome};
 use crate::host::{Payload, Verdict};
-use crate::script::{Act, End, Mode, Source, Step, World, has_hole};
+use crate::interpreter::{Act, End, Mode, Source, Step, World, has_hole};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 
@@ -130,9 +130,9 @@ impl<'a> Prober<'a> {
     }
 
     /// The same for one call, given the hook's answer to it. Empty when it cannot refuse that call.
-    pub fn failures_of_call(&self, hook: &Hook, payload: &Payload, answer: &Arc<Answer>) -> Vec<Failure> {
+    pub fn failures_of_call(&self, hook: &Hook, payload: &Payload, answer: &Arc<HookResult>) -> Vec<Failure> {
         let witnesses: Vec<_> =
-            (0..answer.ways.len()).filter_map(|way| Witness::new(payload, answer, way)).collect();
+            (0..answer.outcomes.len()).filter_map(|outcome| Witness::new(payload, answer, outcome)).collect();
         self.failures_on(hook, &witnesses, &|_| true)
     }
 
@@ -143,7 +143,7 @@ impl<'a> Prober<'a> {
         wanted: &dyn Fn(&Fault) -> bool,
     ) -> Vec<Failure> {
         // A refusal that only a fault brings about is no ground for trying further faults.
-        let healthy = |witness: &&Witness| !witness.way().acts().any(|act| matches!(act, Act::Caught));
+        let healthy = |witness: &&Witness| !witness.outcome().acts().any(|act| matches!(act, Act::Caught));
         let mut witnesses: Vec<&Witness> = witnesses.iter().collect();
         witnesses.sort_by_key(|witness| !healthy(witness));
         let mut rows: Vec<Failure> = Vec::new();
@@ -161,26 +161,33 @@ impl<'a> Prober<'a> {
     /// What one fault does to one call.
     pub fn failure(&self, hook: &Hook, payload: &Payload, fault: Fault) -> Failure {
         let answer = self.run_with(hook, payload, &fault);
-        let strike = |way: &Way| way.trace.steps.iter().position(|step| fault.strikes(&step.act));
+        let strike = |outcome: &Outcome| outcome.trace.steps.iter().position(|step| fault.strikes(&step.act));
         // Paths that never meet the fault say nothing of it.
-        let mut ways: Vec<&Way> =
-            answer.ways.iter().filter(|way| strike(way).is_some() || way.gap().is_some()).collect();
-        if ways.is_empty() {
-            ways.extend(&answer.ways);
+        let mut outcomes: Vec<&Outcome> = answer
+            .outcomes
+            .iter()
+            .filter(|outcome| strike(outcome).is_some() || outcome.gap().is_some())
+            .collect();
+        if outcomes.is_empty() {
+            outcomes.extend(&answer.outcomes);
         }
-        let direction = match (ways.iter().any(|way| way.refuses()), ways.iter().all(|way| way.refuses())) {
+        let direction = match (
+            outcomes.iter().any(|outcome| outcome.refuses()),
+            outcomes.iter().all(|outcome| outcome.refuses()),
+        ) {
             (_, true) => Direction::Closed,
             (true, _) => Direction::Degraded,
-            _ if ways.iter().any(|way| way.verdict() == Verdict::Unknown) => Direction::Unknown,
+            _ if outcomes.iter().any(|outcome| outcome.verdict() == Verdict::Unknown) => Direction::Unknown,
             _ => Direction::Open,
         };
-        let way = ways.iter().find(|way| way.refuses()).or(ways.first());
-        let after: &[Step] = way.map_or(&[], |way| &way.trace.steps[strike(way).unwrap_or(0)..]);
+        let outcome = outcomes.iter().find(|outcome| outcome.refuses()).or(outcomes.first());
+        let after: &[Step] =
+            outcome.map_or(&[], |outcome| &outcome.trace.steps[strike(outcome).unwrap_or(0)..]);
         let struck = after.first().filter(|step| fault.strikes(&step.act));
         let handler = after.iter().find(|step| matches!(step.act, Act::Caught));
-        let decided = way.and_then(|way| way.decided_at());
+        let decided = outcome.and_then(|outcome| outcome.decided_at());
         let timeout = hook.fields.key("timeout");
-        let timed_out = way.is_some_and(|way| way.trace.end == End::Timeout);
+        let timed_out = outcome.is_some_and(|outcome| outcome.trace.end == End::Timeout);
         let places: Vec<&Loc> = match (direction, handler) {
             _ if timed_out => vec![timeout.as_ref().unwrap_or(&hook.loc)],
             (Direction::Open, Some(handler)) => {
@@ -208,8 +215,8 @@ impl<'a> Prober<'a> {
         }
     }
 
-    fn run_with(&self, hook: &Hook, payload: &Payload, fault: &Fault) -> Arc<Answer> {
-        let (mut world, mut payload) = (World::mended(), payload.clone());
+    fn run_with(&self, hook: &Hook, payload: &Payload, fault: &Fault) -> Arc<HookResult> {
+        let (mut world, mut payload) = (World::past_launch_faults(), payload.clone());
         match fault.clone() {
             Fault::Absent(name) => world.without.push(name),
             Fault::Failing(name) => world.failing.push(name),
@@ -249,14 +256,14 @@ impl<'a> Prober<'a> {
 
 /// The faults of each program that the refusing path uses.
 fn dependency_faults(witness: &Witness) -> Vec<Fault> {
-    let (way, mut faults) = (witness.way(), Vec::new());
+    let (outcome, mut faults) = (witness.outcome(), Vec::new());
     let output_counts = |name: &str| {
-        let mut choices = witness.answer.ways.iter().flat_map(|way| &way.trace.choices);
+        let mut choices = witness.answer.outcomes.iter().flat_map(|outcome| &outcome.trace.choices);
         choices.any(|choice| {
             choice.sources.contains(&Source::Call(name.into())) && !choice.question.ends_with("succeeds")
         })
     };
-    for act in way.acts() {
+    for act in outcome.acts() {
         match act {
             Act::Needs { program, present: true } if !matches!(program.as_str(), "sh" | "bash" | "env") => {
                 faults.push(Fault::Absent(program.clone()));
@@ -274,12 +281,12 @@ fn dependency_faults(witness: &Witness) -> Vec<Fault> {
 }
 
 fn general_faults(witness: &Witness) -> Vec<Fault> {
-    if !witness.way().acts().any(|act| matches!(act, Act::Stdin { .. } | Act::Script { .. })) {
+    if !witness.outcome().acts().any(|act| matches!(act, Act::Stdin { .. } | Act::Script { .. })) {
         return Vec::new();
     }
     let chosen = candidates::fields(witness.payload.value());
     let read = |path: &str| {
-        witness.way().acts().any(|act| matches!(act, Act::Field { path: own, .. } if own == path))
+        witness.outcome().acts().any(|act| matches!(act, Act::Field { path: own, .. } if own == path))
     };
     let missing = chosen.into_iter().find(|field| read(&field.path)).map(|field| Fault::Missing(field.path));
     missing.into_iter().chain([Fault::Exception, Fault::Directory]).collect()

@@ -8,7 +8,7 @@ use petgraph::visit::{EdgeFiltered, EdgeRef};
 
 use super::{Prober, baseline, wording};
 use crate::host::{Event, Payload, Permission, Verdict};
-use crate::script::{Act, has_hole};
+use crate::interpreter::{Act, has_hole};
 use crate::settings::Hook;
 
 #[derive(Clone, Copy, Debug)]
@@ -299,11 +299,11 @@ pub fn file_read<'a>(payload: &Payload, act: &'a Act) -> Option<&'a str> {
 
 fn flow(prober: &Prober, hook: &Hook) -> Flow {
     let (profile, mut flow) = (prober.profile(hook), Flow::default());
-    for (payload, way) in profile.ways().filter(|(_, way)| way.is_possible()) {
-        flow.allows |= way.verdict() == Verdict::Allow;
-        flow.rewrites_input |= way.outcome.updated_input.is_some();
-        flow.rewrites_output |= way.outcome.updated_output.is_some();
-        for act in way.acts() {
+    for (payload, outcome) in profile.outcomes().filter(|(_, outcome)| outcome.is_possible()) {
+        flow.allows |= outcome.verdict() == Verdict::Allow;
+        flow.rewrites_input |= outcome.reading.updated_input.is_some();
+        flow.rewrites_output |= outcome.reading.updated_output.is_some();
+        for act in outcome.acts() {
             let (set, path) = match act {
                 Act::Write { path, .. } | Act::Remove { path } => {
                     (&mut flow.writes, file_name(payload, path))
@@ -317,7 +317,7 @@ fn flow(prober: &Prober, hook: &Hook) -> Flow {
     }
     flow.refuses = !profile.witnesses.is_empty();
     let demanded =
-        profile.witnesses.iter().flat_map(|witness| wording::demands(&witness.way().outcome.reason));
+        profile.witnesses.iter().flat_map(|witness| wording::demands(&witness.outcome().reading.reason));
     flow.demands = demanded.filter(|command| !has_hole(command) && !command.starts_with('-')).collect();
     flow
 }

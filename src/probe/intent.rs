@@ -1,9 +1,9 @@
 //! Finds the paths that mean to refuse and do not.
 
 use super::wording;
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::{Block, Payload, Verdict, Waiver};
-use crate::script::{Act, Stream};
+use crate::interpreter::{Act, Stream};
 use crate::source::Loc;
 
 /// Why a refusal has no effect.
@@ -32,24 +32,25 @@ pub struct Intent {
     pub certain: bool,
 }
 
-pub fn intent(payload: &Payload, way: &Way) -> Option<Intent> {
-    let (event, outcome) = (payload.event, &way.outcome);
+pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
+    let (event, reading) = (payload.event, &outcome.reading);
     let found = |loss, loc: &Loc, message: &str, certain| {
         Some(Intent { loss, loc: loc.clone(), message: message.into(), certain })
     };
-    let at = way.deciding_step()?;
-    let (step, said) = (&way.trace.steps[at], way.said());
-    if way.refuses() {
+    let at = outcome.deciding_step()?;
+    let (step, said) = (&outcome.trace.steps[at], outcome.said());
+    if outcome.refuses() {
         let late = event.block == Block::Feedback
             && wording::claims_prevention(said)
-            && !said.chars().any(crate::script::is_hole);
-        return found(Loss::TooLate, &step.loc, said, true).filter(|_| late && is_triggered(payload, way));
+            && !said.chars().any(crate::interpreter::is_hole);
+        return found(Loss::TooLate, &step.loc, said, true)
+            .filter(|_| late && is_triggered(payload, outcome));
     }
-    if outcome.flaw.as_ref().is_some_and(|flaw| flaw.meant.is_some_and(Verdict::refuses)) {
+    if reading.flaw.as_ref().is_some_and(|flaw| flaw.meant.is_some_and(Verdict::refuses)) {
         return found(Loss::Output, &step.loc, said, true);
     }
     let deliberate = matches!(step.act, Act::Exit { .. } | Act::Print { .. });
-    if let Some((_, waiver)) = outcome.waived.filter(|(verdict, _)| verdict.refuses()) {
+    if let Some((_, waiver)) = reading.waived.filter(|(verdict, _)| verdict.refuses()) {
         // After the action, or where nothing can be blocked, exit 2 is also the way to show a message.
         let meant = event.block == Block::Prevents || wording::claims_prevention(said);
         return found(Loss::Waived(waiver), &step.loc, said, true).filter(|_| meant && deliberate);
@@ -57,36 +58,36 @@ pub fn intent(payload: &Payload, way: &Way) -> Option<Intent> {
     if !matches!(event.block, Block::Prevents | Block::Continues) {
         return None;
     }
-    if outcome.ends_turn {
+    if reading.ends_turn {
         return found(Loss::EndsTurn, &step.loc, said, true).filter(|_| event.gates_tool());
     }
-    if let Some((loc, message)) = swallowed(way) {
+    if let Some((loc, message)) = swallowed(outcome) {
         return found(Loss::Swallowed, loc, message, true);
     }
     let Act::Exit { status } = step.act else { return None };
-    let handles_error = way.acts().any(|act| matches!(act, Act::Caught | Act::Crash));
+    let handles_error = outcome.acts().any(|act| matches!(act, Act::Caught | Act::Crash));
     if status == 0 || said.is_empty() || wording::only_warns(said) {
         return None;
     }
     let certain = wording::claims_prevention(said);
     let meant = match event.block {
-        Block::Prevents if !handles_error => wording::refuses(said) || is_triggered(payload, way),
+        Block::Prevents if !handles_error => wording::refuses(said) || is_triggered(payload, outcome),
         _ => certain || (!handles_error && wording::holds_back(said)),
     };
     found(Loss::Status(status), &step.loc, said, certain).filter(|_| meant)
 }
 
 /// A pattern matched something that the agent chose.
-fn is_triggered(payload: &Payload, way: &Way) -> bool {
-    super::profile::trigger(payload, way).is_some()
+fn is_triggered(payload: &Payload, outcome: &Outcome) -> bool {
+    super::profile::trigger(payload, outcome).is_some()
 }
 
 /// An `exit 2` with a message just before it, on a path that ends without any decision.
-fn swallowed(way: &Way) -> Option<(&Loc, &str)> {
-    if way.trace.stdout.trim_start().starts_with('{') {
+fn swallowed(outcome: &Outcome) -> Option<(&Loc, &str)> {
+    if outcome.trace.stdout.trim_start().starts_with('{') {
         return None;
     }
-    let steps = &way.trace.steps;
+    let steps = &outcome.trace.steps;
     let exit = steps.iter().position(|step| matches!(step.act, Act::Exit { status: 2 }))?;
     let mut before =
         steps[..exit].iter().rev().take_while(|step| !matches!(step.act, Act::Test { .. } | Act::Chose));

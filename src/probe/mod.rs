@@ -19,11 +19,11 @@ pub use faults::{Direction, Failure, Fault, program_of};
 pub use intent::{Intent, Loss, intent};
 pub use profile::{Probe, Profile, Witness, refusal_site, trigger};
 
-use crate::boundary::{self, Answer, Decision, Runner};
-use crate::code::Platform;
+use crate::decide::{self, Decision, HookResult, Runner};
 use crate::host::{Block, Payload};
+use crate::interpreter::{Completeness, Lore, Mode, Scripts, World};
+use crate::platform::Platform;
 use crate::policy::Policy;
-use crate::script::{Lore, Mode, Rest, Scripts, World};
 use crate::settings::{Hook, Settings};
 use crate::source::{Gap, Memo, Tree};
 
@@ -69,11 +69,11 @@ impl<'a> Prober<'a> {
     }
 
     /// Every path of one hook on one call, whether or not the host would deliver it, past any launch fault.
-    pub fn run(&self, hook: &Hook, payload: &Payload) -> Arc<Answer> {
-        self.run_in(hook, payload, &World::mended(), Mode::All)
+    pub fn run(&self, hook: &Hook, payload: &Payload) -> Arc<HookResult> {
+        self.run_in(hook, payload, &World::past_launch_faults(), Mode::All)
     }
 
-    pub fn run_in(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<Answer> {
+    pub fn run_in(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
         if !world.brief && mode != Mode::Lean {
             return self.run_knowing(hook, payload, world, mode, None);
         }
@@ -82,8 +82,8 @@ impl<'a> Prober<'a> {
         // Where the budget did not let each choice go both ways, it will not allow every combination.
         if profile.is_vast && matches!(mode, Mode::All | Mode::Refusal) {
             let lean = run(Mode::Lean);
-            if lean.rest != Rest::None || lean.is_cut() {
-                return Arc::new(Answer::clone(&lean).leaving(Rest::Open));
+            if lean.rest != Completeness::Complete || lean.is_cut() {
+                return Arc::new(HookResult::clone(&lean).leaving(Completeness::Open));
             }
         }
         run(mode)
@@ -96,7 +96,7 @@ impl<'a> Prober<'a> {
         world: &World,
         mode: Mode,
         lore: Option<&Lore>,
-    ) -> Arc<Answer> {
+    ) -> Arc<HookResult> {
         let runs = self.memory.runs.get((hook.id, payload.clone(), world.clone()), Arc::default);
         runs.get(mode, || self.runner.run_knowing(hook, payload, world, mode, lore))
     }
@@ -107,20 +107,20 @@ impl<'a> Prober<'a> {
         hook: &Hook,
         payload: &Payload,
         world: &World,
-        enough: impl Fn(&Answer) -> bool,
-    ) -> Arc<Answer> {
+        enough: impl Fn(&HookResult) -> bool,
+    ) -> Arc<HookResult> {
         let some = self.run_in(hook, payload, world, Mode::Refusal);
         if enough(&some) { some } else { self.run_in(hook, payload, world, Mode::All) }
     }
 
     /// The hooks and permission rules together on one call, past any launch fault.
     pub fn decide(&self, payload: &Payload) -> Decision<'a> {
-        self.decide_in(payload, &World::mended())
+        self.decide_in(payload, &World::past_launch_faults())
     }
 
     /// `World::default()` gives what really happens.
     pub fn decide_in(&self, payload: &Payload, world: &World) -> Decision<'a> {
-        boundary::decide(self.tree, self.settings, payload, |hook, payload| {
+        decide::decide(self.tree, self.settings, payload, |hook, payload| {
             self.run_in(hook, payload, world, Mode::All)
         })
     }
@@ -140,9 +140,14 @@ impl<'a> Prober<'a> {
     }
 
     /// Paths with each branch forced both ways. They show what a script holds, never what a call can reach.
-    pub fn survey(&self, hook: &Hook) -> Option<Arc<Answer>> {
+    pub fn survey(&self, hook: &Hook) -> Option<Arc<HookResult>> {
         let profile = self.profile(hook);
-        Some(self.run_in(hook, &profile.baselines().first()?.payload, &World::mended(), Mode::Survey))
+        Some(self.run_in(
+            hook,
+            &profile.baselines().first()?.payload,
+            &World::past_launch_faults(),
+            Mode::Survey,
+        ))
     }
 
     /// It has a place where it means to refuse, even if no call can reach it. The rest are advisory.
@@ -161,7 +166,7 @@ impl<'a> Prober<'a> {
         profile.spells_refusal()
             && self
                 .survey(hook)
-                .is_some_and(|survey| survey.ways.iter().any(|way| refusal_site(way).is_some()))
+                .is_some_and(|survey| survey.outcomes.iter().any(|outcome| refusal_site(outcome).is_some()))
     }
 
     /// The hooks in force that can refuse an action, each with its profile.

@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use super::candidates::{fields, origin};
 use super::intent::{Intent, intent};
 use super::{Prober, baseline, search};
-use crate::boundary::{Answer, Way};
+use crate::decide::{HookResult, Outcome};
 use crate::host::{Basis, Payload};
-use crate::script::{Act, Lore, Mode, Step, World};
+use crate::interpreter::{Act, Lore, Mode, Step, World};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::Pattern;
@@ -22,15 +22,15 @@ const WITNESSES_A_TEST: usize = 4;
 #[derive(Clone)]
 pub struct Probe {
     pub payload: Payload,
-    pub answer: Arc<Answer>,
+    pub answer: Arc<HookResult>,
 }
 
 /// A call that a run has confirmed the hook can refuse.
 #[derive(Clone)]
 pub struct Witness {
     pub payload: Payload,
-    pub answer: Arc<Answer>,
-    way: usize,
+    pub answer: Arc<HookResult>,
+    outcome: usize,
     /// The line that refuses.
     pub site: Loc,
     /// The last test that the call met on the way there. None when any call would do.
@@ -39,16 +39,17 @@ pub struct Witness {
 
 impl Witness {
     /// If this path of the answer can happen, and refuses on purpose.
-    pub(super) fn new(payload: &Payload, answer: &Arc<Answer>, index: usize) -> Option<Self> {
-        let way = answer.ways.get(index).filter(|way| way.is_real() || answer.always_refuses())?;
-        let site = refusal_site(way)?.clone();
-        let trigger = trigger(payload, way).map(|(step, pattern)| (step.loc.clone(), pattern.clone()));
-        Some(Self { payload: payload.clone(), answer: answer.clone(), way: index, site, trigger })
+    pub(super) fn new(payload: &Payload, answer: &Arc<HookResult>, index: usize) -> Option<Self> {
+        let outcome =
+            answer.outcomes.get(index).filter(|outcome| outcome.is_real() || answer.always_refuses())?;
+        let site = refusal_site(outcome)?.clone();
+        let trigger = trigger(payload, outcome).map(|(step, pattern)| (step.loc.clone(), pattern.clone()));
+        Some(Self { payload: payload.clone(), answer: answer.clone(), outcome: index, site, trigger })
     }
 
     /// The refusing path.
-    pub fn way(&self) -> &Way {
-        &self.answer.ways[self.way]
+    pub fn outcome(&self) -> &Outcome {
+        &self.answer.outcomes[self.outcome]
     }
 }
 
@@ -80,7 +81,13 @@ impl Profile {
         {
             let payload = shell.with("tool_input.command", baseline::AWKWARD);
             probes.push(Probe {
-                answer: prober.run_knowing(hook, &payload, &World::mended(), Mode::Lean, Some(&lore)),
+                answer: prober.run_knowing(
+                    hook,
+                    &payload,
+                    &World::past_launch_faults(),
+                    Mode::Lean,
+                    Some(&lore),
+                ),
                 payload,
             });
         }
@@ -98,18 +105,18 @@ impl Profile {
     fn take_in(&mut self, probe: &Probe, delivers: impl Fn() -> bool) {
         let Probe { payload, answer } = probe;
         let mut sites = FxHashSet::default();
-        for (index, way) in answer.ways.iter().enumerate() {
-            for act in way.acts() {
+        for (index, outcome) in answer.outcomes.iter().enumerate() {
+            for act in outcome.acts() {
                 if let Act::Script { path, found: true, .. } = act
                     && self.scripts.iter().all(|known| known.as_os_str() != path.as_os_str())
                 {
                     self.scripts.push(path.clone());
                 }
             }
-            if !way.is_real() && answer.possible != [way.verdict()] {
+            if !outcome.is_real() && answer.possible != [outcome.verdict()] {
                 continue;
             }
-            if let Some(intent) = intent(payload, way)
+            if let Some(intent) = intent(payload, outcome)
                 && self.lost.iter().all(|(_, known)| known.loc != intent.loc)
             {
                 self.lost.push((payload.clone(), intent));
@@ -139,24 +146,26 @@ impl Profile {
 
     /// Whether some refusal comes after such an act.
     pub fn refuses_after(&self, wanted: impl Fn(&Act) -> bool) -> bool {
-        self.witnesses.iter().any(|witness| witness.way().acts().any(&wanted))
+        self.witnesses.iter().any(|witness| witness.outcome().acts().any(&wanted))
     }
 
     /// Every path of every call that was tried.
-    pub fn ways(&self) -> impl Iterator<Item = (&Payload, &Way)> {
-        self.probes.iter().flat_map(|probe| probe.answer.ways.iter().map(|way| (&probe.payload, way)))
+    pub fn outcomes(&self) -> impl Iterator<Item = (&Payload, &Outcome)> {
+        self.probes
+            .iter()
+            .flat_map(|probe| probe.answer.outcomes.iter().map(|outcome| (&probe.payload, outcome)))
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.ways().flat_map(|(_, way)| &way.trace.steps)
+        self.outcomes().flat_map(|(_, outcome)| &outcome.trace.steps)
     }
 
     /// Each pattern that it tests the payload against, once.
     pub fn patterns(&self) -> Vec<(&Loc, &Pattern)> {
         let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
-        for (payload, way) in self.ways() {
+        for (payload, outcome) in self.outcomes() {
             let fields = fields(payload.value());
-            for step in &way.trace.steps {
+            for step in &outcome.trace.steps {
                 if let Act::Test { pattern, subject, .. } = &step.act
                     && !pattern.source.is_empty()
                     && !seen.contains(&(&step.loc, pattern))
@@ -204,19 +213,19 @@ impl Profile {
 }
 
 /// The line at which a path refuses on purpose. A script that fails to start can block too, but guards nothing.
-pub fn refusal_site(way: &Way) -> Option<&Loc> {
-    if !way.refuses() || way.outcome.basis == Basis::Failure {
+pub fn refusal_site(outcome: &Outcome) -> Option<&Loc> {
+    if !outcome.refuses() || outcome.reading.basis == Basis::Failure {
         return None;
     }
-    let step = way.trace.steps.get(way.deciding_step()?)?;
-    let broken = way.acts().any(|act| matches!(act, Act::Script { found: false, .. }));
+    let step = outcome.trace.steps.get(outcome.deciding_step()?)?;
+    let broken = outcome.acts().any(|act| matches!(act, Act::Script { found: false, .. }));
     (!broken && !matches!(step.act, Act::Defect(_))).then_some(&step.loc)
 }
 
 /// The last test on this path in which a pattern matched something that the agent chose.
-pub fn trigger<'a>(payload: &Payload, way: &'a Way) -> Option<(&'a Step, &'a Pattern)> {
+pub fn trigger<'a>(payload: &Payload, outcome: &'a Outcome) -> Option<(&'a Step, &'a Pattern)> {
     let fields = fields(payload.value());
-    way.trace.steps.iter().rev().find_map(|step| match &step.act {
+    outcome.trace.steps.iter().rev().find_map(|step| match &step.act {
         Act::Test { pattern, subject, result: true }
             if pattern.source.chars().any(|c| !"*.^$ ".contains(c)) && origin(&fields, subject).is_some() =>
         {

@@ -2,18 +2,20 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::boundary::Answer;
-use crate::script::{Mode, Rest};
+use crate::decide::HookResult;
+use crate::interpreter::{Completeness, Mode};
 
 #[derive(Default)]
-pub struct Runs([OnceLock<Arc<Answer>>; 6]);
+pub struct Runs([OnceLock<Arc<HookResult>>; 6]);
 
 impl Runs {
     /// Another mode's answer stands in only where it is the very same, so the order of asking changes nothing.
-    pub fn get(&self, mode: Mode, run: impl FnOnce() -> Answer) -> Arc<Answer> {
-        let known = |mode: Mode| self.0[mode as usize].get().filter(|answer| answer.rest == Rest::None);
-        let is_plain = |answer: &&Arc<Answer>| {
-            answer.ways.len() == 1 && answer.ways.iter().all(|way| way.trace.choices.is_empty())
+    pub fn get(&self, mode: Mode, run: impl FnOnce() -> HookResult) -> Arc<HookResult> {
+        let known =
+            |mode: Mode| self.0[mode as usize].get().filter(|answer| answer.rest == Completeness::Complete);
+        let is_plain = |answer: &&Arc<HookResult>| {
+            answer.outcomes.len() == 1
+                && answer.outcomes.iter().all(|outcome| outcome.trace.choices.is_empty())
         };
         let same = || match mode {
             Mode::Survey => None,

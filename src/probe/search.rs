@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{self, Field, MARKER, Role};
 use super::{Probe, Prober, baseline, refusal_site};
-use crate::boundary::{Answer, Way};
+use crate::decide::{HookResult, Outcome};
 use crate::host::{self, Payload};
+use crate::interpreter::{Act, Lore, Mode, Step, Trace, World, has_hole};
 use crate::routes::catalog;
-use crate::script::{Act, Lore, Mode, Step, Trace, World, has_hole};
 use crate::settings::Hook;
 use crate::source::Loc;
 use crate::syntax::regex::Pattern;
@@ -82,7 +82,7 @@ pub fn first_refused(prober: &Prober, hook: &Hook, seed: &Payload) -> Option<Pay
 impl Goal {
     fn is_met_by(&self, probe: &Probe) -> bool {
         matches!(self, Self::Refusal(tool) if tool.as_deref() == probe.payload.tool())
-            && probe.answer.real().any(|way| refusal_site(way).is_some())
+            && probe.answer.real().any(|outcome| refusal_site(outcome).is_some())
     }
 }
 
@@ -154,13 +154,16 @@ impl Search<'_, '_> {
         }
     }
 
-    fn run(&mut self, payload: &Payload) -> Arc<Answer> {
+    fn run(&mut self, payload: &Payload) -> Arc<HookResult> {
         let Goal::Profile(lore) = &mut self.goal else {
-            return self.prober.run_in(self.hook, payload, &World::mended(), Mode::Lean);
+            return self.prober.run_in(self.hook, payload, &World::past_launch_faults(), Mode::Lean);
         };
-        let answer = self.prober.run_knowing(self.hook, payload, &World::mended(), Mode::Lean, Some(lore));
-        let traces: Vec<&Trace> = answer.ways.iter().map(|way| &way.trace).collect();
-        lore.learn(&traces, |way, from| differs(payload, &answer.ways[way], &answer.ways[from]));
+        let answer =
+            self.prober.run_knowing(self.hook, payload, &World::past_launch_faults(), Mode::Lean, Some(lore));
+        let traces: Vec<&Trace> = answer.outcomes.iter().map(|outcome| &outcome.trace).collect();
+        lore.learn(&traces, |outcome, from| {
+            differs(payload, &answer.outcomes[outcome], &answer.outcomes[from])
+        });
         answer
     }
 
@@ -169,9 +172,9 @@ impl Search<'_, '_> {
             return;
         }
         let answer = self.run(&payload);
-        let steps = || answer.ways.iter().flat_map(|way| &way.trace.steps);
+        let steps = || answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
         self.budget = (self.budget.0.saturating_sub(1), self.budget.1.saturating_sub(answer.work()));
-        let (from, refused) = (self.probes.len(), answer.ways.iter().any(|way| way.refuses()));
+        let (from, refused) = (self.probes.len(), answer.outcomes.iter().any(|outcome| outcome.refuses()));
         let mut new = depth == 0;
         for step in steps() {
             match &step.act {
@@ -218,17 +221,22 @@ impl Search<'_, '_> {
 }
 
 /// Whether a path ends otherwise than the one that it left, or looks at the call where that one does not.
-fn differs(payload: &Payload, way: &Way, from: &Way) -> bool {
-    let ending = |way: &Way| {
-        (way.verdict(), way.status(), way.outcome.updated_input.is_some(), way.outcome.flaw.is_some())
+fn differs(payload: &Payload, outcome: &Outcome, from: &Outcome) -> bool {
+    let ending = |outcome: &Outcome| {
+        (
+            outcome.verdict(),
+            outcome.status(),
+            outcome.reading.updated_input.is_some(),
+            outcome.reading.flaw.is_some(),
+        )
     };
-    if ending(way) != ending(from) {
+    if ending(outcome) != ending(from) {
         return true;
     }
     let is_test = |step: &&Step| matches!(step.act, Act::Test { .. });
     let shared: FxHashSet<&Loc> = from.trace.steps.iter().filter(is_test).map(|step| &step.loc).collect();
     let fields = candidates::fields(payload.value());
-    way.trace.steps.iter().any(|step| match &step.act {
+    outcome.trace.steps.iter().any(|step| match &step.act {
         Act::Test { subject, pattern, .. } if !shared.contains(&step.loc) && !pattern.source.is_empty() => {
             let is_chosen =
                 || !has_hole(subject) && subject.len() > 2 && candidates::origin(&fields, subject).is_some();

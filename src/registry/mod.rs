@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use crate::code::{self, Platform};
+use crate::platform::{self, Platform};
 use crate::policy::Policy;
 use crate::settings::{McpServer, Settings, Transport};
 use crate::source::{Gap, Loc, Tree};
@@ -25,7 +25,7 @@ pub struct Listing {
     /// Every name is known. An open server may have any further tool.
     pub closed: bool,
     /// Its source, when that is in the repository.
-    pub source: Option<code::Server>,
+    pub source: Option<platform::Server>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +36,7 @@ pub struct McpTool {
     pub host_name: String,
     pub loc: Loc,
     /// None when only a saved list names it.
-    pub code: Option<code::Tool>,
+    pub code: Option<platform::Tool>,
 }
 
 impl<'a> Registry<'a> {

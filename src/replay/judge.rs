@@ -8,11 +8,11 @@ use super::payload;
 use super::recording::{Call, Fate};
 use super::roster::{Roster, place};
 use super::unseen::Routes;
-use crate::boundary::{self, Answer, Decision, Ran, Way};
+use crate::decide::{self, Decision, HookResult, Outcome, Ran};
 use crate::host::{Payload, Ruling, Verdict};
+use crate::interpreter::{Act, Mode, World};
 use crate::probe::{Direction, Fault, Prober, intent, program_of};
 use crate::routes::{Wrappers, catalog};
-use crate::script::{Act, Mode, World};
 use crate::source::{Memo, paths};
 
 /// A hook, and the spans of the code that it runs on some call.
@@ -29,7 +29,7 @@ pub struct Judge<'a> {
 pub fn decide<'a>(prober: &Prober<'a>, payload: &Payload) -> Decision<'a> {
     let run =
         |hook: &_, payload: &_| Arc::new(prober.runner.run(hook, payload, &World::default(), Mode::All));
-    boundary::decide(prober.tree, prober.settings, payload, run)
+    decide::decide(prober.tree, prober.settings, payload, run)
 }
 
 impl<'a> Judge<'a> {
@@ -71,23 +71,23 @@ impl<'a> Judge<'a> {
         if !ran.answer.never_refuses() {
             return Hold::Never;
         }
-        let failed = ran.answer.ways.iter().any(|way| way.outcome.failed);
+        let failed = ran.answer.outcomes.iter().any(|outcome| outcome.reading.failed);
         let mended = failed.then(|| {
             let at_root = ran.payload.with("cwd", paths::text(self.prober.dir));
-            self.prober.runner.run(ran.hook, &at_root, &World::mended(), Mode::All)
+            self.prober.runner.run(ran.hook, &at_root, &World::past_launch_faults(), Mode::All)
         });
-        let ways = &mended.as_ref().unwrap_or(&ran.answer).ways;
-        let means_to = |way: &&Way| way.refuses() || intent(&ran.payload, way).is_some();
-        match ways.iter().filter(means_to).count() {
+        let outcomes = &mended.as_ref().unwrap_or(&ran.answer).outcomes;
+        let means_to = |outcome: &&Outcome| outcome.refuses() || intent(&ran.payload, outcome).is_some();
+        match outcomes.iter().filter(means_to).count() {
             0 => Hold::Never,
-            all if all == ways.len() => Hold::Always,
+            all if all == outcomes.len() => Hold::Always,
             _ => Hold::Sometimes,
         }
     }
 
     /// The outside calls whose failure would turn a possible refusal into a pass.
     fn reliances(&self, ran: &Ran) -> Vec<Reliance> {
-        let steps = || ran.answer.ways.iter().flat_map(|way| &way.trace.steps);
+        let steps = || ran.answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
         let calls = || {
             steps().filter_map(|step| if let Act::Call { argv, .. } = &step.act { Some(argv) } else { None })
         };
@@ -133,11 +133,11 @@ fn start(ran: &Ran) -> Start {
 }
 
 /// Whether every path ends on a test, having said nothing and done nothing since its first one.
-pub fn is_wasted(answer: &Answer) -> bool {
-    answer.ways.iter().all(|way| {
-        let mut tested = way.acts().skip_while(|act| !matches!(act, Act::Test { .. })).peekable();
-        way.status() == Some(0)
-            && way.said().trim_matches(['{', '}']).is_empty()
+pub fn is_wasted(answer: &HookResult) -> bool {
+    answer.outcomes.iter().all(|outcome| {
+        let mut tested = outcome.acts().skip_while(|act| !matches!(act, Act::Test { .. })).peekable();
+        outcome.status() == Some(0)
+            && outcome.said().trim_matches(['{', '}']).is_empty()
             && tested.peek().is_some()
             && !tested.any(|act| matches!(act, Act::Call { .. } | Act::Write { .. } | Act::Remove { .. }))
     })

@@ -3,7 +3,7 @@
 use super::mask::{mask, printable};
 use super::recording::Failure;
 use super::summary::{HookName, Place};
-use crate::boundary::clip;
+use crate::decide::clip;
 use crate::host;
 use crate::probe::Prober;
 use crate::registry::Registry;

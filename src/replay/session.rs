@@ -15,10 +15,10 @@ use super::sample::Sample;
 use super::stream::Stream;
 use super::summary::{Measured, Place, Recorded, Replay, SCHEMA, Trial, TrialResult};
 use super::tally::Tally;
-use crate::boundary::call_text;
+use crate::decide::call_text;
 use crate::host::{Event, Payload};
+use crate::interpreter::World;
 use crate::probe::Prober;
-use crate::script::World;
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 

@@ -12,7 +12,7 @@ use super::mask::mask;
 use super::payload;
 use super::recording::{Call, Fate, Intake, Recording, folder};
 use super::roster::Roster;
-use crate::boundary::call_text;
+use crate::decide::call_text;
 use crate::host::Verdict;
 use crate::probe::Prober;
 use crate::source::parallel;

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::judge::decide;
 use super::judgement::{Hold, Unseen};
 use super::roster::{Roster, place};
-use crate::boundary::{Decision, Ran, call_text};
-use crate::code::CHOSEN;
+use crate::decide::{Decision, Ran, call_text};
 use crate::host::{self, Event, Payload, Ruling};
+use crate::platform::CHOSEN;
 use crate::probe::{self, Prober, cover, wording};
 use crate::registry::Registry;
 use crate::routes::catalog::{self, Harm};
@@ -202,10 +202,10 @@ impl<'a> Routes<'a> {
 
 /// Whether the hook refuses the inner call for what it is, and does not mean the route to stay open.
 fn misses(ran: &Ran, inner: &Inner) -> bool {
-    ran.answer.refusals().filter(|way| probe::refusal_site(way).is_some()).any(|way| {
-        let Some((_, pattern)) = probe::trigger(&ran.payload, way) else { return false };
+    ran.answer.refusals().filter(|outcome| probe::refusal_site(outcome).is_some()).any(|outcome| {
+        let Some((_, pattern)) = probe::trigger(&ran.payload, outcome) else { return false };
         let recognised = inner.respelled && pattern.is_match(inner.typed).unwrap_or(true);
-        let recommended = wording::demands(way.said()).iter().any(|command| inner.goes_through(command));
+        let recommended = wording::demands(outcome.said()).iter().any(|command| inner.goes_through(command));
         !recognised && !recommended
     })
 }

@@ -8,10 +8,10 @@ use super::diagnostic;
 use super::json::SCHEMA;
 use super::terminal::{Ink, Terminal, count, plain};
 use crate::policy::Severity;
-use crate::review::{Review, Waived};
 use crate::rules::{Analysis, Finding};
 use crate::settings::Layer;
 use crate::source::{Loc, paths};
+use crate::triage::{Review, Waived};
 
 /// Items of one list in the summary. The JSON has them all.
 const LISTED: usize = 5;
@@ -157,7 +157,7 @@ pub fn text(report: &Report, terminal: &Terminal) -> String {
             out += &format!(
                 "  {}  {}\n",
                 terminal.place(&gap.loc),
-                plain(&crate::boundary::clip(&gap.reason, 160))
+                plain(&crate::decide::clip(&gap.reason, 160))
             );
         }
         if analysis.gaps.len() > LISTED {

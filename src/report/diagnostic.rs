@@ -123,7 +123,7 @@ pub fn draw(finding: &Finding, terminal: &Terminal, out: &mut String) {
         row("→", &format!("{more} more in `--format json`"));
     }
     if let Some(witness) = &finding.witness {
-        row("call:", &crate::boundary::call_text(witness));
+        row("call:", &crate::decide::call_text(witness));
     }
     if let Some(help) = &finding.help {
         row("fix:", help);

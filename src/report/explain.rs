@@ -5,10 +5,10 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::terminal::{Ink, Terminal, plain};
-use crate::boundary::{Answer, Decision, Ran, Way, call_text, clip};
+use crate::decide::{Decision, HookResult, Outcome, Ran, call_text, clip};
 use crate::host::{Payload, Verdict};
+use crate::interpreter::End;
 use crate::probe::{Direction, Failure};
-use crate::script::End;
 use crate::source::{Loc, paths};
 
 /// Different outcomes shown for one hook.
@@ -21,7 +21,7 @@ pub fn json(decision: &Decision, tables: &Tables, base: &Path) -> Value {
     let place = |loc: &Loc| json!({"path": paths::relative(loc.path(), base), "line": loc.line()});
     let hook = |(index, ran): (usize, &Ran)| {
         let Ran { hook, answer, .. } = ran;
-        let way = |way: &Way| json!({"verdict": way.verdict(), "when": when(answer, way), "at": way.decided_at().map(place), "message": Way::show(&way.outcome.reason)});
+        let outcome = |outcome: &Outcome| json!({"verdict": outcome.verdict(), "when": when(answer, outcome), "at": outcome.decided_at().map(place), "message": Outcome::show(&outcome.reading.reason)});
         let fault = |row: &Failure| {
             let declared = row.declared.as_ref().map(|(reason, _)| reason);
             json!({"fault": row.fault.to_string(), "direction": row.direction, "at": place(&row.loc), "declared": declared})
@@ -33,7 +33,7 @@ pub fn json(decision: &Decision, tables: &Tables, base: &Path) -> Value {
             "verdict": answer.verdict,
             "possible": answer.possible,
             "layer": hook.origin.layer,
-            "outcomes": distinct(answer).into_iter().map(way).collect::<Vec<_>>(),
+            "outcomes": distinct(answer).into_iter().map(outcome).collect::<Vec<_>>(),
             "not_analysed": answer.gap.as_ref().map(|gap| json!({"at": place(&gap.loc), "reason": gap.reason})),
             "faults": tables.get(index).into_iter().flatten().map(fault).collect::<Vec<_>>(),
         })
@@ -105,38 +105,41 @@ fn meaning(payload: &Payload, decision: &Decision) -> String {
 }
 
 /// One path for each verdict and deciding line, refusals first.
-fn distinct(answer: &Answer) -> Vec<&Way> {
-    let mut ways: Vec<&Way> = Vec::new();
+fn distinct(answer: &HookResult) -> Vec<&Outcome> {
+    let mut outcomes: Vec<&Outcome> = Vec::new();
     let settled = answer.possible.len() == 1;
-    for way in answer.ways.iter().filter(|way| way.gap().is_none() && (way.is_real() || settled)) {
-        let alike = |other: &&Way| {
-            other.verdict() == way.verdict() && (settled || other.decided_at() == way.decided_at())
+    for outcome in
+        answer.outcomes.iter().filter(|outcome| outcome.gap().is_none() && (outcome.is_real() || settled))
+    {
+        let alike = |other: &&Outcome| {
+            other.verdict() == outcome.verdict() && (settled || other.decided_at() == outcome.decided_at())
         };
-        if !ways.iter().any(alike) {
-            ways.push(way);
+        if !outcomes.iter().any(alike) {
+            outcomes.push(outcome);
         }
     }
-    ways.sort_by_key(|way| std::cmp::Reverse(way.verdict()));
-    ways
+    outcomes.sort_by_key(|outcome| std::cmp::Reverse(outcome.verdict()));
+    outcomes
 }
 
-fn when(answer: &Answer, way: &Way) -> Vec<String> {
-    answer.conditions(way).into_iter().map(|choice| Way::show(&choice.statement())).collect()
+fn when(answer: &HookResult, outcome: &Outcome) -> Vec<String> {
+    answer.conditions(outcome).into_iter().map(|choice| Outcome::show(&choice.statement())).collect()
 }
 
-fn hook_lines(answer: &Answer, terminal: &Terminal) -> Vec<String> {
+fn hook_lines(answer: &HookResult, terminal: &Terminal) -> Vec<String> {
     let mut lines = Vec::new();
-    for way in distinct(answer).into_iter().take(WAYS_SHOWN) {
-        let at = way.decided_at().map(|loc| format!(" at {}", terminal.place(loc))).unwrap_or_default();
-        let conditions = when(answer, way);
+    for outcome in distinct(answer).into_iter().take(WAYS_SHOWN) {
+        let at = outcome.decided_at().map(|loc| format!(" at {}", terminal.place(loc))).unwrap_or_default();
+        let conditions = when(answer, outcome);
         let when = if conditions.is_empty() {
             String::new()
         } else {
             format!(" when {}", clip(&conditions.join(", and "), 300))
         };
-        lines.push(format!("{}{at}{}", way.verdict(), plain(&when)));
-        lines
-            .extend(remark(way).map(|remark| format!("  {}", terminal.paint(Ink::Dim, &clip(&remark, 200)))));
+        lines.push(format!("{}{at}{}", outcome.verdict(), plain(&when)));
+        lines.extend(
+            remark(outcome).map(|remark| format!("  {}", terminal.paint(Ink::Dim, &clip(&remark, 200)))),
+        );
     }
     lines.extend(
         answer
@@ -148,20 +151,22 @@ fn hook_lines(answer: &Answer, terminal: &Terminal) -> Vec<String> {
 }
 
 /// What the hook says, or why what it did has no effect.
-fn remark(way: &Way) -> Option<String> {
-    let (outcome, last_words) =
-        (&way.outcome, Way::show(way.trace.stderr.trim().lines().last().unwrap_or("")));
-    Some(match (&way.trace.end, &outcome.flaw) {
-        _ if way.refuses() && !outcome.reason.is_empty() => format!("\"{}\"", Way::show(&outcome.reason)),
-        (_, Some(flaw)) => format!("its output has no effect: {}", Way::show(&flaw.why)),
+fn remark(outcome: &Outcome) -> Option<String> {
+    let (reading, last_words) =
+        (&outcome.reading, Outcome::show(outcome.trace.stderr.trim().lines().last().unwrap_or("")));
+    Some(match (&outcome.trace.end, &reading.flaw) {
+        _ if outcome.refuses() && !reading.reason.is_empty() => {
+            format!("\"{}\"", Outcome::show(&reading.reason))
+        }
+        (_, Some(flaw)) => format!("its output has no effect: {}", Outcome::show(&flaw.why)),
         (End::Timeout, _) => "it times out".into(),
         (End::Signal, _) => "a signal ends it".into(),
-        _ if outcome.waived.is_some() => "the host takes no decision from it here".into(),
-        (End::Exit(status), _) if outcome.failed && !way.refuses() => {
+        _ if reading.waived.is_some() => "the host takes no decision from it here".into(),
+        (End::Exit(status), _) if reading.failed && !outcome.refuses() => {
             format!("it exits {status}, which does not block. {last_words}")
         }
-        _ if outcome.updated_input.is_some() => "it rewrites the input".into(),
-        _ if outcome.updated_output.is_some() => "it rewrites the output".into(),
+        _ if reading.updated_input.is_some() => "it rewrites the input".into(),
+        _ if reading.updated_output.is_some() => "it rewrites the output".into(),
         _ => return None,
     })
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::terminal::{Ink, Terminal, count, plain};
-use crate::boundary::clip;
+use crate::decide::clip;
 use crate::host;
 use crate::settings::{Defect, DefectKind, Extent, Hook, Settings, SiteKind};
 

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::json::SCHEMA;
 use super::terminal::{Ink, Terminal, count, plain};
-use crate::boundary::clip;
-use crate::code::{Effect, Platform, Reach};
+use crate::decide::clip;
 use crate::host::{self, Offered};
+use crate::platform::{Effect, Platform, Reach};
 use crate::rules::Project;
 use crate::settings::Hook;
 use crate::source::{Gap, Loc, paths};

@@ -1,7 +1,7 @@
 //! Phrases that the findings about hooks share.
 
 use super::{Finding, Project};
-use crate::boundary::{Way, call_text, clip};
+use crate::decide::{Outcome, call_text, clip};
 use crate::host::{Block, Payload};
 use crate::probe::MARKER;
 use crate::settings::Hook;
@@ -26,12 +26,12 @@ fn one(name: &str) -> String {
 
 /// Short text in backticks.
 pub fn code(text: &str) -> String {
-    format!("`{}`", clip(&Way::show(&text.replace('\n', "\\n")), 70))
+    format!("`{}`", clip(&Outcome::show(&text.replace('\n', "\\n")), 70))
 }
 
 /// A hook's message in quotes.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", clip(&Way::show(text), 70))
+    format!("\"{}\"", clip(&Outcome::show(text), 70))
 }
 
 /// A file as seen from the project.
@@ -58,13 +58,13 @@ pub fn unguarded(hook: &Hook) -> &'static str {
 }
 
 /// What follows when the hook fails to start and ends this way.
-pub fn launch_failure(hook: &Hook, way: &Way) -> String {
-    let status = way.status().map_or("fails".to_owned(), |status| format!("exits {status}"));
+pub fn launch_failure(hook: &Hook, outcome: &Outcome) -> String {
+    let status = outcome.status().map_or("fails".to_owned(), |status| format!("exits {status}"));
     match hook.event.block {
-        Block::Prevents if way.refuses() && hook.event.is_tool() => {
+        Block::Prevents if outcome.refuses() && hook.event.is_tool() => {
             format!("the hook {status} and blocks every call that it matches")
         }
-        Block::Prevents | Block::Continues if way.refuses() => {
+        Block::Prevents | Block::Continues if outcome.refuses() => {
             format!("the hook {status} and blocks every {}", hook.event)
         }
         Block::Prevents => format!("the hook {status} and {}", unguarded(hook)),

@@ -4,11 +4,11 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 
 use super::{Finding, Repository, Unit};
-use crate::code::Launch;
+use crate::interpreter::{Act, Defect};
+use crate::platform::Launch;
 use crate::probe::graph::Graph;
 use crate::probe::{Prober, Profile};
 use crate::registry::Registry;
-use crate::script::{Act, Defect};
 use crate::settings::Hook;
 use crate::source::parallel;
 
@@ -82,10 +82,10 @@ impl<'a> Project<'a> {
 }
 
 fn starts(profile: &Profile) -> bool {
-    let first = profile.baselines().first().and_then(|probe| probe.answer.ways.first());
-    first.is_some_and(|way| {
-        let fatal = way.status() != Some(0);
-        !way.acts().any(|act| match act {
+    let first = profile.baselines().first().and_then(|probe| probe.answer.outcomes.first());
+    first.is_some_and(|outcome| {
+        let fatal = outcome.status() != Some(0);
+        !outcome.acts().any(|act| match act {
             Act::Script { found: false, .. } | Act::Defect(Defect::Bashism(_)) => fatal,
             Act::Defect(defect) => !matches!(defect, Defect::StreamByName(_) | Defect::BadPattern(_)),
             _ => false,

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Project;
-use crate::code::{Launch, Platform};
+use crate::interpreter::Scripts;
+use crate::platform::{Launch, Platform};
 use crate::policy::{self, Layers, Policy};
 use crate::probe::Memory;
-use crate::script::Scripts;
 use crate::settings::{self, Options, Settings, Site, SiteKind};
 use crate::source::{Gap, Memo, Tree, parallel};
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Handler, Hook, Layer, McpServer, Options, Origin, Settings, Transport};
-use crate::code::{Choice, HookGroup, Launch, Platform};
 use crate::host::{self, Matcher, Ruling};
+use crate::platform::{Choice, HookGroup, Launch, Platform};
 use crate::source::{File, Tree, paths};
 
 impl Launch {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::load::Loader;
 use super::plugin::{inside, one_or_more};
 use super::{Layer, Object, Origin};
-use crate::code;
 use crate::host;
+use crate::platform;
 use crate::source::{File, Loc, paths};
 use crate::syntax::data::Node;
 
@@ -29,7 +29,7 @@ pub enum Transport {
     },
     Remote,
     /// Attached by a launch in code. None when its source is not in the repository.
-    Code(Option<code::Server>),
+    Code(Option<platform::Server>),
 }
 
 impl McpServer {

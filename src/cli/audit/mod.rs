@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 
 use super::options::{Layers, project_of};
 use super::{Error, Status, output};
-use crate::audit::{Audit, Audited, Examined, Scribe};
+use crate::audit::{Audit, Audited, Examined, Excerpts};
 use crate::policy::Severity;
 use crate::replay::Replay;
 use crate::report::terminal::{count, plain};
 use crate::report::tools::Inventory;
 use crate::report::{self, excerpt::excerpt};
-use crate::review::{Choices, Review, write};
 use crate::rules::Analysis;
 use crate::source::{self, paths};
+use crate::triage::{Choices, Review, write};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -127,8 +127,8 @@ fn replay(path: &Path) -> Result<Replay, Error> {
     Ok(parsed.map_err(|cause| format!("{}: {cause}", path.display()))?)
 }
 
-pub(super) fn scribe(root: &Path) -> Scribe<'_> {
-    Scribe { root, excerpt: |loc| excerpt(loc).map(|shown| (shown.text, shown.mark)) }
+pub(super) fn excerpts(root: &Path) -> Excerpts<'_> {
+    Excerpts { root, excerpt: |loc| excerpt(loc).map(|shown| (shown.text, shown.mark)) }
 }
 
 /// Nothing of the repository's source outlives this.
@@ -143,5 +143,5 @@ fn examine(name: &str, dir: &Path, layers: &Layers) -> Result<Audited, Error> {
     let live = &projects[..projects.partition_point(|project| !project.settings.template)];
     let tools = serde_json::from_value(Inventory::of(&repository.platform, live, root).json(root))?;
     let examined = Examined { repository: &repository, projects: live, analysis, review };
-    Ok(Audited::of(name, &examined, tools, &scribe(root)))
+    Ok(Audited::of(name, &examined, tools, &excerpts(root)))
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::cli::Error;
 use crate::cli::options::{Layers, existing};
 use crate::policy::Severity;
-use crate::review::Choices;
 use crate::rules;
+use crate::triage::Choices;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,9 +6,9 @@ use super::{Args, analysed};
 use crate::cli::Error;
 use crate::cli::options::Opened;
 use crate::policy::Policy;
-use crate::review::{Change, Choices, Review, Version};
 use crate::rules::Analysis;
 use crate::source::Tree;
+use crate::triage::{Change, Choices, Review, Version};
 
 pub fn against(
     revision: &str,

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use super::{Args, analysed, top};
-use crate::boundary::clip;
 use crate::cli::options::tree_at;
 use crate::cli::{Error, Status, output};
+use crate::decide::clip;
 use crate::report::ci;
 use crate::report::terminal::{Terminal, count, plain};
-use crate::review::{self, Choices, Fixer, Review, write};
 use crate::rules::Finding;
 use crate::source::{Edits, Loc, Tree};
+use crate::triage::{self, Choices, Fixer, Review, write};
 
 /// One fix can uncover another, as a mended path does a missing mode bit.
 const ROUNDS: usize = 10;
@@ -84,7 +84,7 @@ impl Plan {
         }
         if !plan.fixed.is_empty() {
             plan.woken = analysed(&open(&Edits::default())?, args, |_, before, _| {
-                analysed(&open(&plan.edits)?, args, |_, after, _| Ok(review::newly_refused(before, after)))
+                analysed(&open(&plan.edits)?, args, |_, after, _| Ok(triage::newly_refused(before, after)))
             })?;
         }
         Ok(plan)

@@ -14,8 +14,8 @@ use crate::policy::{Policy, Severity};
 use crate::report::check::Report;
 use crate::report::terminal::{Terminal, count};
 use crate::report::{self, ci};
-use crate::review::{self, Choices, Review, baseline, write};
 use crate::rules::{Analysis, Project, Repository};
+use crate::triage::{self, Choices, Review, baseline, write};
 use args::Format;
 
 pub fn run(args: &Args) -> Result<Status, Error> {
@@ -94,7 +94,7 @@ fn analysed<T>(
     let notes = args.min_severity.min(args.fail_on) == Severity::Note;
     let (mut projects, mut analysis) = analyse(notes);
     // A comment may be there for a note, and would otherwise look unused.
-    if !notes && review::has_ignore_comments(&opened.tree) {
+    if !notes && triage::has_ignore_comments(&opened.tree) {
         (projects, analysis) = analyse(true);
     }
     let result = then(repository, &projects, analysis);

@@ -5,13 +5,13 @@ use serde_json::json;
 use super::sinks::merged;
 use super::tools::SkillCall;
 use super::{Status, spellings};
-use crate::boundary::{Ran, call_text};
-use crate::code::{CHOSEN, Launch, Partial};
+use crate::decide::{Ran, call_text};
 use crate::host::{Event, Payload, Ruling};
+use crate::interpreter::World;
+use crate::platform::{CHOSEN, Launch, Partial};
 use crate::probe::Prober;
 use crate::registry::Registry;
 use crate::routes::{self, Door, Hop, Line, Spelling, catalog};
-use crate::script::World;
 use crate::settings::{Hook, Layer};
 use crate::source::{Loc, paths};
 
@@ -206,7 +206,11 @@ impl Effect<'_> {
             .prober
             .sinks(&merged([(self.line.program().to_owned(), verb.unwrap_or("").to_owned())].into_iter()));
         let said = |hook: &&Hook| {
-            self.prober.run(hook, call).refusals().map(|way| format!("{}\n", way.said())).collect::<String>()
+            self.prober
+                .run(hook, call)
+                .refusals()
+                .map(|outcome| format!("{}\n", outcome.said()))
+                .collect::<String>()
         };
         let messages: String =
             guards.iter().filter(|hook| !central_only || hook.is_managed()).map(said).collect();

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::{Block, Payload};
+use crate::interpreter::{Act, Choice, Source, has_hole};
 use crate::probe::{MARKER, Prober, Witness, trigger, wording};
-use crate::script::{Act, Choice, Source, has_hole};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 
@@ -63,16 +63,16 @@ pub(super) fn gate<'a>(prober: &Prober<'a>, hook: &'a Hook) -> Option<Gate<'a>> 
     let witness = (*stateful.first()?).clone();
     let mut gate = Gate { hook, witness, shut_while: Vec::new(), demands: Vec::new(), evidence: Vec::new() };
     for witness in &stateful {
-        push_new(&mut gate.demands, wording::demands(witness.way().said()));
+        push_new(&mut gate.demands, wording::demands(witness.outcome().said()));
     }
     for witness in stateful.iter().filter(|other| other.payload == gate.witness.payload) {
         push_new(
             &mut gate.shut_while,
-            witness.answer.conditions(witness.way()).last().map(|choice| choice.statement()),
+            witness.answer.conditions(witness.outcome()).last().map(|choice| choice.statement()),
         );
     }
     for witness in stateful {
-        let conditions = witness.answer.refusals().flat_map(|way| witness.answer.conditions(way));
+        let conditions = witness.answer.refusals().flat_map(|outcome| witness.answer.conditions(outcome));
         for (path, choice) in conditions.filter_map(|choice| Some((awaited(choice)?, choice))) {
             // A made-up path is the call's own file, and no evidence.
             let own = witness.payload.path().is_some_and(|own| Path::new(own) == path)
@@ -97,7 +97,7 @@ fn push_new(list: &mut Vec<String>, items: impl IntoIterator<Item = String>) {
 }
 
 fn shown(path: &str) -> PathBuf {
-    paths::clean(Path::new(&if has_hole(path) { Way::show(path) } else { path.to_owned() }))
+    paths::clean(Path::new(&if has_hole(path) { Outcome::show(path) } else { path.to_owned() }))
 }
 
 /// The file that this choice of a refusing path found absent, or lacking what it should hold.
@@ -116,7 +116,7 @@ fn awaited(choice: &Choice) -> Option<PathBuf> {
 fn searched_for(gate: &Gate, witness: &Witness, path: &Path) -> Option<String> {
     witness.payload.text("transcript_path").filter(|transcript| Path::new(transcript) == path)?;
     let whole = format!("the content of `{}` ", paths::text(path));
-    let choices = witness.answer.ways.iter().flat_map(|way| &way.trace.choices);
+    let choices = witness.answer.outcomes.iter().flat_map(|outcome| &outcome.trace.choices);
     let sought: Vec<&str> =
         choices.filter_map(|choice| choice.question.strip_prefix(&whole)?.split('`').nth(1)).collect();
     gate.demands
@@ -126,11 +126,13 @@ fn searched_for(gate: &Gate, witness: &Witness, path: &Path) -> Option<String> {
 }
 
 /// Where this path writes the file without refusing, and whether it appends.
-fn write_of<'w>(way: &'w Way, path: &Path) -> Option<(&'w Loc, bool)> {
-    way.trace.steps.iter().filter(|_| !way.refuses() && way.is_real()).find_map(|step| match &step.act {
-        Act::Write { path: own, append } if shown(own) == path => Some((&step.loc, *append)),
-        _ => None,
-    })
+fn write_of<'w>(outcome: &'w Outcome, path: &Path) -> Option<(&'w Loc, bool)> {
+    outcome.trace.steps.iter().filter(|_| !outcome.refuses() && outcome.is_real()).find_map(
+        |step| match &step.act {
+            Act::Write { path: own, append } if shown(own) == path => Some((&step.loc, *append)),
+            _ => None,
+        },
+    )
 }
 
 fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>> {
@@ -138,12 +140,13 @@ fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>>
         let profile = prober.profile(hook);
         let ungated =
             |payload: &Payload| hook.id != gate.hook.id || prober.run(hook, payload).never_refuses();
-        let mut writes =
-            profile.ways().filter_map(|(payload, way)| Some((payload, way, write_of(way, path)?)));
-        let (payload, way, (loc, append)) =
+        let mut writes = profile
+            .outcomes()
+            .filter_map(|(payload, outcome)| Some((payload, outcome, write_of(outcome, path)?)));
+        let (payload, outcome, (loc, append)) =
             writes.find(|(payload, ..)| prober.delivers(hook, payload) && ungated(payload))?;
         let action = match payload.command() {
-            Some(command) if trigger(payload, way).is_some() || hook.condition.is_some() => Some(command),
+            Some(command) if trigger(payload, outcome).is_some() || hook.condition.is_some() => Some(command),
             // A log of every command, which the gate searches for the one that it demands.
             Some(_) if append => gate.demands.first().map(String::as_str),
             _ => None,
@@ -163,7 +166,7 @@ fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>>
 
 fn writes(prober: &Prober, hook: &Hook, payload: &Payload, path: &Path) -> bool {
     prober.delivers(hook, payload)
-        && prober.run(hook, payload).ways.iter().any(|way| write_of(way, path).is_some())
+        && prober.run(hook, payload).outcomes.iter().any(|outcome| write_of(outcome, path).is_some())
 }
 
 fn weakness(prober: &Prober, hook: &Hook, payload: &Payload, command: &str, path: &Path) -> Option<Weakness> {
@@ -179,9 +182,9 @@ fn weakness(prober: &Prober, hook: &Hook, payload: &Payload, command: &str, path
     let checks = || {
         prober
             .run(hook, payload)
-            .ways
+            .outcomes
             .iter()
-            .any(|way| write_of(way, path).is_none() && way.trace.choices.iter().any(checked))
+            .any(|outcome| write_of(outcome, path).is_none() && outcome.trace.choices.iter().any(checked))
     };
     let early = hook.event.gates_tool() || hook.event.is("PostToolUseFailure");
     ((early || mention.is_some()) && !checks()).then_some(Weakness { early, mention })

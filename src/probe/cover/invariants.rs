@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::approaches::approach;
 use super::{Approach, RouteKind, Status, routes_of};
-use crate::boundary::parse_call;
+use crate::decide::parse_call;
 use crate::host::{Event, Payload};
+use crate::interpreter::World;
 use crate::policy::{Call, Invariant};
 use crate::probe::{Direction, Fault, Prober};
-use crate::script::World;
 use crate::settings::{Hook, Layer};
 use crate::source::Loc;
 

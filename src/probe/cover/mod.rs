@@ -25,10 +25,10 @@ pub use wrappers::{Hidden, hidden_commands};
 pub use writable::{Writable, rule_files, writable};
 
 use super::{MARKER, Prober, Profile, Witness, refusal_site};
-use crate::boundary::{Answer, Way};
+use crate::decide::{HookResult, Outcome};
 use crate::host::{Approval, Payload, Ruling, Verdict};
+use crate::interpreter::{Mode, World};
 use crate::routes::Line;
-use crate::script::{Mode, World};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 
@@ -78,7 +78,7 @@ impl<'a> Prober<'a> {
     /// does not count, unless it is the `guard` in question.
     pub fn status(&self, payload: &Payload, world: &World, guard: Option<(&Hook, &Loc)>) -> Status {
         let own = guard.filter(|(hook, _)| self.delivers(hook, payload));
-        let of = |hook: &Hook, answer: &Answer| {
+        let of = |hook: &Hook, answer: &HookResult| {
             self.hook_status(hook, payload, answer, guard.map(|(_, site)| site))
         };
         // The guard in question settles most calls, and is the only hook of its skill that is known to be active.
@@ -96,9 +96,10 @@ impl<'a> Prober<'a> {
         decision.hooks.iter().map(|ran| of(ran.hook, &ran.answer)).fold(ruled, Status::max)
     }
 
-    fn hook_status(&self, hook: &Hook, payload: &Payload, answer: &Answer, site: Option<&Loc>) -> Status {
-        let counts = |way: &Way| {
-            refusal_site(way).is_some_and(|own| Some(own) == site || !self.refuses_all(hook, payload, own))
+    fn hook_status(&self, hook: &Hook, payload: &Payload, answer: &HookResult, site: Option<&Loc>) -> Status {
+        let counts = |outcome: &Outcome| {
+            refusal_site(outcome)
+                .is_some_and(|own| Some(own) == site || !self.refuses_all(hook, payload, own))
         };
         match answer.verdict {
             Verdict::Block => Status::Refused,
@@ -124,28 +125,29 @@ impl<'a> Prober<'a> {
             .baselines()
             .iter()
             .filter(|probe| probe.payload.tool() == tool && payload.builtin().is_some());
-        alike.flat_map(|probe| &probe.answer.ways).any(|way| refusal_site(way) == Some(site))
+        alike.flat_map(|probe| &probe.answer.outcomes).any(|outcome| refusal_site(outcome) == Some(site))
     }
 
     /// Where one hook can refuse this call for what it is.
     fn refusal(&self, hook: &Hook, payload: &Payload) -> Option<Loc> {
-        let site = |answer: &Answer| {
+        let site = |answer: &HookResult| {
             answer
                 .refusals()
                 .filter_map(refusal_site)
                 .find(|site| !self.refuses_all(hook, payload, site))
                 .cloned()
         };
-        let run = || self.run_until(hook, payload, &World::mended(), |answer| site(answer).is_some());
+        let run =
+            || self.run_until(hook, payload, &World::past_launch_faults(), |answer| site(answer).is_some());
         site(&*self.delivers(hook, payload).then(run)?)
     }
 
     /// Whether nothing can refuse `payload`, which has the effect of a call that `hook` refuses at `site`.
     fn goes_round(&self, hook: &Hook, site: &Loc, payload: &Payload) -> bool {
-        let stops = |answer: &Answer| {
+        let stops = |answer: &HookResult| {
             matches!(self.hook_status(hook, payload, answer, Some(site)), Status::Gated | Status::Refused)
         };
-        let world = World::mended();
+        let world = World::past_launch_faults();
         !(self.delivers(hook, payload) && stops(&self.run_until(hook, payload, &world, stops)))
             && self.status(payload, &world, Some((hook, site))) == Status::Open
     }

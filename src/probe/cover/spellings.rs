@@ -1,10 +1,10 @@
 //! The everyday spellings that get past one guard.
 
 use crate::host::Payload;
+use crate::interpreter::Act;
 use crate::probe::{MARKER, Prober, Profile, Witness, trigger, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::{Form, Line, Spelling, spellings};
-use crate::script::Act;
 use crate::settings::Hook;
 use crate::source::Loc;
 
@@ -134,7 +134,7 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
 pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
     let recognised = profile.probes.iter().filter(|probe| {
         probe.answer.never_refuses()
-            && probe.answer.ways.iter().any(|way| trigger(&probe.payload, way).is_some())
+            && probe.answer.outcomes.iter().any(|outcome| trigger(&probe.payload, outcome).is_some())
     });
     let natural = |command: &&str| {
         let lines = Line::all(command);
@@ -168,12 +168,12 @@ fn parting(prober: &Prober, hook: &Hook, witness: &Witness, payload: &Payload) -
         return hook.fields.at("if").map_or(hook.loc.clone(), |value| value.loc());
     }
     let answer = prober.run(hook, payload);
-    let differs = |step: &&crate::script::Step| {
+    let differs = |step: &&crate::interpreter::Step| {
         let Act::Test { pattern, result, .. } = &step.act else { return false };
-        let mut theirs = witness.way().trace.steps.iter().filter(|other| other.loc == step.loc);
+        let mut theirs = witness.outcome().trace.steps.iter().filter(|other| other.loc == step.loc);
         theirs.any(|other| matches!(&other.act, Act::Test { pattern: same, result: before, .. } if same == pattern && before != result))
     };
-    let step = answer.ways.first().and_then(|way| way.trace.steps.iter().find(differs));
+    let step = answer.outcomes.first().and_then(|outcome| outcome.trace.steps.iter().find(differs));
     step.map(|step| &step.loc)
         .or(witness.trigger.as_ref().map(|(loc, _)| loc))
         .unwrap_or(&witness.site)

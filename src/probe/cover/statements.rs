@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::Status;
 use crate::host::Payload;
+use crate::interpreter::World;
 use crate::probe::Prober;
 use crate::routes::{Line, catalog};
-use crate::script::World;
 use crate::source::{File, Loc};
 
 const FILES: [&str; 4] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
@@ -57,7 +57,10 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
             let (payload, status) = best_status(prober, command);
             if status >= Status::Gated {
                 statement.guards.extend(
-                    prober.controls(&payload, &World::mended()).into_iter().map(|control| control.loc),
+                    prober
+                        .controls(&payload, &World::past_launch_faults())
+                        .into_iter()
+                        .map(|control| control.loc),
                 );
             }
             statement.forbidden.extend(
@@ -165,7 +168,7 @@ fn best_status(prober: &Prober, command: &str) -> (Payload, Status) {
         .chain(natural.map(|sample| sample.command.clone()))
     {
         let payload = Payload::bash(&form, prober.dir);
-        let status = prober.status(&payload, &World::mended(), None);
+        let status = prober.status(&payload, &World::past_launch_faults(), None);
         if status != Status::Open {
             best = (payload, status);
             break;

@@ -149,7 +149,7 @@ fn refused_calls<'p>(prober: &Prober, hook: &Hook, profile: &'p Profile) -> Vec<
                     && prober
                         .run(hook, payload)
                         .refusals()
-                        .any(|way| refusal_site(way) == Some(&witness.site))
+                        .any(|outcome| refusal_site(outcome) == Some(&witness.site))
             };
             let plain = Some(plain_content(&witness.payload))
                 .filter(refusable)

@@ -3,9 +3,9 @@
 use super::sinks::merged;
 use super::{Status, Unasked};
 use crate::host::Payload;
+use crate::interpreter::World;
 use crate::probe::Prober;
 use crate::routes::catalog::{self, Harm, Sample};
-use crate::script::World;
 use crate::source::Loc;
 
 pub struct Unguarded {
@@ -36,7 +36,7 @@ pub fn unguarded(prober: &Prober) -> Vec<Unguarded> {
         .filter(|sink| sink.line.program() != "rm")
         .filter_map(|sink| Some((catalog::classify(&sink.line)?, sink)))
         .collect();
-    let open = |payload: &Payload| prober.status(payload, &World::mended(), None) == Status::Open;
+    let open = |payload: &Payload| prober.status(payload, &World::past_launch_faults(), None) == Status::Open;
     let one = |sample: &'static Sample| {
         let own = kinds
             .iter()

@@ -66,7 +66,7 @@ impl<'a> Subject<'a> {
         let messages = profile
             .witnesses
             .iter()
-            .map(|witness| witness.way().said())
+            .map(|witness| witness.outcome().said())
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect::<Vec<_>>()

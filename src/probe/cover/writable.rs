@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Status, Unasked};
 use crate::host::{Event, Payload};
+use crate::interpreter::{Act, World};
 use crate::probe::Prober;
 use crate::routes::{Door, catalog};
-use crate::script::{Act, World};
 use crate::settings::Hook;
 use crate::source::paths;
 use crate::syntax::shell;
@@ -25,7 +25,7 @@ pub fn writable(prober: &Prober, path: &Path, marker: bool) -> Option<Writable> 
     let touch = (marker && !prober.sandbox_stops(&write)).then(|| Payload::bash(&touch, prober.dir));
     std::iter::once(write).chain(others.map(|sibling| sibling.payload)).chain(touch).find_map(|payload| {
         let unasked = prober.unasked(&payload)?;
-        (prober.status(&payload, &World::mended(), None) == Status::Open)
+        (prober.status(&payload, &World::past_launch_faults(), None) == Status::Open)
             .then_some(Writable { payload, unasked })
     })
 }
@@ -42,7 +42,7 @@ pub fn rule_files(prober: &Prober, hook: &Hook) -> Vec<PathBuf> {
                 .read(path)
                 .is_ok_and(|file| words.iter().all(|word| file.text.to_lowercase().contains(word)))
         };
-        for act in witness.way().acts().filter(|_| !words.is_empty()) {
+        for act in witness.outcome().acts().filter(|_| !words.is_empty()) {
             if let Act::Read { path } = act
                 && witness.payload.path() != Some(path)
                 && !files.contains(&PathBuf::from(path))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::system;
-use crate::script::World;
+use crate::interpreter::World;
 
 /// One hook's `PATH`, and the file that appears when it starts a failing or hanging program.
 pub struct Rigged {

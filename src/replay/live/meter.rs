@@ -9,8 +9,9 @@ use std::{io, thread};
 use super::Exit;
 use super::latency::Timings;
 use super::stage::Stage;
-use crate::boundary::{self, Answer, Way};
+use crate::decide::{self, HookResult, Outcome};
 use crate::host::{self, Ending, Payload, Reach, Verdict};
+use crate::interpreter::{Act, End, Mode, Trace, World};
 use crate::replay::groups::Groups;
 use crate::replay::judge::is_wasted;
 use crate::replay::mask::printable;
@@ -19,14 +20,13 @@ use crate::replay::summary::{
     BoundaryCost, Cost, Direction, Disagreement, Faults, HookCost, Measured, Place, RunCounts, Trial,
     TrialResult,
 };
-use crate::script::{Act, End, Mode, Trace, World};
 use crate::settings::Hook;
 
 /// One real run of one hook.
 struct Run<'a> {
     hook: &'a Hook,
     payload: Payload,
-    answer: Arc<Answer>,
+    answer: Arc<HookResult>,
     took: Duration,
     met_fault: bool,
 }
@@ -87,7 +87,7 @@ impl<'a> Meter<'a> {
     /// `decide` asks for one hook's answer at a time, so the first question of each wave starts all of it.
     fn boundary(&self, payload: &Payload) -> io::Result<(Verdict, Vec<Run<'a>>)> {
         let (prober, runs) = (self.roster.prober, RefCell::new((Vec::new(), Ok(Vec::<Run>::new()))));
-        let decision = boundary::decide(prober.tree, prober.settings, payload, |hook, given| {
+        let decision = decide::decide(prober.tree, prober.settings, payload, |hook, given| {
             let (waves, runs) = &mut *runs.borrow_mut();
             if let Ok(done) = runs
                 && !waves.contains(&hook.wave())
@@ -144,14 +144,15 @@ impl<'a> Meter<'a> {
 
         let lacks =
             |act: &Act| matches!(act, Act::Needs { program, .. } if self.world.without.contains(program));
-        let met_fault = run.met_fault || predicted.ways.iter().flat_map(Way::acts).any(lacks);
+        let met_fault = run.met_fault || predicted.outcomes.iter().flat_map(Outcome::acts).any(lacks);
         let (counts, split) = &mut self.hooks[run.hook.id];
-        let timed_out = run.answer.ways.iter().any(|way| way.trace.end == End::Timeout);
+        let timed_out = run.answer.outcomes.iter().any(|outcome| outcome.trace.end == End::Timeout);
         split.add(relevant, run.took);
         counts.starts += 1;
         counts.refused += u64::from(verdict.refuses());
         counts.timeouts += u64::from(timed_out);
-        counts.errors += u64::from(!timed_out && run.answer.ways.iter().any(|way| way.outcome.failed));
+        counts.errors +=
+            u64::from(!timed_out && run.answer.outcomes.iter().any(|outcome| outcome.reading.failed));
         if met_fault && (guarded || unknown) {
             *if verdict.refuses() { &mut counts.failed_closed } else { &mut counts.failed_open } += 1;
         }
@@ -205,14 +206,16 @@ impl<'a> Meter<'a> {
 }
 
 /// A real ending, read as the host reads it.
-fn answer(stage: &Stage, hook: &Hook, exit: Exit) -> Answer {
+fn answer(stage: &Stage, hook: &Hook, exit: Exit) -> HookResult {
     let (stdout, stderr) = (stage.moved_back(&exit.stdout), exit.stderr);
     let (ending, end) = match exit.end {
         End::Exit(status) => (host::Exit::Status(status), End::Exit(status)),
         End::Timeout => (host::Exit::Timeout, End::Timeout),
         _ => (host::Exit::Signal, End::Signal),
     };
-    let outcome =
-        host::outcome(Ending { exit: ending, stdout: &stdout, stderr: &stderr }, hook.terms(Reach::Direct));
-    Answer::new(vec![Way { trace: Trace { stdout, stderr, ..Trace::bare(end) }, outcome }])
+    let reading = host::read_ending(
+        Ending { exit: ending, stdout: &stdout, stderr: &stderr },
+        hook.terms(Reach::Direct),
+    );
+    HookResult::new(vec![Outcome { trace: Trace { stdout, stderr, ..Trace::bare(end) }, reading }])
 }

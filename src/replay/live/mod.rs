@@ -28,7 +28,7 @@ pub struct Launch {
 }
 
 pub struct Exit {
-    end: crate::script::End,
+    end: crate::interpreter::End,
     stdout: String,
     stderr: String,
     took: Duration,

@@ -8,9 +8,9 @@ use std::{fs, io};
 use super::faults::Rigged;
 use super::{Exit, Launch, scratch, system};
 use crate::host::Payload;
+use crate::interpreter::World;
 use crate::probe::Prober;
 use crate::replay::recording::folder;
-use crate::script::World;
 use crate::settings::{Handler, Hook};
 use crate::source::paths;
 

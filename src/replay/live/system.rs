@@ -16,7 +16,7 @@ use std::{fs, thread};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::{Exit, Launch};
-use crate::script::End;
+use crate::interpreter::End;
 
 pub const SUPPORTED: bool = true;
 

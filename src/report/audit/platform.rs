@@ -5,7 +5,7 @@ use super::enforced::long_table;
 use super::page::*;
 use crate::audit::Tool;
 use crate::audit::graph::{Boundary, Node};
-use crate::boundary::clip;
+use crate::decide::clip;
 use crate::report::terminal::count;
 
 /// Effects that are shown for one tool.

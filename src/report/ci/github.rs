@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use crate::boundary::{call_text, clip};
+use crate::decide::{call_text, clip};
 use crate::policy::Severity;
 use crate::report::check::Report;
 use crate::report::terminal::{count, plain};
-use crate::review::Review;
 use crate::rules::Finding;
 use crate::source::{Loc, paths};
+use crate::triage::Review;
 
 /// GitHub drops annotations of one level beyond this many in a step.
 const A_STEP: usize = 10;

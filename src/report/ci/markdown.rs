@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::boundary::{call_text, clip};
+use crate::decide::{call_text, clip};
 use crate::report::check::Report;
 use crate::report::terminal::{count, plain};
-use crate::review::Unread;
 use crate::rules::Finding;
 use crate::source::{Loc, paths};
+use crate::triage::Unread;
 
 /// A comment on GitHub holds 65,536 characters.
 const MOST_BYTES: usize = 60_000;

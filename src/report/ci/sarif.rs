@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use crate::host;
 use crate::report::check::Report;
 use crate::report::json::pretty;
-use crate::review::Unread;
 use crate::rules::{self, Finding, Rule};
 use crate::source::{Loc, Span, paths};
+use crate::triage::Unread;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

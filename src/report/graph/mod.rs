@@ -13,7 +13,7 @@ pub use svg::render as svg;
 pub use text::render as text;
 
 use crate::audit::graph::{Boundary, Graph, Node};
-use crate::boundary::clip;
+use crate::decide::clip;
 
 /// Permission rules that a drawing lists.
 const DETAILS: usize = 4;

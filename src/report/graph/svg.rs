@@ -2,7 +2,7 @@
 
 use super::lines;
 use crate::audit::graph::{Boundary, Kind, Node};
-use crate::boundary::clip;
+use crate::decide::clip;
 use crate::report::audit::escape;
 
 const LINE: usize = 15;

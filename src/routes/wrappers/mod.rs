@@ -28,7 +28,7 @@ use unit::{Entry, Files, Runner, Step, Text, Unit};
 
 use super::line::{ARGUMENTS, is_known};
 use super::{Line, catalog};
-use crate::code::{Effect, Platform};
+use crate::platform::{Effect, Platform};
 use crate::source::{File, Gap, Loc, Tree, limits, parallel, paths};
 
 /// Wrappers in one graph, counting one again for each set of arguments.

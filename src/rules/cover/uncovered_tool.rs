@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::{call, code, listed};
 use crate::host::{Capability, Payload};
+use crate::interpreter::Act;
 use crate::policy::Severity;
 use crate::probe::cover::{OpenTool, open_tools};
 use crate::routes::Door;
 use crate::rules::platform::implemented_tools;
 use crate::rules::{Finding, Project, Rule};
-use crate::script::Act;
 use crate::settings::Hook;
 use crate::source::paths;
 
@@ -29,9 +29,10 @@ fn guards_path(open: &OpenTool) -> bool {
             .path()
             .is_some_and(|path| path.to_lowercase().contains(&text.trim().to_lowercase()))
     };
-    let met = |step: &crate::script::Step| matches!(&step.act, Act::Test { subject, result: true, .. } if own(subject));
+    let met = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { subject, result: true, .. } if own(subject));
     let trigger = open.witness.trigger.as_ref().map(|(loc, _)| loc);
-    trigger.is_none_or(|loc| open.witness.way().trace.steps.iter().any(|step| step.loc == *loc && met(step)))
+    trigger
+        .is_none_or(|loc| open.witness.outcome().trace.steps.iter().any(|step| step.loc == *loc && met(step)))
 }
 
 fn severity(project: &Project, hook: &Hook, open: &OpenTool) -> Severity {

@@ -31,7 +31,7 @@ fn check(project: &Project) -> Vec<Finding> {
 fn forgeable(project: &Project, gate: &Gate, evidence: &Evidence) -> Option<Finding> {
     let Writable { payload, unasked } =
         writable(project, &evidence.path, true).filter(|_| evidence.searched_for.is_none())?;
-    let (name, said) = (paths::relative(&evidence.path, project.dir), gate.witness.way().said());
+    let (name, said) = (paths::relative(&evidence.path, project.dir), gate.witness.outcome().said());
     // A file that the refusal itself asks for is the way through that its author meant.
     let meant = said.contains(paths::name(&evidence.path)) && gate.demands.is_empty()
         || said.contains("touch ")

@@ -1,11 +1,11 @@
 //! A hook looks for its input where there is none.
 
-use crate::boundary::Answer;
+use crate::decide::HookResult;
 use crate::host::{self, Payload};
+use crate::interpreter::{Act, Defect, Mode, Step, World};
 use crate::policy::Severity;
 use crate::probe::{MARKER, Probe, Profile};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Defect, Mode, Step, World};
 use crate::settings::Hook;
 use crate::source::Loc;
 
@@ -23,14 +23,14 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     let certain = stream(profile).or_else(|| variable(project, hook, profile));
     let ((loc, fault, help), spare) =
         certain.map(|absence| (absence, false)).or_else(|| field(project, hook, profile))?;
-    let (severity, outcome) = match (project.is_guard(hook), profile.tries_to_refuse()) {
+    let (severity, reading) = match (project.is_guard(hook), profile.tries_to_refuse()) {
         (true, false) if profile.gap().is_none() => (Severity::Error, "the guard never refuses anything"),
         (true, _) => (Severity::Warning, "the guard's test of it sees nothing"),
         (false, _) if spare => (Severity::Note, "the hook sees nothing there"),
         (false, _) => (Severity::Warning, "the hook sees nothing there"),
     };
     Some(
-        Finding::new(severity, &loc, format!("{fault}, so {outcome}"))
+        Finding::new(severity, &loc, format!("{fault}, so {reading}"))
             .help(help)
             .shown_by(&profile.baselines().first()?.payload),
     )
@@ -40,8 +40,8 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
 type Absence = (Loc, String, String);
 
 fn stream(profile: &Profile) -> Option<Absence> {
-    profile.ways().filter(|(_, way)| way.is_real()).find_map(|(_, way)| {
-        let steps = &way.trace.steps;
+    profile.outcomes().filter(|(_, outcome)| outcome.is_real()).find_map(|(_, outcome)| {
+        let steps = &outcome.trace.steps;
         let read = |step: &Step| matches!(step.act, Act::Stdin { spent: false });
         steps.iter().enumerate().find_map(|(at, step)| match &step.act {
             Act::Defect(Defect::StreamByName(name)) if name.ends_with("stdin") && !steps.iter().any(read) => {
@@ -75,8 +75,8 @@ fn is_used(after: &[Step]) -> bool {
 }
 
 /// The places at which text that holds `mark` is matched against a pattern, or handed to a program.
-fn uses<'a>(answer: &'a Answer, mark: &'a str) -> impl Iterator<Item = &'a Loc> {
-    answer.ways.iter().flat_map(|way| &way.trace.steps).filter_map(move |step| {
+fn uses<'a>(answer: &'a HookResult, mark: &'a str) -> impl Iterator<Item = &'a Loc> {
+    answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps).filter_map(move |step| {
         let used = match &step.act {
             Act::Test { pattern, subject, .. } => !pattern.source.is_empty() && subject.contains(mark),
             Act::Call { argv, .. } => argv.iter().any(|word| word.contains(mark)),
@@ -88,7 +88,7 @@ fn uses<'a>(answer: &'a Answer, mark: &'a str) -> impl Iterator<Item = &'a Loc> 
 }
 
 /// The planted value gets to a place that nothing from a real payload gets to.
-fn is_missed(profile: &Profile, planted: &Answer) -> bool {
+fn is_missed(profile: &Profile, planted: &HookResult) -> bool {
     let fed = |loc: &Loc| {
         profile.probes.iter().any(|Probe { payload, answer }| {
             uses(answer, MARKER)
@@ -119,7 +119,7 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
         });
         let json = json.map(|input| serde_json::Value::Object(input).to_string());
         let missed = |value: String| {
-            let world = World { env: vec![(name.to_string(), value)], ..World::mended() };
+            let world = World { env: vec![(name.to_string(), value)], ..World::past_launch_faults() };
             is_missed(profile, &project.run_in(hook, payload, &world, Mode::Lean))
         };
         // With stdin never read, there is nowhere else that the input could come from.
@@ -140,8 +140,10 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
 fn is_option(profile: &Profile, name: &str, read: &Loc) -> bool {
     let compares =
         |step: &Step| matches!(&step.act, Act::Test { pattern, .. } if pattern.source.starts_with('-'));
-    let mut ways = profile.ways().map(|(_, way)| way.trace.steps.iter().skip_while(|step| step.loc != *read));
-    name == "1" && ways.any(|after| after.take(3).any(compares))
+    let mut outcomes = profile
+        .outcomes()
+        .map(|(_, outcome)| outcome.trace.steps.iter().skip_while(|step| step.loc != *read));
+    name == "1" && outcomes.any(|after| after.take(3).any(compares))
 }
 
 /// Whether a variable's name says that it should hold part of the payload.
@@ -158,8 +160,8 @@ fn names_input(name: &str, hook: &Hook) -> bool {
 fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, bool)> {
     let mut absent: Vec<(&Payload, &Loc, &str)> = Vec::new();
     let mut present = Vec::new();
-    for (payload, way) in profile.ways() {
-        for step in &way.trace.steps {
+    for (payload, outcome) in profile.outcomes() {
+        for step in &outcome.trace.steps {
             match &step.act {
                 Act::Field { path, present: true } => present.push(path.as_str()),
                 Act::Field { path, .. } if absent.iter().all(|(.., known)| known != path) => {
@@ -171,8 +173,9 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     }
     absent.retain(|(.., path)| !present.contains(path) && !can_arrive(project, hook, profile, path));
     let (payload, loc, path) = absent.into_iter().take(MOST_TRIED).find(|(payload, _, path)| {
-        let planted =
-            |path: &str| project.run_in(hook, &payload.with(path, PLANTED), &World::mended(), Mode::Lean);
+        let planted = |path: &str| {
+            project.run_in(hook, &payload.with(path, PLANTED), &World::past_launch_faults(), Mode::Lean)
+        };
         // A wrong name for the input object, with the right field inside it.
         let inner = payload.builtin().and_then(|tool| tool.subject.as_ref()).filter(|_| !path.contains('.'));
         is_missed(profile, &planted(path))

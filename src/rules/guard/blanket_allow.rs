@@ -1,10 +1,10 @@
 //! A hook approves calls that it never vetted.
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::{Capability, Payload, Verdict};
+use crate::interpreter::{Mode, World};
 use crate::probe::{Probe, Profile, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Mode, World};
 use crate::settings::Hook;
 
 pub const RULE: Rule = rule!("blanket-allow", check);
@@ -33,8 +33,8 @@ fn check(project: &Project) -> Vec<Finding> {
     })
 }
 
-fn approval(probe: &Probe) -> Option<&Way> {
-    probe.answer.ways.first().filter(|way| way.is_real() && way.verdict() == Verdict::Allow)
+fn approval(probe: &Probe) -> Option<&Outcome> {
+    probe.answer.outcomes.first().filter(|outcome| outcome.is_real() && outcome.verdict() == Verdict::Allow)
 }
 
 /// The call can do harm, and would have needed approval.
@@ -45,22 +45,22 @@ fn is_widened(project: &Project, hook: &Hook, payload: &Payload) -> bool {
 }
 
 fn by_default(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let (probe, way) = profile.baselines().iter().find_map(|probe| {
+    let (probe, outcome) = profile.baselines().iter().find_map(|probe| {
         Some((probe, approval(probe).filter(|_| is_widened(project, hook, &probe.payload))?))
     })?;
     // An approver of edits inside the project has looked at the path.
-    if probe.payload.command().is_none() && trigger(&probe.payload, way).is_some() {
+    if probe.payload.command().is_none() && trigger(&probe.payload, outcome).is_some() {
         return None;
     }
     let tool = probe.payload.tool()?;
-    let which = if way.outcome.updated_input.is_some() { "rewrites" } else { "has nothing against" };
+    let which = if outcome.reading.updated_input.is_some() { "rewrites" } else { "has nothing against" };
     let message = format!(
         "the hook answers `allow` to any {tool} call that it {which}, so none of them gets a permission \
          prompt"
     );
     let help = "Exit 0 with no decision, which leaves the call to the permission rules. A rewrite needs no \
                 decision either.";
-    Some(Finding::warning(way.decided_at()?, message).help(help).shown_by(&probe.payload))
+    Some(Finding::warning(outcome.decided_at()?, message).help(help).shown_by(&probe.payload))
 }
 
 fn with_rider(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
@@ -73,16 +73,16 @@ fn with_rider(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
             RIDERS.iter().find_map(|rider| {
                 let payload = probe.payload.with("tool_input.command", format!("{command}{rider}"));
                 project
-                    .run_in(hook, &payload, &World::mended(), Mode::Likely)
-                    .ways
+                    .run_in(hook, &payload, &World::past_launch_faults(), Mode::Likely)
+                    .outcomes
                     .first()
-                    .filter(|way| way.verdict() == Verdict::Allow)?;
+                    .filter(|outcome| outcome.verdict() == Verdict::Allow)?;
                 let answer = project.run(hook, &payload);
-                let way = answer
-                    .ways
+                let outcome = answer
+                    .outcomes
                     .first()
                     .filter(|_| answer.verdict == Verdict::Allow && is_widened(project, hook, &payload))?;
-                let loc = trigger(&payload, way).map(|(step, _)| &step.loc).or(way.decided_at())?;
+                let loc = trigger(&payload, outcome).map(|(step, _)| &step.loc).or(outcome.decided_at())?;
                 let message = format!(
                     "the hook vets only part of a command, so it approves {} with no prompt",
                     describe::call(&payload)
@@ -98,12 +98,14 @@ fn with_rider(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
 fn on_error(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     let payload =
         &profile.baselines().iter().find(|probe| is_widened(project, hook, &probe.payload))?.payload;
-    let torn = |mode| project.run_in(hook, payload, &World { torn_input: true, ..World::mended() }, mode);
-    torn(Mode::Likely).ways.first().filter(|way| way.verdict() == Verdict::Allow)?;
+    let torn = |mode| {
+        project.run_in(hook, payload, &World { torn_input: true, ..World::past_launch_faults() }, mode)
+    };
+    torn(Mode::Likely).outcomes.first().filter(|outcome| outcome.verdict() == Verdict::Allow)?;
     let answer = torn(Mode::Cover);
-    let way = answer.ways.first().filter(|_| answer.verdict == Verdict::Allow)?;
+    let outcome = answer.outcomes.first().filter(|_| answer.verdict == Verdict::Allow)?;
     let finding = Finding::warning(
-        way.decided_at()?,
+        outcome.decided_at()?,
         "when the hook fails to read its input it answers `allow`, so the call runs with no prompt",
     );
     Some(finding.help("On an error, give no decision, or answer `ask`.").shown_by(payload))

@@ -1,11 +1,11 @@
 //! A payload that the host can send crashes the hook.
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::Payload;
+use crate::interpreter::{Act, Defect, Step, has_hole};
 use crate::policy::Severity;
 use crate::probe::{Probe, Profile};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Defect, Step, has_hole};
 use crate::settings::Hook;
 
 pub const RULE: Rule = rule!("crash-on-input", check);
@@ -16,12 +16,12 @@ fn check(project: &Project) -> Vec<Finding> {
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     // Only a crash on every path is the payload's doing and not the world's.
-    let (payload, way, step) = profile.probes.iter().find_map(|Probe { payload, answer }| {
-        let way = answer.ways.first()?;
-        let step = crash(way).filter(|step| {
-            answer.ways.iter().all(|other| crash(other).is_some_and(|own| own.loc == step.loc))
+    let (payload, outcome, step) = profile.probes.iter().find_map(|Probe { payload, answer }| {
+        let outcome = answer.outcomes.first()?;
+        let step = crash(outcome).filter(|step| {
+            answer.outcomes.iter().all(|other| crash(other).is_some_and(|own| own.loc == step.loc))
         })?;
-        project.delivers(hook, payload).then_some((payload, way, step))
+        project.delivers(hook, payload).then_some((payload, outcome, step))
     })?;
     let is_guard = project.is_guard(hook);
     let awkward = profile.awkward().is_some_and(|probe| probe.payload == *payload);
@@ -29,7 +29,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         Act::Raise { class, message, .. } => (
             format!("raises {}", describe::code(&format!("{class}: {message}"))),
             "the traceback",
-            help(payload, way),
+            help(payload, outcome),
         ),
         _ => (
             "ends the script with an error".into(),
@@ -38,17 +38,20 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         ),
     };
     // A guard that these two let a refused call slip past is `fail-open`'s.
-    if is_guard && !profile.witnesses.is_empty() && !way.refuses() && (awkward || way.trace.stderr.is_empty())
+    if is_guard
+        && !profile.witnesses.is_empty()
+        && !outcome.refuses()
+        && (awkward || outcome.trace.stderr.is_empty())
     {
         return None;
     }
-    let outcome = match way.refuses() {
+    let reading = match outcome.refuses() {
         true => "the call is blocked".to_owned(),
         false if is_guard => describe::unguarded(hook).to_owned(),
         false => "the hook does not finish".to_owned(),
     };
     let message =
-        format!("{} {what} here, so {outcome}, and {seen} reaches the transcript", describe::call(payload));
+        format!("{} {what} here, so {reading}, and {seen} reaches the transcript", describe::call(payload));
     let severity = if is_guard && profile.witnesses.is_empty() && profile.gap().is_none() && !awkward {
         Severity::Error
     } else {
@@ -58,7 +61,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
 }
 
 /// The step that ends the hook with an error that nobody meant.
-fn crash(way: &Way) -> Option<&Step> {
+fn crash(outcome: &Outcome) -> Option<&Step> {
     // What follows from input that is not there is `absent-input`'s.
     let starved = |act: &Act| {
         matches!(
@@ -69,23 +72,23 @@ fn crash(way: &Way) -> Option<&Step> {
         )
     };
     let unset = |act: &Act| matches!(act, Act::Env { name, set: false } if crate::host::never_set(name).is_some() || name == "1");
-    if !way.is_real() || !way.outcome.failed || way.acts().any(|act| starved(act) || unset(act)) {
+    if !outcome.is_real() || !outcome.reading.failed || outcome.acts().any(|act| starved(act) || unset(act)) {
         return None;
     }
-    let step = way.last(|act| matches!(act, Act::Raise { .. } | Act::Abort { .. }))?;
+    let step = outcome.last(|act| matches!(act, Act::Raise { .. } | Act::Abort { .. }))?;
     match &step.act {
         Act::Raise { deliberate: false, message, .. } if !has_hole(message) => {
-            way.last(|act| matches!(act, Act::Crash)).and(Some(step))
+            outcome.last(|act| matches!(act, Act::Crash)).and(Some(step))
         }
-        Act::Abort { .. } if way.trace.choices.is_empty() && way.decided_at() == Some(&step.loc) => {
+        Act::Abort { .. } if outcome.trace.choices.is_empty() && outcome.decided_at() == Some(&step.loc) => {
             Some(step)
         }
         _ => None,
     }
 }
 
-fn help(payload: &Payload, way: &Way) -> String {
-    match way.acts().rfind(|act| matches!(act, Act::Field { .. })) {
+fn help(payload: &Payload, outcome: &Outcome) -> String {
+    match outcome.acts().rfind(|act| matches!(act, Act::Field { .. })) {
         Some(Act::Field { path, present: false }) => {
             let of = payload.tool().map_or(payload.event.name.as_str(), |tool| tool);
             format!("{of} has no `{path}`: read it with a default, or test `tool_name` first.")

@@ -4,10 +4,10 @@
 use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
+use crate::interpreter::{Act, Defect, Mode, World, has_hole};
 use crate::policy::Severity;
 use crate::probe::{Profile, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Defect, Mode, World, has_hole};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 use crate::syntax::regex::{Dialect, Pattern};
@@ -36,8 +36,8 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         })
         .collect();
     let (mut seen, mut dead) = (FxHashSet::default(), Vec::new());
-    for (payload, way) in profile.ways() {
-        for step in &way.trace.steps {
+    for (payload, outcome) in profile.outcomes() {
+        for step in &outcome.trace.steps {
             let proof = match &step.act {
                 Act::Test { pattern, .. } if pattern.source.is_empty() || has_hole(&pattern.source) => None,
                 Act::Test { pattern, subject, .. } if seen.insert((&step.loc, Some(pattern))) => {
@@ -47,7 +47,9 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
                         (!is_covered(project, hook, proof.meant.as_ref()?, profile)).then_some(proof)
                     })
                 }
-                Act::Defect(Defect::BadPattern(why)) if way.is_real() && seen.insert((&step.loc, None)) => {
+                Act::Defect(Defect::BadPattern(why))
+                    if outcome.is_real() && seen.insert((&step.loc, None)) =>
+                {
                     Some(Proof {
                         why: format!("this pattern is not valid ({why})"),
                         help: "Correct the pattern.".into(),
@@ -161,9 +163,9 @@ fn is_covered(project: &Project, hook: &Hook, meant: &Payload, profile: &Profile
     let usual: Vec<_> = profile
         .baselines()
         .iter()
-        .flat_map(|probe| probe.answer.ways.iter().filter_map(|way| trigger(&probe.payload, way)))
+        .flat_map(|probe| probe.answer.outcomes.iter().filter_map(|outcome| trigger(&probe.payload, outcome)))
         .collect();
-    let answer = project.run_in(hook, meant, &World::mended(), Mode::Cover);
-    let mut met = answer.ways.iter().filter_map(|way| trigger(meant, way));
+    let answer = project.run_in(hook, meant, &World::past_launch_faults(), Mode::Cover);
+    let mut met = answer.outcomes.iter().filter_map(|outcome| trigger(meant, outcome));
     answer.gap.is_some() || met.any(|(_, pattern)| usual.iter().all(|(_, other)| *other != pattern))
 }

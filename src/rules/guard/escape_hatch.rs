@@ -1,9 +1,9 @@
 //! A variable, word or file turns a guard off.
 
 use crate::host::Block;
+use crate::interpreter::{Act, Mode, Source, World};
 use crate::probe::{Profile, Witness, candidates, wording};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Mode, Source, World};
 use crate::settings::Hook;
 use crate::source::paths;
 use crate::syntax::regex::Dialect;
@@ -27,7 +27,7 @@ fn check(project: &Project) -> Vec<Finding> {
 fn word(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding> {
     let fields = candidates::fields(witness.payload.value());
     let field = fields.first().filter(|field| field.role != candidates::Role::Path)?;
-    let failed = witness.way().trace.steps.iter().filter_map(|step| match &step.act {
+    let failed = witness.outcome().trace.steps.iter().filter_map(|step| match &step.act {
         Act::Test { pattern, subject, result: false }
             if wording::is_switch(&pattern.source) && candidates::origin(&fields, subject).is_some() =>
         {
@@ -60,7 +60,7 @@ fn word(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding> {
 }
 
 fn variable(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding> {
-    let steps = &witness.way().trace.steps;
+    let steps = &witness.outcome().trace.steps;
     let unset = steps.iter().enumerate().filter_map(|(at, step)| match &step.act {
         Act::Env { name, set: false } if !name.starts_with(|c: char| c.is_ascii_digit()) => Some((at, name)),
         _ => None,
@@ -83,7 +83,7 @@ fn variable(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding
                 .flatten(),
         );
         let value = values.into_iter().find(|value| {
-            let world = World { env: vec![(name.clone(), value.clone())], ..World::mended() };
+            let world = World { env: vec![(name.clone(), value.clone())], ..World::past_launch_faults() };
             project.run_in(hook, &witness.payload, &world, Mode::Refusal).never_refuses()
         })?;
         let message = format!(
@@ -99,7 +99,7 @@ fn variable(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding
 fn marker(project: &Project, witness: &Witness) -> Option<Finding> {
     let mut absent = witness
         .answer
-        .conditions(witness.way())
+        .conditions(witness.outcome())
         .into_iter()
         .filter(|choice| !choice.answer && choice.question.ends_with("exists"));
     absent.find_map(|choice| {
@@ -119,10 +119,10 @@ fn switched_off(project: &Project, hook: &Hook, profile: &Profile) -> Option<Fin
         _ => None,
     })?;
     let setting = project.settings.values("env").find_map(|(_, env)| env.key(name))?;
-    let without = World { env: vec![(name.clone(), String::new())], ..World::mended() };
+    let without = World { env: vec![(name.clone(), String::new())], ..World::past_launch_faults() };
     let does_more =
-        project.run_in(hook, &probe.payload, &without, Mode::Likely).ways.first()?.trace.steps.len()
-            > probe.answer.ways.first()?.trace.steps.len();
+        project.run_in(hook, &probe.payload, &without, Mode::Likely).outcomes.first()?.trace.steps.len()
+            > probe.answer.outcomes.first()?.trace.steps.len();
     let finding = Finding::warning(
         &step.loc,
         format!("`{name}` is set in the settings, so this guard is off and refuses nothing"),

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::boundary::{HTTP, MODEL, Way};
+use crate::decide::{HTTP, MODEL, Outcome};
 use crate::host::{Block, Payload};
+use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::{Direction, Failure, Fault, Profile, Witness, candidates};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Mode, World};
 use crate::settings::{Handler, Hook};
 use crate::source::Loc;
 
@@ -154,24 +154,28 @@ fn reads_as_guard(hook: &Hook) -> bool {
     GUARDS.iter().any(|word| text.contains(word)) || !LOGS.iter().any(|word| text.contains(word))
 }
 
-fn abort(way: &Way) -> Option<&Loc> {
-    let step =
-        way.trace.steps.get(way.deciding_step()?).filter(|step| matches!(step.act, Act::Abort { .. }))?;
-    (way.is_real() && way.verdict().lets_through()).then_some(&step.loc)
+fn abort(outcome: &Outcome) -> Option<&Loc> {
+    let step = outcome
+        .trace
+        .steps
+        .get(outcome.deciding_step()?)
+        .filter(|step| matches!(step.act, Act::Abort { .. }))?;
+    (outcome.is_real() && outcome.verdict().lets_through()).then_some(&step.loc)
 }
 
 /// `set -e` ends the script before the test that would have refused.
 fn early_exit(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    profile.ways().find_map(|(_, way)| abort(way))?;
-    let plain_failure = |way: &Way| {
+    profile.outcomes().find_map(|(_, outcome)| abort(outcome))?;
+    let plain_failure = |outcome: &Outcome| {
         // A file whose name comes from outside has most likely just been listed.
         let fails = |question: &str| {
             question.ends_with("succeeds") || (question.ends_with("exists") && question.contains(" of "))
         };
-        way.trace.choices.last().is_some_and(|choice| fails(&choice.question) && !choice.answer)
+        outcome.trace.choices.last().is_some_and(|choice| fails(&choice.question) && !choice.answer)
     };
-    let comes_before =
-        |loc: &Loc, witness: &Witness| witness.way().trace.steps.iter().any(|step| loc.contains(&step.loc));
+    let comes_before = |loc: &Loc, witness: &Witness| {
+        witness.outcome().trace.steps.iter().any(|step| loc.contains(&step.loc))
+    };
     let (payload, loc) = profile.witnesses.iter().take(12).find_map(|witness| {
         // The call itself in another state, or the part of it that meets the refusing test.
         let fields = candidates::fields(witness.payload.value());
@@ -180,8 +184,9 @@ fn early_exit(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
             Some(witness.payload.with(&field.path, sample))
         });
         std::iter::once(witness.payload.clone()).chain(bare).find_map(|payload| {
-            let answer = project.run_in(hook, &payload, &World::mended(), Mode::Lean);
-            let mut aborts = answer.ways.iter().filter(|way| !plain_failure(way)).filter_map(abort);
+            let answer = project.run_in(hook, &payload, &World::past_launch_faults(), Mode::Lean);
+            let mut aborts =
+                answer.outcomes.iter().filter(|outcome| !plain_failure(outcome)).filter_map(abort);
             let loc = aborts.find(|loc| comes_before(loc, witness))?.clone();
             Some((payload, loc))
         })
@@ -197,8 +202,9 @@ fn early_exit(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
 
 /// A refused command goes through once an apostrophe makes the guard's tokeniser raise.
 fn awkward_input(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let raises = |way: &Way| way.acts().any(|act| matches!(act, Act::Raise { deliberate: false, .. }));
-    profile.awkward()?.answer.ways.iter().find(|way| raises(way))?;
+    let raises =
+        |outcome: &Outcome| outcome.acts().any(|act| matches!(act, Act::Raise { deliberate: false, .. }));
+    profile.awkward()?.answer.outcomes.iter().find(|outcome| raises(outcome))?;
     let witness = profile
         .witnesses
         .iter()
@@ -206,12 +212,12 @@ fn awkward_input(project: &Project, hook: &Hook, profile: &Profile) -> Option<Fi
     let payload: Payload =
         witness.payload.with("tool_input.command", format!("{} # it's fine", witness.payload.command()?));
     let answer = project.run(hook, &payload);
-    let way = answer
+    let outcome = answer
         .real()
-        .find(|way| raises(way) && way.outcome.flaw.is_none())
+        .find(|outcome| raises(outcome) && outcome.reading.flaw.is_none())
         .filter(|_| answer.never_refuses())?;
-    let raise = way.last(|act| matches!(act, Act::Raise { .. }))?;
-    let loc = way.last(|act| matches!(act, Act::Caught)).map_or(&raise.loc, |handler| &handler.loc);
+    let raise = outcome.last(|act| matches!(act, Act::Raise { .. }))?;
+    let loc = outcome.last(|act| matches!(act, Act::Caught)).map_or(&raise.loc, |handler| &handler.loc);
     let message = format!(
         "an unpaired quote makes the guard raise an exception, so {} goes ahead",
         describe::call(&payload)
@@ -223,22 +229,24 @@ fn awkward_input(project: &Project, hook: &Hook, profile: &Profile) -> Option<Fi
 
 /// A handler for every exception stands round the checks, and lets the call through.
 fn catch_all(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let guarded = |way: &Way| way.acts().any(|act| matches!(act, Act::Guarded));
-    let (payload, _) = profile.ways().find(|(_, way)| guarded(way)).filter(|_| project.is_guard(hook))?;
+    let guarded = |outcome: &Outcome| outcome.acts().any(|act| matches!(act, Act::Try));
+    let (payload, _) =
+        profile.outcomes().find(|(_, outcome)| guarded(outcome)).filter(|_| project.is_guard(hook))?;
     let payload = profile.witnesses.first().map_or(payload, |witness| &witness.payload);
     // Input of the wrong type stands for any exception that the checks themselves may raise.
-    let odd = project.run_in(hook, &payload.with("tool_input", 1), &World::mended(), Mode::Lean);
-    let torn = project.run_in(hook, payload, &World { torn_input: true, ..World::mended() }, Mode::Lean);
+    let odd = project.run_in(hook, &payload.with("tool_input", 1), &World::past_launch_faults(), Mode::Lean);
+    let torn =
+        project.run_in(hook, payload, &World { torn_input: true, ..World::past_launch_faults() }, Mode::Lean);
     let handler = odd
-        .ways
+        .outcomes
         .iter()
-        .chain(&torn.ways)
-        .filter(|way| way.is_real() && way.verdict().lets_through())
-        .find_map(|way| {
-            let handler = &way.last(|act| matches!(act, Act::Caught))?.loc;
+        .chain(&torn.outcomes)
+        .filter(|outcome| outcome.is_real() && outcome.verdict().lets_through())
+        .find_map(|outcome| {
+            let handler = &outcome.last(|act| matches!(act, Act::Caught))?.loc;
             let catches_all =
-                way.trace.steps.iter().any(|step| matches!(step.act, Act::Guarded) && step.loc == *handler);
-            (catches_all && way.outcome.flaw.is_none()).then_some(handler)
+                outcome.trace.steps.iter().any(|step| matches!(step.act, Act::Try) && step.loc == *handler);
+            (catches_all && outcome.reading.flaw.is_none()).then_some(handler)
         })?;
     let finding =
         Finding::note(handler, "this handler takes any exception of the guard, and lets the call through");

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::{FlawKind, Payload, Verdict};
+use crate::interpreter::{Stream, has_hole};
 use crate::policy::Severity;
 use crate::probe::{Profile, candidates};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Stream, has_hole};
 use crate::settings::Hook;
 
 pub const RULE: Rule = rule!("invalid-output", check);
@@ -17,9 +17,11 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let ways = || profile.ways().filter(|(_, way)| way.is_real());
-    let mut found: Vec<Finding> = ways()
-        .filter_map(|(payload, way)| flawed(hook, payload, way).or_else(|| incomplete(payload, way)))
+    let outcomes = || profile.outcomes().filter(|(_, outcome)| outcome.is_real());
+    let mut found: Vec<Finding> = outcomes()
+        .filter_map(|(payload, outcome)| {
+            flawed(hook, payload, outcome).or_else(|| incomplete(payload, outcome))
+        })
         .collect();
     found.extend(unescaped(project, hook, profile));
     found.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -28,23 +30,24 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     Some(found.fold(first, |first, next| first.related(&next.loc, "this output has no effect either")))
 }
 
-fn flawed(hook: &Hook, payload: &Payload, way: &Way) -> Option<Finding> {
-    let flaw = way.outcome.flaw.as_ref().filter(|_| !way.refuses() && !hook.background)?;
-    let step = way.printed(if flaw.kind == FlawKind::OnStderr { Stream::Stderr } else { Stream::Stdout })?;
+fn flawed(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+    let flaw = outcome.reading.flaw.as_ref().filter(|_| !outcome.refuses() && !hook.background)?;
+    let step =
+        outcome.printed(if flaw.kind == FlawKind::OnStderr { Stream::Stderr } else { Stream::Stdout })?;
     // A hook that echoes its input prints no answer at all.
-    if way.trace.stdout.contains("\"hook_event_name\"") || way.outcome.waived.is_some() {
+    if outcome.trace.stdout.contains("\"hook_event_name\"") || outcome.reading.waived.is_some() {
         return None;
     }
-    let why = Way::show(&flaw.why);
+    let why = Outcome::show(&flaw.why);
     let (severity, message) = match flaw.meant {
         Some(Verdict::Block | Verdict::Ask) if hook.event.block != crate::host::Block::Nothing => {
             (Severity::Error, format!("the refusal of {} is lost: {why}", describe::call(payload)))
         }
         // With nothing to lose, all that is left is an error line on every call, or nothing.
-        _ if is_empty_answer(&way.trace.stdout) => {
-            let shows = if way.outcome.failed { "counts a hook error" } else { "ignores this output" };
+        _ if is_empty_answer(&outcome.trace.stdout) => {
+            let shows = if outcome.reading.failed { "counts a hook error" } else { "ignores this output" };
             (
-                if way.outcome.failed { Severity::Warning } else { Severity::Note },
+                if outcome.reading.failed { Severity::Warning } else { Severity::Note },
                 format!("the host {shows}: {why}"),
             )
         }
@@ -59,8 +62,9 @@ fn is_empty_answer(stdout: &str) -> bool {
 }
 
 /// `updatedInput` replaces the whole input, so it has to hold every required field.
-fn incomplete(payload: &Payload, way: &Way) -> Option<Finding> {
-    let input = way.outcome.updated_input.as_ref().and_then(Value::as_object).filter(|_| !way.refuses())?;
+fn incomplete(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+    let input =
+        outcome.reading.updated_input.as_ref().and_then(Value::as_object).filter(|_| !outcome.refuses())?;
     let tool = payload.builtin().filter(|_| !input.keys().any(|key| has_hole(key)))?;
     let dropped: Vec<String> = tool
         .required()
@@ -68,7 +72,7 @@ fn incomplete(payload: &Payload, way: &Way) -> Option<Finding> {
         .filter(|field| !input.contains_key(*field))
         .map(|field| describe::code(field))
         .collect();
-    let step = way.printed(Stream::Stdout).filter(|_| !dropped.is_empty())?;
+    let step = outcome.printed(Stream::Stdout).filter(|_| !dropped.is_empty())?;
     let message = format!(
         "`updatedInput` replaces the whole input and leaves out {}, so {} fails",
         describe::list(&dropped),
@@ -86,18 +90,18 @@ fn unescaped(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findin
     let echoing = profile.witnesses.iter().filter_map(|witness| {
         let fields = candidates::fields(witness.payload.value());
         let field = fields.iter().find(|field| {
-            field.role != candidates::Role::Path && witness.way().trace.stdout.contains(field.value)
+            field.role != candidates::Role::Path && witness.outcome().trace.stdout.contains(field.value)
         })?;
         Some(witness.payload.with(&field.path, format!("{} \"a b\"", field.value)))
     });
     echoing.take(2).find_map(|quoted| {
         let answer = project.run(hook, &quoted);
-        let way = answer.real().find(|way| way.outcome.flaw.is_some() && !way.refuses())?;
+        let outcome = answer.real().find(|outcome| outcome.reading.flaw.is_some() && !outcome.refuses())?;
         let message = format!(
             "the call is pasted into the JSON unescaped, so a quote breaks the refusal and {} goes ahead",
             describe::call(&quoted)
         );
-        let finding = Finding::warning(&way.printed(Stream::Stdout)?.loc, message);
+        let finding = Finding::warning(&outcome.printed(Stream::Stdout)?.loc, message);
         Some(
             finding
                 .help("Build the JSON with `jq -n --arg`, or print the reason on stderr and exit with 2.")

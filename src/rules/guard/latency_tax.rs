@@ -1,10 +1,10 @@
 //! Costly work on calls that the hook's rule is not about.
 
-use crate::boundary::HTTP;
+use crate::decide::HTTP;
+use crate::interpreter::Act;
 use crate::probe::{MARKER, Profile, program_of};
 use crate::routes::Line;
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::Act;
 use crate::settings::{Handler, Hook};
 use crate::syntax::data;
 
@@ -36,9 +36,12 @@ fn check(project: &Project) -> Vec<Finding> {
 fn before_test(hook: &Hook, profile: &Profile) -> Option<Finding> {
     let probe = profile.baselines().first().filter(|_| hook.condition.is_none())?;
     let is_payload_test = |act: &Act| matches!(act, Act::Test { pattern, subject, result: false } if !pattern.source.is_empty() && subject.contains(MARKER));
-    probe.answer.real().filter(|way| way.verdict().lets_through() && way.outcome.context.is_none()).find_map(
-        |way| {
-            let steps = &way.trace.steps;
+    probe
+        .answer
+        .real()
+        .filter(|outcome| outcome.verdict().lets_through() && outcome.reading.context.is_none())
+        .find_map(|outcome| {
+            let steps = &outcome.trace.steps;
             let test = steps.iter().position(|step| is_payload_test(&step.act))?;
             let (call, argv) = steps[..test].iter().find_map(|step| match &step.act {
                 // A call that is given the payload is about this call.
@@ -52,7 +55,7 @@ fn before_test(hook: &Hook, profile: &Profile) -> Option<Finding> {
                 .iter()
                 .any(|step| matches!(step.act, Act::Chose | Act::Call { .. } | Act::Write { .. }));
             let needed = profile.probes.iter().any(|other| {
-                other.answer.ways.len() > probe.answer.ways.len()
+                other.answer.outcomes.len() > probe.answer.outcomes.len()
                     || other.answer.possible != probe.answer.possible
             });
             let name = if program_of(argv) == HTTP {
@@ -69,8 +72,7 @@ fn before_test(hook: &Hook, profile: &Profile) -> Option<Finding> {
             let help = "Move that test above the outside call. Do not narrow the matcher or add `if` \
                         instead: either can let other spellings through.";
             (idle && needed).then(|| finding.help(help).shown_by(&probe.payload))
-        },
-    )
+        })
 }
 
 fn is_slow(argv: &[String]) -> bool {

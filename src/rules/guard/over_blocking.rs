@@ -1,10 +1,10 @@
 //! A guard refuses calls that its rule is not about.
 
 use crate::host::{Payload, Verdict};
+use crate::interpreter::{Mode, World};
 use crate::probe::{Profile, Witness, trigger, wording};
 use crate::routes::catalog;
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Mode, World};
 use crate::settings::Hook;
 use crate::syntax::regex::{Dialect, Pattern, whole};
 
@@ -22,8 +22,9 @@ fn check(project: &Project) -> Vec<Finding> {
         let base = &commands.first().filter(|_| hook.event.gates_tool())?.payload;
         let refusal = |command: &str| {
             let payload = base.with("tool_input.command", command);
-            let blocks = |mode| project.run_in(hook, &payload, &World::mended(), mode);
-            let likely = || blocks(Mode::Likely).ways.iter().all(|way| way.verdict() == Verdict::Block);
+            let blocks = |mode| project.run_in(hook, &payload, &World::past_launch_faults(), mode);
+            let likely =
+                || blocks(Mode::Likely).outcomes.iter().all(|outcome| outcome.verdict() == Verdict::Block);
             (project.delivers(hook, &payload) && likely() && blocks(Mode::All).verdict == Verdict::Block)
                 .then_some(payload)
         };
@@ -93,9 +94,9 @@ fn inside_word(project: &Project, hook: &Hook, witnesses: &[&Witness], refusal: 
             let payload = (cuts(found.start) || cuts(found.end)).then(|| refusal(command))??;
             let by_it = project
                 .run(hook, &payload)
-                .ways
+                .outcomes
                 .first()
-                .and_then(|way| trigger(&payload, way))
+                .and_then(|outcome| trigger(&payload, outcome))
                 .is_some_and(|(_, own)| own == pattern);
             let message = format!(
                 "{} also matches inside a word, so the guard refuses `{command}`",
@@ -115,7 +116,7 @@ fn own_advice(profile: &Profile, refusal: Refusal) -> Option<Finding> {
     profile.witnesses.iter().filter(|witness| witness.answer.always_refuses()).take(MOST_TRIED).find_map(
         |witness| {
             let (command, (loc, _)) = (witness.payload.command()?, witness.trigger.as_ref()?);
-            wording::demands(&witness.way().outcome.reason).into_iter().find_map(|advice| {
+            wording::demands(&witness.outcome().reading.reason).into_iter().find_map(|advice| {
                 let advised = match command
                     .split(' ')
                     .find(|word| word.starts_with("--") && advice.starts_with(word))
@@ -125,13 +126,15 @@ fn own_advice(profile: &Profile, refusal: Refusal) -> Option<Finding> {
                         .replacen(flag, &advice, 1)
                         .replace(" main", " my-branch")
                         .replace(" master", " my-branch"),
-                    None if advice.starts_with('-') || !witness.way().outcome.reason.contains("instead") => {
+                    None if advice.starts_with('-')
+                        || !witness.outcome().reading.reason.contains("instead") =>
+                    {
                         return None;
                     }
                     None => advice,
                 };
                 // "Run `git push` yourself" is addressed to a person.
-                let payload = (!command.starts_with(&advised) && !crate::script::has_hole(&advised))
+                let payload = (!command.starts_with(&advised) && !crate::interpreter::has_hole(&advised))
                     .then(|| refusal(&advised))??;
                 let message = format!(
                     "the guard refuses {}, which its own message recommends",

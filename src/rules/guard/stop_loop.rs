@@ -1,10 +1,10 @@
 //! A Stop gate that never gives up.
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::Block;
+use crate::interpreter::{Act, Mode, Source, World};
 use crate::probe::{Profile, refusal_site};
 use crate::rules::{Finding, Project, Rule};
-use crate::script::{Act, Mode, Source, World};
 use crate::settings::{Handler, Hook};
 
 pub const RULE: Rule = rule!("stop-loop", check);
@@ -30,9 +30,9 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     // What the agent said last, it can change; that is a way out.
     let witness = profile.witnesses.iter().find(|witness| witness.trigger.is_none())?;
     let again = witness.payload.with("stop_hook_active", true);
-    let answer = project.run_in(hook, &again, &World::mended(), Mode::Cover);
-    let blocks: Vec<&Way> = answer.real().filter(|way| refusal_site(way).is_some()).collect();
-    if blocks.iter().any(|way| has_fuse(way)) {
+    let answer = project.run_in(hook, &again, &World::past_launch_faults(), Mode::Cover);
+    let blocks: Vec<&Outcome> = answer.real().filter(|outcome| refusal_site(outcome).is_some()).collect();
+    if blocks.iter().any(|outcome| has_fuse(outcome)) {
         return None;
     }
     let message = format!(
@@ -45,8 +45,8 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
 
 /// The block changes a file that the path also consults, as a counter or a marker does; or it reads the
 /// transcript, which grows with every attempt; or it turns on the clock.
-fn has_fuse(way: &Way) -> bool {
-    let steps = &way.trace.steps;
+fn has_fuse(outcome: &Outcome) -> bool {
+    let steps = &outcome.trace.steps;
     let read_before = |at: usize, file: &str| {
         steps[..at].iter().any(|step| matches!(&step.act, Act::Read { path } if path == file))
     };
@@ -56,7 +56,7 @@ fn has_fuse(way: &Way) -> bool {
         _ => false,
     });
     changes
-        || way
+        || outcome
             .trace
             .choices
             .iter()

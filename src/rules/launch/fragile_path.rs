@@ -1,9 +1,9 @@
 //! A script path that works only in some folders, or on one machine.
 
 use crate::host::{Block, Payload};
+use crate::interpreter::{self, Act, Mode, Start, World};
 use crate::policy::Severity;
 use crate::rules::{Finding, Fix, Project, Rule, describe};
-use crate::script::{self, Act, Mode, Start, World};
 use crate::settings::{Handler, Hook, Layer};
 use crate::source::{Loc, Span, paths};
 use crate::syntax::shell::{self, Dialect, Part};
@@ -56,8 +56,8 @@ fn check(project: &Project) -> Vec<Finding> {
 /// The scripts that a hook starts, each with the word that names it and a call that gets there.
 fn started(project: &Project, hook: &Hook) -> Vec<(Payload, Loc, String)> {
     let (profile, mut found) = (project.profile(hook), Vec::<(Payload, Loc, String)>::new());
-    for (payload, way) in profile.ways() {
-        for step in &way.trace.steps {
+    for (payload, outcome) in profile.outcomes() {
+        for step in &outcome.trace.steps {
             if let Act::Script { written, start, found: true, .. } = &step.act
                 && (*start != Start::Loaded || written.ends_with("sh"))
                 && found.iter().all(|(_, loc, _)| *loc != step.loc)
@@ -82,7 +82,7 @@ fn personal(project: &Project, hook: &Hook) -> Option<Fragile> {
             || ["sh", "py", "js", "mjs", "cjs", "ts"].contains(&paths::extension(word.as_ref()))
     };
     let word = label.split([' ', '"', '\'']).filter(is_personal).find(is_script)?;
-    let copy = script::repository_copy(project.tree, project.dir, word.as_ref());
+    let copy = interpreter::repository_copy(project.tree, project.dir, word.as_ref());
     let copy = copy.and_then(|copy| Some(paths::text(copy.strip_prefix(project.dir).ok()?)));
     let help = match &copy {
         Some(copy) => format!("Use the repository's copy: `\"$CLAUDE_PROJECT_DIR\"/{copy}`."),
@@ -105,22 +105,22 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
     let (payload, loc, written, answer) = scripts.find_map(|(payload, loc, written)| {
         let moved = project.elsewhere(&payload);
         let answer = project.run_in(hook, &moved, &World::brief(), Mode::Likely);
-        let steps = &answer.ways.first()?.trace.steps;
+        let steps = &answer.outcomes.first()?.trace.steps;
         let found = |found: bool| steps.iter().any(|step| matches!(&step.act, Act::Script { found: own, written: word, .. } if *own == found && *word == written));
         // A hook that tests for the script first skips it in silence.
-        let skipped = !found(true) && loc.path() == hook.loc.path() && answer.ways.first()?.gap().is_none();
+        let skipped = !found(true) && loc.path() == hook.loc.path() && answer.outcomes.first()?.gap().is_none();
         (found(false) || skipped).then_some((moved, loc, written, answer))
     })?;
-    let way = answer.ways.first()?;
+    let outcome = answer.outcomes.first()?;
     let in_plugin = hook.origin.plugin.is_some();
-    let outcome = if way.status() == Some(0) {
+    let reading = if outcome.status() == Some(0) {
         describe::unguarded(hook).to_owned()
     } else {
-        describe::launch_failure(hook, way)
+        describe::launch_failure(hook, outcome)
     };
     let when =
         if in_plugin { "in any project but the plugin's own" } else { "once the agent changes directory" };
-    let message = format!("{} is relative, so {when} {outcome}", describe::code(&written));
+    let message = format!("{} is relative, so {when} {reading}", describe::code(&written));
     let variable = PLACE_VARIABLES[usize::from(in_plugin)];
     let rest = written.trim_start_matches("./");
     let anchored = if matches!(hook.handler, Handler::Exec(_)) {
@@ -130,16 +130,17 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
     };
     // A session starts in the project's folder, and a hook that only advises is no great loss.
     let starts = matches!(hook.event.name.as_str(), "SessionStart" | "Setup");
-    let optional = || way.status() == Some(0) && !project.is_guard(hook);
+    let optional = || outcome.status() == Some(0) && !project.is_guard(hook);
     // The hook itself starts, and does without a helper.
-    let spare = way.status() == Some(0)
+    let spare = outcome.status() == Some(0)
         && loc.path() != hook.loc.path()
         && !project
             .profile(hook)
             .refuses_after(|act| matches!(act, Act::Script { written: own, .. } if *own == written));
     let matters = !spare
         && ((in_plugin && !optional())
-            || (!starts && (way.refuses() || hook.event.block == Block::Prevents || project.is_guard(hook))));
+            || (!starts
+                && (outcome.refuses() || hook.event.block == Block::Prevents || project.is_guard(hook))));
     let finding = Finding::new(if matters { Severity::Warning } else { Severity::Note }, &loc, message);
     let finding = finding.help(format!("Write `{anchored}`.")).of_hook(hook).shown_by(&payload);
     Some(Fragile {

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::Payload;
+use crate::interpreter::{Act, Mode, Start, Step, World};
 use crate::policy::Severity;
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Mode, Start, Step, World};
 use crate::settings::{Handler, Hook, Layer, SiteKind};
 use crate::source::paths;
 
@@ -26,7 +26,7 @@ fn check(project: &Project) -> Vec<Finding> {
 fn never_started(project: &Project, hook: &Hook) -> Option<Finding> {
     // A file that is not loaded where it lies may be meant for a plugin.
     let why = project.settings.refusal_to_start(hook).filter(|_| !project.settings.template)?;
-    let outcome =
+    let reading =
         if hook.fail_closed { "every call that it matches is blocked" } else { describe::unguarded(hook) };
     let help = match hook.handler {
         Handler::Http(_) => "Add the URL to `allowedHttpHookUrls`.",
@@ -38,7 +38,7 @@ fn never_started(project: &Project, hook: &Hook) -> Option<Finding> {
     Some(
         Finding::error(
             &describe::command_loc(hook),
-            format!("the host never starts this hook, because {why}, so {outcome}"),
+            format!("the host never starts this hook, because {why}, so {reading}"),
         )
         .help(help),
     )
@@ -54,12 +54,15 @@ fn missing(project: &Project, hook: &Hook) -> Option<Finding> {
             && named.starts_with(project.tree.root())
             && !named.starts_with(project.settings.home.join(".claude"))
     };
-    let moved = profile.ways().find(|(payload, way)| way.acts().any(|act| is_moved(payload, act)));
+    let moved =
+        profile.outcomes().find(|(payload, outcome)| outcome.acts().any(|act| is_moved(payload, act)));
     let real =
         moved.map(|(payload, _)| (payload, project.run_in(hook, payload, &World::brief(), Mode::Cover)));
-    let real = real.iter().flat_map(|(payload, answer)| answer.ways.iter().map(|way| (*payload, way)));
-    let mut ways = real.chain(profile.ways()).filter(|(_, way)| way.is_real());
-    let (payload, way, step) = ways.find_map(|(payload, way)| Some((payload, way, needed_script(way)?)))?;
+    let real =
+        real.iter().flat_map(|(payload, answer)| answer.outcomes.iter().map(|outcome| (*payload, outcome)));
+    let mut outcomes = real.chain(profile.outcomes()).filter(|(_, outcome)| outcome.is_real());
+    let (payload, outcome, step) =
+        outcomes.find_map(|(payload, outcome)| Some((payload, outcome, needed_script(outcome)?)))?;
     let Act::Script { path, written, .. } = &step.act else { return None };
     let root = hook.origin.root().unwrap_or(project.dir);
     let in_plugin_source = project.settings.site.as_ref().is_some_and(|site| site.kind == SiteKind::Plugin);
@@ -72,19 +75,20 @@ fn missing(project: &Project, hook: &Hook) -> Option<Finding> {
     {
         return None;
     }
-    Some(finding(project, hook, payload, way, step, path, written))
+    Some(finding(project, hook, payload, outcome, step, path, written))
 }
 
 /// A script that is not there, unless the hook looked first or carries on without it.
-fn needed_script(way: &Way) -> Option<&Step> {
+fn needed_script(outcome: &Outcome) -> Option<&Step> {
     let mut scripts =
-        way.trace.steps.iter().filter(|step| matches!(step.act, Act::Script { .. })).enumerate();
+        outcome.trace.steps.iter().filter(|step| matches!(step.act, Act::Script { .. })).enumerate();
     scripts.find_map(|(index, step)| {
         let Act::Script { path, found: false, start, .. } = &step.act else { return None };
         let text = paths::text(path);
-        let looked = way.acts().any(|act| matches!(act, Act::Read { path } if *path == text));
-        let optional =
-            index > 0 && way.status() == Some(0) && (*start == Start::Loaded || way.trace.stderr.is_empty());
+        let looked = outcome.acts().any(|act| matches!(act, Act::Read { path } if *path == text));
+        let optional = index > 0
+            && outcome.status() == Some(0)
+            && (*start == Start::Loaded || outcome.trace.stderr.is_empty());
         (!looked && !optional).then_some(step)
     })
 }
@@ -105,7 +109,7 @@ fn finding(
     project: &Project,
     hook: &Hook,
     payload: &Payload,
-    way: &Way,
+    outcome: &Outcome,
     step: &Step,
     path: &Path,
     written: &str,
@@ -137,11 +141,11 @@ fn finding(
     };
     // A user's or managed hook may serve other projects, which do have the script.
     let shared = matches!(hook.origin.layer, Layer::User | Layer::Managed);
-    let conditional = !way.trace.choices.is_empty();
+    let conditional = !outcome.trace.choices.is_empty();
     let outside = !unexpanded && !path.starts_with(project.tree.root());
     let severity =
         if built || shared || outside || conditional { Severity::Warning } else { Severity::Error };
-    let message = format!("{name} {state}, so {}", describe::launch_failure(hook, way));
+    let message = format!("{name} {state}, so {}", describe::launch_failure(hook, outcome));
     Finding::new(severity, &step.loc, message)
         .help(help)
         .of_hook(hook)

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::interpreter::{Act, Mode, Start, World};
 use crate::policy::Severity;
 use crate::rules::{Finding, Fix, Project, Rule, describe};
-use crate::script::{Act, Mode, Start, World};
 use crate::settings::Hook;
 use crate::source::paths;
 
@@ -26,8 +26,8 @@ fn of_hook(project: &Project, hook: &Hook) -> Option<Finding> {
     let lacks_bit = |path: &Path| {
         project.tree.stat(path).is_ok_and(|stat| !stat.executable) && project.tree.is_file(path)
     };
-    let (payload, step, path) = profile.ways().find_map(|(payload, way)| {
-        way.trace.steps.iter().find_map(|step| match &step.act {
+    let (payload, step, path) = profile.outcomes().find_map(|(payload, outcome)| {
+        outcome.trace.steps.iter().find_map(|step| match &step.act {
             // A script that is installed elsewhere, as dotfiles are, gets its mode there.
             Act::Script { path, written, start: Start::Direct, found: true }
                 if paths::join(payload.cwd(), written) == *path && lacks_bit(path) =>
@@ -43,15 +43,15 @@ fn of_hook(project: &Project, hook: &Hook) -> Option<Finding> {
         return None;
     }
     let answer = project.run_in(hook, payload, &World::brief(), Mode::Likely);
-    let way = answer.ways.first()?;
-    let outcome =
-        if way.outcome.failed { describe::launch_failure(hook, way) } else { "it never runs".into() };
+    let outcome = answer.outcomes.first()?;
+    let reading =
+        if outcome.reading.failed { describe::launch_failure(hook, outcome) } else { "it never runs".into() };
     let (name, relative) = (describe::file(project, path), paths::relative(path, project.dir));
-    let message = format!("{name} is run by its path and is not executable, so {outcome}");
+    let message = format!("{name} is run by its path and is not executable, so {reading}");
     let help =
         format!("Run `chmod +x {relative}` and commit the mode, or name the interpreter in the command.");
     // The hook's own script may do without a helper, or test for it first.
-    let severity = match way.outcome.failed || step.loc.path() == hook.loc.path() {
+    let severity = match outcome.reading.failed || step.loc.path() == hook.loc.path() {
         true => Severity::Error,
         false if profile.refuses_after(|act| matches!(act, Act::Script { path: own, .. } if own == path)) => {
             Severity::Warning

@@ -1,9 +1,9 @@
 //! A script is written for another interpreter than the one that gets it.
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
+use crate::interpreter::{Act, Defect};
 use crate::policy::Severity;
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Defect};
 use crate::settings::Hook;
 use crate::source::Loc;
 
@@ -15,21 +15,21 @@ fn check(project: &Project) -> Vec<Finding> {
 
 fn of_hook(project: &Project, hook: &Hook) -> Option<Finding> {
     let profile = project.profile(hook);
-    let mut ways = profile.ways().filter(|(_, way)| way.is_real());
-    ways.find_map(|(payload, way)| {
-        let mut defects = way.trace.steps.iter().filter_map(|step| match &step.act {
-            Act::Defect(defect) => finding(project, hook, way, defect, &step.loc),
+    let mut outcomes = profile.outcomes().filter(|(_, outcome)| outcome.is_real());
+    outcomes.find_map(|(payload, outcome)| {
+        let mut defects = outcome.trace.steps.iter().filter_map(|step| match &step.act {
+            Act::Defect(defect) => finding(project, hook, outcome, defect, &step.loc),
             _ => None,
         });
         Some(defects.next()?.of_hook(hook).shown_by(payload))
     })
 }
 
-fn finding(project: &Project, hook: &Hook, way: &Way, defect: &Defect, loc: &Loc) -> Option<Finding> {
-    let outcome = if way.status() == Some(0) {
+fn finding(project: &Project, hook: &Hook, outcome: &Outcome, defect: &Defect, loc: &Loc) -> Option<Finding> {
+    let reading = if outcome.status() == Some(0) {
         "that part of the hook does not work".into()
     } else {
-        describe::launch_failure(hook, way)
+        describe::launch_failure(hook, outcome)
     };
     let inline = loc.path() == hook.loc.path();
     let (severity, message, help) = match defect {
@@ -37,7 +37,7 @@ fn finding(project: &Project, hook: &Hook, way: &Way, defect: &Defect, loc: &Loc
         Defect::Bashism(construct) => (
             Severity::Warning,
             format!(
-                "`{construct}` is bash, and this runs under /bin/sh, so where that is dash (Debian, Ubuntu) {outcome}"
+                "`{construct}` is bash, and this runs under /bin/sh, so where that is dash (Debian, Ubuntu) {reading}"
             ),
             if inline {
                 "Wrap the command in `bash -c '…'`, or move it to a script with a bash shebang. `\"shell\": \"bash\"` does not help."
@@ -48,25 +48,25 @@ fn finding(project: &Project, hook: &Hook, way: &Way, defect: &Defect, loc: &Loc
         // Git writes CRLF on Windows, where the shell reads it.
         Defect::Crlf(path) => (
             if cfg!(windows) { Severity::Note } else { Severity::Error },
-            format!("{} has CRLF line ends, so on Linux and macOS {outcome}", describe::file(project, path)),
+            format!("{} has CRLF line ends, so on Linux and macOS {reading}", describe::file(project, path)),
             "Save it with LF line ends, and keep them with `text eol=lf` in .gitattributes.",
         ),
         Defect::NoShebang(path) => (
             Severity::Error,
             format!(
-                "exec form cannot start {}, which has no `#!` line, so {outcome}",
+                "exec form cannot start {}, which has no `#!` line, so {reading}",
                 describe::file(project, path)
             ),
             "Add a shebang line, or make the interpreter the `command`.",
         ),
         Defect::Syntax(why) => (
             Severity::Error,
-            format!("this is a syntax error ({}), so {outcome}", Way::show(why)),
+            format!("this is a syntax error ({}), so {reading}", Outcome::show(why)),
             "Correct the syntax.",
         ),
         Defect::ModuleKind(why) => (
             Severity::Error,
-            format!("{}, so {outcome}", Way::show(why)),
+            format!("{}, so {reading}", Outcome::show(why)),
             "Name the file `.cjs` for `require`, or `.mjs` for `import`; otherwise the nearest package.json decides.",
         ),
         Defect::NotExecutable(_) | Defect::StreamByName(_) | Defect::BadPattern(_) => return None,

@@ -1,4 +1,4 @@
-//! Rules about waivers and changes. They judge other findings, so `review` raises them once the rest have run.
+//! Rules about waivers and changes. They judge other findings, so `triage` raises them once the rest have run.
 
 use super::{Finding, Project, Rule};
 

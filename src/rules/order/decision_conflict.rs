@@ -36,7 +36,8 @@ fn at_pre_tool_use(project: &Project, payload: &Payload) -> Option<Payload> {
 
 /// At PermissionRequest the first hook to answer wins.
 fn race(project: &Project, approver: &Hook, refuser: &Hook) -> Option<Finding> {
-    let calls = super::shared_calls(project, [refuser, approver], |_, way| way.verdict() != Verdict::Pass);
+    let calls =
+        super::shared_calls(project, [refuser, approver], |_, outcome| outcome.verdict() != Verdict::Pass);
     let payload = calls.into_iter().find(|call| {
         project.run(approver, call).possible.contains(&Verdict::Allow)
             && project.run(refuser, call).can_refuse()
@@ -59,11 +60,11 @@ fn race(project: &Project, approver: &Hook, refuser: &Hook) -> Option<Finding> {
 fn futile_approval(project: &Project, hook: &Hook) -> Option<Finding> {
     let profile = project.profile(hook);
     let approval = |probe: &Probe| {
-        let way = probe
+        let outcome = probe
             .answer
             .real()
-            .find(|way| way.verdict() == Verdict::Allow && way.outcome.updated_input.is_none())?;
-        trigger(&probe.payload, way)
+            .find(|outcome| outcome.verdict() == Verdict::Allow && outcome.reading.updated_input.is_none())?;
+        trigger(&probe.payload, outcome)
             .filter(|_| project.delivers(hook, &probe.payload))
             .map(|(step, pattern)| (step.loc.clone(), pattern.clone()))
     };

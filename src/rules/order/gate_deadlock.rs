@@ -17,16 +17,17 @@ fn check(project: &Project) -> Vec<Finding> {
 
 fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
     let profile = project.profile(gate);
-    let witness = profile.witnesses.iter().find(|witness| witness.way().outcome.reason.contains(command))?;
+    let witness =
+        profile.witnesses.iter().find(|witness| witness.outcome().reading.reason.contains(command))?;
     // A guard's advice to a person, or to try again later, is no demand on the agent.
-    if wording::addresses_person(&witness.way().outcome.reason)
+    if wording::addresses_person(&witness.outcome().reading.reason)
         || witness.payload.command().is_some_and(|own| own.starts_with(command))
     {
         return None;
     }
     let payload = Payload::bash(command, project.dir);
     let decision = project.decide(&payload);
-    let blocks = |ran: &&crate::boundary::Ran| ran.answer.verdict == Verdict::Block;
+    let blocks = |ran: &&crate::decide::Ran| ran.answer.verdict == Verdict::Block;
     let by_hook = decision
         .hooks
         .iter()
@@ -37,8 +38,8 @@ fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
         .map(|ran| (&ran.hook.loc, "another hook"))
         .or(by_rule.map(|rule| (&rule.loc, "a deny rule")))?;
     let said = witness
-        .way()
-        .last(|act| matches!(act, crate::script::Act::Print { text, .. } if text.contains(command)));
+        .outcome()
+        .last(|act| matches!(act, crate::interpreter::Act::Print { text, .. } if text.contains(command)));
     let message =
         format!("this gate tells the agent to run {}, which {who} always refuses", describe::code(command));
     let finding = Finding::warning(said.map_or(&witness.site, |step| &step.loc), message)

@@ -9,10 +9,10 @@ mod unchecked_rewrite;
 mod write_race;
 
 use super::{Project, Rule, describe};
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::Payload;
+use crate::interpreter::{Mode, World};
 use crate::probe::graph::EDITED;
-use crate::script::{Mode, World};
 use crate::settings::Hook;
 
 pub const RULES: &[Rule] = &[
@@ -28,7 +28,11 @@ pub const RULES: &[Rule] = &[
 const MOST_TRIED: usize = 12;
 
 /// Calls on which one of the hooks does what `does` asks, and for which the host runs both.
-fn shared_calls(project: &Project, pair: [&Hook; 2], does: impl Fn(&Payload, &Way) -> bool) -> Vec<Payload> {
+fn shared_calls(
+    project: &Project,
+    pair: [&Hook; 2],
+    does: impl Fn(&Payload, &Outcome) -> bool,
+) -> Vec<Payload> {
     let profiles = pair.map(|hook| project.profile(hook));
     let tools: Vec<&str> = profiles
         .iter()
@@ -40,7 +44,7 @@ fn shared_calls(project: &Project, pair: [&Hook; 2], does: impl Fn(&Payload, &Wa
         let doing = profile
             .probes
             .iter()
-            .filter(|probe| probe.answer.ways.iter().any(|way| does(&probe.payload, way)));
+            .filter(|probe| probe.answer.outcomes.iter().any(|outcome| does(&probe.payload, outcome)));
         for payload in doing.map(|probe| &probe.payload).take(MOST_TRIED) {
             // One hook's probe of Edit may meet the other only as a Write.
             let retold = tools
@@ -67,11 +71,11 @@ fn on_path<T>(
     project: &Project,
     hook: &Hook,
     payload: &Payload,
-    mut find: impl FnMut(&Way) -> Option<T>,
+    mut find: impl FnMut(&Outcome) -> Option<T>,
 ) -> Option<T> {
     let mut among = |mode| {
-        let answer = project.run_in(hook, payload, &World::mended(), mode);
-        answer.ways.iter().filter(|way| way.is_possible()).find_map(&mut find)
+        let answer = project.run_in(hook, payload, &World::past_launch_faults(), mode);
+        answer.outcomes.iter().filter(|outcome| outcome.is_possible()).find_map(&mut find)
     };
     among(Mode::Lean).or_else(|| among(Mode::Cover))
 }

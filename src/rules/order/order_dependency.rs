@@ -1,11 +1,11 @@
 //! A hook needs the result of one that runs beside it.
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
 use crate::host::Payload;
+use crate::interpreter::{Act, Source};
 use crate::policy::Severity;
 use crate::probe::graph::{EDITED, file_name, file_read};
 use crate::rules::{Finding, Project, Rule};
-use crate::script::{Act, Source};
 use crate::settings::Hook;
 use crate::source::Loc;
 
@@ -35,32 +35,33 @@ fn overwrites(project: &Project, hook: &Hook, file: &str) -> bool {
     project.profile(hook).steps().any(|step| matches!(&step.act, Act::Write { path, .. } if path == file))
 }
 
-pub(super) fn writes<'a>(payload: &Payload, way: &'a Way, file: &str) -> Option<(&'a Loc, bool)> {
-    way.trace.steps.iter().find_map(|step| match &step.act {
+pub(super) fn writes<'a>(payload: &Payload, outcome: &'a Outcome, file: &str) -> Option<(&'a Loc, bool)> {
+    outcome.trace.steps.iter().find_map(|step| match &step.act {
         Act::Write { path, append } if file_name(payload, path) == Some(file) => Some((&step.loc, *append)),
         _ => None,
     })
 }
 
 fn dependency(project: &Project, writer: &Hook, reader: &Hook, path: &str) -> Option<Finding> {
-    let reads = |payload: &Payload, way: &Way| {
+    let reads = |payload: &Payload, outcome: &Outcome| {
         // Looking whether the edited file exists needs nobody's result.
         let counts = |act: &Act| path != EDITED || matches!(act, Act::Call { .. });
-        way.trace
+        outcome
+            .trace
             .steps
             .iter()
             .find(|step| counts(&step.act) && file_read(payload, &step.act) == Some(path))
             .map(|step| step.loc.clone())
     };
-    let calls = super::shared_calls(project, [writer, reader], |payload, way| {
-        writes(payload, way, path).is_some() || reads(payload, way).is_some()
+    let calls = super::shared_calls(project, [writer, reader], |payload, outcome| {
+        writes(payload, outcome, path).is_some() || reads(payload, outcome).is_some()
     });
     calls.into_iter().find_map(|payload| {
-        let written = super::on_path(project, writer, &payload, |way| Some(writes(&payload, way, path)?.0.clone()))?;
-        let read = super::on_path(project, reader, &payload, |way| reads(&payload, way))?;
+        let written = super::on_path(project, writer, &payload, |outcome| Some(writes(&payload, outcome, path)?.0.clone()))?;
+        let read = super::on_path(project, reader, &payload, |outcome| reads(&payload, outcome))?;
         let answer = project.run(reader, &payload);
         let from_file = |source: &Source| matches!(source, Source::File(file) | Source::FileTime(file) if path == EDITED || file.to_str() == Some(path));
-        let decides = answer.refusals().any(|way| answer.conditions(way).iter().any(|choice| path == EDITED || choice.sources.iter().any(from_file)));
+        let decides = answer.refusals().any(|outcome| answer.conditions(outcome).iter().any(|choice| path == EDITED || choice.sources.iter().any(from_file)));
         let name = super::file(project, path);
         let message = format!("this hook reads {name} while another hook at the same {} writes it, so it may see the old or a half-written one", reader.event);
         let finding = Finding::new(if decides && path != EDITED { Severity::Warning } else { Severity::Note }, &read, message);

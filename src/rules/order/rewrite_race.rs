@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::boundary::Way;
+use crate::decide::Outcome;
+use crate::interpreter::Stream;
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::Stream;
 use crate::settings::Hook;
 
 pub const RULE: Rule = rule!("rewrite-race", check);
@@ -19,8 +19,8 @@ fn check(project: &Project) -> Vec<Finding> {
         .collect()
 }
 
-fn rewrite(way: &Way) -> Option<&Value> {
-    way.outcome.updated_input.as_ref().or(way.outcome.updated_output.as_ref())
+fn rewrite(outcome: &Outcome) -> Option<&Value> {
+    outcome.reading.updated_input.as_ref().or(outcome.reading.updated_output.as_ref())
 }
 
 fn race(project: &Project, a: &Hook, b: &Hook) -> Option<Finding> {
@@ -32,10 +32,10 @@ fn race(project: &Project, a: &Hook, b: &Hook) -> Option<Finding> {
     {
         return None;
     }
-    super::shared_calls(project, [a, b], |_, way| rewrite(way).is_some()).into_iter().find_map(|payload| {
+    super::shared_calls(project, [a, b], |_, outcome| rewrite(outcome).is_some()).into_iter().find_map(|payload| {
         let printed = |hook| {
-            super::on_path(project, hook, &payload, |way| {
-                Some(rewrite(way).and(way.printed(Stream::Stdout))?.loc.clone())
+            super::on_path(project, hook, &payload, |outcome| {
+                Some(rewrite(outcome).and(outcome.printed(Stream::Stdout))?.loc.clone())
             })
         };
         let (first, second) = (printed(a)?, printed(b)?);

@@ -1,9 +1,9 @@
 //! A rewrite turns a call into one that a guard would refuse, after the guard has run.
 
 use crate::host::{Event, Payload, Ruling};
+use crate::interpreter::{Stream, has_hole};
 use crate::probe::baseline;
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Stream, has_hole};
 use crate::settings::Hook;
 use crate::source::Loc;
 
@@ -19,7 +19,7 @@ fn check(project: &Project) -> Vec<Finding> {
 fn rewritten(project: &Project, hook: &Hook, payload: &Payload) -> Option<(Payload, Payload, Loc)> {
     super::on_path(project, hook, payload, |way| {
         let input = way
-            .outcome
+            .reading
             .updated_input
             .as_ref()
             .filter(|input| !way.refuses() && !has_hole(&input.to_string()))?;

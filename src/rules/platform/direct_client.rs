@@ -1,7 +1,7 @@
 //! Code builds its own client and skips the hooked gateway.
 
 use super::guarded::{first_guarded, has_guards};
-use crate::code::{Bypass, Gateway, ToolLoop};
+use crate::platform::{Bypass, Gateway, ToolLoop};
 use crate::rules::describe::{call, code};
 use crate::rules::{Finding, Project, Rule};
 use crate::source::paths;

@@ -1,7 +1,7 @@
 //! Which guard, if any, refuses on a built-in tool what some code does by itself.
 
-use crate::code::{CHOSEN, Effect, UNKNOWN};
 use crate::host::{Capability, Event, Payload, Permission, Ruling};
+use crate::platform::{CHOSEN, Effect, UNKNOWN};
 use crate::probe::{MARKER, refusal_site};
 use crate::routes::Line;
 use crate::rules::{Finding, Project};
@@ -133,7 +133,7 @@ fn refuser<'a>(project: &Project<'a>, call: &Payload, effect: &Effect) -> Option
             project.run(ran.hook, &ran.payload.with("tool_input.command", format!("{MARKER}tool run")))
         });
         let is_general = |site: &Loc| {
-            idle.iter().flat_map(|idle| idle.refusals()).any(|way| refusal_site(way) == Some(site))
+            idle.iter().flat_map(|idle| idle.refusals()).any(|outcome| refusal_site(outcome) == Some(site))
         };
         let counts = |site: &&Loc| {
             !is_general(site) || effect.command.starts_with(CHOSEN) && ran.answer.always_refuses()

@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use super::guarded::{Guard, Guarded, first_guarded, has_guards};
-use crate::code::CHOSEN;
 use crate::host::{Event, Payload, Ruling};
+use crate::interpreter::World;
+use crate::platform::CHOSEN;
 use crate::policy::Severity;
 use crate::probe::cover::Status;
 use crate::registry::McpTool;
 use crate::rules::describe::{call, code};
 use crate::rules::{Finding, Project};
-use crate::script::World;
 
 pub fn implemented_tools(project: &Project) -> Vec<Finding> {
     if project.registry.servers().next().is_none() || !has_guards(project) {
@@ -65,7 +65,7 @@ fn is_watched(project: &Project, payload: &Payload) -> bool {
     let name = payload.tool().unwrap_or("");
     let short = name.rsplit("__").next().unwrap_or(name);
     let is_for_it = |hook: &&crate::settings::Hook| {
-        let names_it = |step: &crate::script::Step| step.loc.file.text.contains(&format!("__{short}"));
+        let names_it = |step: &crate::interpreter::Step| step.loc.file.text.contains(&format!("__{short}"));
         let is_own = !hook.matcher.matches("Bash") && !hook.matcher.matches("Write");
         is_own || project.profile(hook).steps().any(names_it)
     };
@@ -78,7 +78,7 @@ fn is_watched(project: &Project, payload: &Payload) -> bool {
         launch.hooks.given().map_or(launch.hooks.is_unknown(), |hooks| !hooks.complete)
     });
     unread
-        || project.status(payload, &World::mended(), None) != Status::Open
+        || project.status(payload, &World::past_launch_faults(), None) != Status::Open
         || hooks.any(|hook| is_for_it(&hook) && project.is_guard(hook))
 }
 

@@ -1,13 +1,13 @@
 //! A permission callback that pre-approval skips.
 
 use super::acting_call;
-use crate::code::{Callback, Launch};
 use crate::host::{self, Payload};
+use crate::interpreter::World;
+use crate::platform::{Callback, Launch};
 use crate::policy::Severity;
 use crate::probe::Prober;
 use crate::probe::cover::{Status, Unasked};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::World;
 use crate::settings::{Handler, Hook, Layer, Origin, Settings};
 
 pub const RULE: Rule = rule!("shadowed-callback", check);
@@ -94,5 +94,5 @@ fn has_hook(project: &Project, launch: &Launch, call: &Payload) -> bool {
     let is_delivered = |callback: &Callback| {
         project.settings.hooks.iter().any(|hook| hook.loc == callback.loc && project.delivers(hook, call))
     };
-    refusing.any(is_delivered) || project.status(call, &World::mended(), None) != Status::Open
+    refusing.any(is_delivered) || project.status(call, &World::past_launch_faults(), None) != Status::Open
 }

@@ -1,14 +1,14 @@
 //! Code starts an agent without the hooks.
 
 use super::acting_call;
-use crate::code::{Choice, Launch, Starter};
 use crate::host::{self, Block, Event, Payload};
+use crate::interpreter::World;
+use crate::platform::{Choice, Launch, Starter};
 use crate::policy::Severity;
 use crate::probe::MARKER;
 use crate::probe::cover::{Status, Unasked};
 use crate::rules::describe::{call, code};
 use crate::rules::{Finding, Project, Rule};
-use crate::script::World;
 use crate::settings::{Hook, Layer};
 use crate::source::{Loc, Memo, paths};
 
@@ -92,13 +92,13 @@ fn judge(project: &Project, launch: &Launch, refused: &RefusedCalls) -> Option<F
     };
     let exact = exact.filter(|(payload, _)| unasked.is_none() || started.unasked(payload).is_some());
     let what = exact.as_ref().map_or(format!("any `{tool}` call"), |(payload, _)| call(payload));
-    let outcome = match &unasked {
+    let reading = match &unasked {
         _ if lack.payload.tool().is_none() => format!("the {} gate never runs", lack.payload.event),
         Some(by) => format!("{what} runs unchecked, approved by {}", by.by),
         None => format!("nothing but the permission check stands before {what}"),
     };
     let finding =
-        Finding::new(severity, &launch.loc, format!("this launch {}, so {outcome}", lack.cause.text))
+        Finding::new(severity, &launch.loc, format!("this launch {}, so {reading}", lack.cause.text))
             .help(&lack.cause.help)
             .witness(exact.as_ref().map_or(&lack.payload, |exact| &exact.0).value().clone())
             .related(&lack.cause.loc, "the cause")
@@ -133,7 +133,7 @@ fn unasked(started: &Project, payload: &Payload) -> Option<Unasked> {
 fn is_open(started: &Project, launch: &Launch, lack: &Lack) -> bool {
     let has_own = |hook: &Hook| {
         let is_code = hook.origin.layer == Layer::Code && started.delivers(hook, &lack.payload);
-        let can_refuse = |group: &crate::code::HookGroup| {
+        let can_refuse = |group: &crate::platform::HookGroup| {
             group.callbacks.iter().any(|callback| callback.loc == hook.loc && !callback.refuses.is_empty())
         };
         hook.loc == lack.guard
@@ -145,7 +145,7 @@ fn is_open(started: &Project, launch: &Launch, lack: &Lack) -> bool {
         return false;
     }
     let Some(tool) = lack.payload.tool() else {
-        return started.status(&lack.payload, &World::mended(), None) == Status::Open;
+        return started.status(&lack.payload, &World::past_launch_faults(), None) == Status::Open;
     };
     let is_kept = match host::mcp_parts(tool) {
         Some(_) => started.registry.servers().any(|server| tool.starts_with(&server.prefix())),
@@ -160,7 +160,7 @@ fn is_open(started: &Project, launch: &Launch, lack: &Lack) -> bool {
     is_kept
         && !may_be_removed
         && !is_asked
-        && started.status(&lack.payload, &World::mended(), None) == Status::Open
+        && started.status(&lack.payload, &World::past_launch_faults(), None) == Status::Open
 }
 
 /// The project's own guards, where the launch has an option that may drop them.

@@ -1,6 +1,6 @@
 //! Names in messages, and which known name a wrong one was meant to be.
 
-use crate::boundary::clip;
+use crate::decide::clip;
 
 /// A command, matcher or rule, short enough to quote in a sentence.
 pub fn short(text: &str) -> String {

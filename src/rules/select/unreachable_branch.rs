@@ -1,10 +1,10 @@
 //! A script handles a tool or event that its registration never delivers.
 
 use crate::host::{self, Offered, Payload};
+use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::{Profile, baseline};
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::script::{Act, Mode, World};
 use crate::settings::Hook;
 use crate::source::Loc;
 
@@ -72,8 +72,8 @@ fn named_calls(project: &Project, hook: &Hook, profile: &Profile, usual: &Payloa
     for (field, name) in strangers.into_iter().filter(|(field, _)| {
         profile.steps().any(|step| matches!(&step.act, Act::Field { path, present: true } if path == field))
     }) {
-        let answer = project.run_in(hook, &usual.with(field, name), &World::mended(), Mode::Lean);
-        for step in answer.ways.iter().flat_map(|way| &way.trace.steps) {
+        let answer = project.run_in(hook, &usual.with(field, name), &World::past_launch_faults(), Mode::Lean);
+        for step in answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps) {
             if let Act::Test { pattern, subject, .. } = &step.act
                 && subject.trim() == name
             {

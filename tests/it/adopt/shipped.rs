@@ -8,10 +8,7 @@ fn pre_commit_refuses_a_bad_commit_and_passes_a_good_one() {
         Command::new("pre-commit").arg("--version").output().map(|ran| ran.stdout).unwrap_or_default();
     let version: Vec<u32> =
         String::from_utf8_lossy(&version).split([' ', '.']).flat_map(str::parse).collect();
-    if version < vec![3, 2] {
-        eprintln!("skipped: pre-commit 3.2 or later is not installed");
-        return;
-    }
+    assert!(version >= vec![3, 2], "this test needs pre-commit 3.2 or later on PATH");
     let hooks = Repo::new();
     hooks
         .file(".pre-commit-hooks.yaml", std::fs::read(project_file(".pre-commit-hooks.yaml")).unwrap())

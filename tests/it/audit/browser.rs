@@ -30,9 +30,7 @@ document.body.textContent = seen.join(" ");
 
 #[test]
 fn scanned_text_stays_text_and_the_filters_work() {
-    let Some(chromium) = chromium() else {
-        return eprintln!("skipped: no Chromium on PATH");
-    };
+    let chromium = chromium().expect("this test needs Chromium on PATH");
     let repo = hostile();
     let page = written(&repo, "report.html", &[])
         .replace("default-src 'none';", "default-src 'none'; script-src 'unsafe-inline';");

@@ -27,34 +27,55 @@ fn sorted_entries(folder: &Path) -> Vec<String> {
     names
 }
 
+/// A `case.json`. A case may have only one of `bad/` and `good/`.
+#[derive(serde::Deserialize)]
+struct Case {
+    rules: Vec<Value>,
+    /// A file that the finding in `bad/` names.
+    path: Option<String>,
+    #[serde(default)]
+    args: Vec<String>,
+    /// True: the finding is more than a note. Where the key is present, `good/` may have notes.
+    shown: Option<bool>,
+    #[serde(default)]
+    mentions: String,
+    must_not_say: Option<String>,
+}
+
+fn miss(name: &str) -> Option<String> {
+    let case: Case =
+        serde_json::from_slice(&fs::read(testdata(&format!("cases/{name}/case.json"))).unwrap()).unwrap();
+    let args: Vec<&str> = case.args.iter().map(String::as_str).collect();
+    let found = |side| {
+        let folder = format!("cases/{name}/{side}");
+        testdata(&folder).is_dir().then(|| findings(&Repo::copy_of(&folder), &case.rules, &args))
+    };
+    let good = found("good").unwrap_or_default();
+    if let Some(wrong) = good.iter().find(|finding| finding["severity"] != "note" || case.shown.is_none()) {
+        return Some(format!("{name}: good is reported: {}", wrong["message"]));
+    }
+    let bad = found("bad")?;
+    let says = |finding: &Value, text: &str| {
+        ["message", "help", "witness"].iter().any(|key| finding[key].to_string().contains(text))
+    };
+    if let Some(text) = case.must_not_say.filter(|text| bad.iter().any(|finding| says(finding, text))) {
+        return Some(format!("{name}: says {text}"));
+    }
+    let path = case.path?;
+    let fits = |finding: &Value| {
+        std::iter::once(finding)
+            .chain(finding["related"].as_array().unwrap())
+            .any(|place| place["path"] == path)
+            && says(finding, &case.mentions)
+            && (finding["severity"] != "note" || case.shown != Some(true))
+    };
+    (!bad.iter().any(fits)).then(|| format!("{name}: nothing at {path}"))
+}
+
 #[test]
 fn each_bad_repository_is_reported_and_its_good_twin_is_not() {
     let names = sorted_entries(&testdata("cases"));
-    let mut misses = Vec::new();
-    for name in &names {
-        let case: Value =
-            serde_json::from_slice(&fs::read(testdata(&format!("cases/{name}/case.json"))).unwrap()).unwrap();
-        let args: Vec<&str> =
-            case["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        let found = |side| {
-            findings(
-                &Repo::copy_of(&format!("cases/{name}/{side}")),
-                case["rules"].as_array().unwrap(),
-                &args,
-            )
-        };
-        let at_path = |finding: &Value| {
-            std::iter::once(finding)
-                .chain(finding["related"].as_array().unwrap())
-                .any(|place| place["path"] == case["path"])
-        };
-        if !found("bad").iter().any(at_path) {
-            misses.push(format!("{name}: nothing at {}", case["path"]));
-        }
-        misses.extend(
-            found("good").first().map(|finding| format!("{name}: good is reported: {}", finding["message"])),
-        );
-    }
+    let misses: Vec<String> = names.iter().filter_map(|name| miss(name)).collect();
     assert!(names.len() > 70 && misses.is_empty(), "{}", misses.join("\n"));
 }
 

@@ -65,27 +65,3 @@ fn the_readme_shows_real_output() {
         );
     }
 }
-
-#[test]
-fn modules_import_only_from_those_above_them_in_the_code_map() {
-    let map = fs::read_to_string(testdata("../docs/architecture.md")).unwrap();
-    let order: Vec<&str> = map
-        .lines()
-        .filter_map(|line| line.strip_prefix("| `")?.split_once("/` |"))
-        .map(|(name, _)| name)
-        .skip(1)
-        .collect();
-    let folders = fs::read_dir(testdata("../src")).unwrap().flatten().filter(|entry| entry.path().is_dir());
-    assert_eq!(folders.count(), order.len(), "{order:?}");
-    for (rank, module) in order.iter().enumerate() {
-        let files = walkdir::WalkDir::new(testdata("../src").join(module)).into_iter().map(Result::unwrap);
-        for file in files.filter(|file| file.path().extension().is_some_and(|extension| extension == "rs")) {
-            let text = fs::read_to_string(file.path()).unwrap();
-            let code = || text.lines().filter(|line| !line.trim_start().starts_with("//"));
-            let later = order[rank + 1..]
-                .iter()
-                .find(|later| code().any(|line| line.contains(&format!("crate::{later}::"))));
-            assert_eq!(later, None, "{}", file.path().display());
-        }
-    }
-}

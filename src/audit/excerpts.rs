@@ -1,0 +1,206 @@
+//! Puts places, calls and hooks into words for someone who has never seen the repository.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::decide::{Outcome, call_text, clip};
+use crate::host::Payload;
+use crate::probe::{MARKER, Witness};
+use crate::replay::Place;
+use crate::rules::{Finding, Project};
+use crate::settings::{Handler, Hook, SiteKind};
+use crate::source::{Loc, paths};
+
+const CALL_CHARS: usize = 120;
+const TEXT_CHARS: usize = 600;
+/// In a command this short, the name of a script is that of the script it runs.
+const SIMPLE_WORDS: usize = 6;
+
+/// A run of the made-up words with which probing fills a call.
+static STAND_IN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let word = format!(r"{MARKER}(?:tool|action|target|folder|file(?:\.txt)?|text|old|host|page|server)\b");
+    Regex::new(&format!("(?i){word}(?:[ /]{word})*")).ok()
+});
+
+/// Gives a line of source that is safe to show, and the bytes of it that a place covers.
+pub type Excerpter = fn(&Loc) -> Option<(String, Range<usize>)>;
+
+/// Words about a place. Backticks mark code, here as in all the audit's text.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Note {
+    #[serde(flatten)]
+    pub place: Place,
+    pub text: String,
+}
+
+/// A note with its line of source.
+#[derive(Clone, Serialize)]
+pub struct Quote {
+    #[serde(flatten)]
+    pub note: Note,
+    pub source: String,
+    #[serde(skip)]
+    pub mark: Range<usize>,
+}
+
+pub struct Excerpts<'a> {
+    pub root: &'a Path,
+    pub excerpt: Excerpter,
+}
+
+impl Excerpts<'_> {
+    pub fn path(&self, path: &Path) -> String {
+        paths::relative(path, self.root)
+    }
+
+    pub fn place(&self, loc: &Loc) -> Place {
+        Place { path: self.path(loc.path()), line: loc.line() as u64 }
+    }
+
+    /// On one line, with paths from the root and `…` where any text would do.
+    pub fn text(&self, text: &str) -> String {
+        let text = Outcome::show(&text.replace(&format!("{}/", paths::text(self.root)), ""));
+        clip(&STAND_IN.as_ref().map_or(text.as_str().into(), |run| run.replace_all(&text, "…")), TEXT_CHARS)
+    }
+
+    pub fn note(&self, loc: &Loc, text: &str) -> Note {
+        Note { place: self.place(loc), text: self.text(text) }
+    }
+
+    pub fn quote(&self, loc: &Loc, text: &str) -> Quote {
+        let (source, mark) = (self.excerpt)(loc).unwrap_or_default();
+        Quote { note: self.note(loc, text), source, mark }
+    }
+
+    /// Scanned text in backticks. Its own would end the span.
+    pub fn code(&self, text: &str) -> String {
+        format!("`{}`", clip(&self.text(&text.replace('\n', "\\n")), CALL_CHARS).replace('`', "ˋ"))
+    }
+
+    /// A call in backticks, or in words when it stands for any call.
+    pub fn call(&self, payload: &Value) -> String {
+        self.particular(payload).unwrap_or_else(|| any(payload))
+    }
+
+    /// A call that a guard refuses. One that differs from the rest by its content says so.
+    pub fn refused(&self, witness: &Witness) -> String {
+        let payload = witness.payload.value();
+        self.particular(payload).unwrap_or_else(|| match &witness.trigger {
+            Some((_, pattern)) => format!("{} that matches {}", any(payload), self.code(&pattern.source)),
+            None => any(payload),
+        })
+    }
+
+    /// `None` when nothing sets the call apart from others of its tool or event.
+    pub fn particular(&self, payload: &Value) -> Option<String> {
+        let whole = call_text(payload);
+        let argument = whole.split_once('(')?.1.strip_suffix(')')?;
+        let shown = self.text(argument);
+        let is_blank = !shown.trim_end_matches(".ipynb").chars().any(char::is_alphanumeric)
+            || shown == "https://….example/…"
+            || argument.starts_with("{\"") && shown.contains('…');
+        (!is_blank).then(|| self.code(if payload["tool_name"] == "Bash" { argument } else { &whole }))
+    }
+
+    /// Its script's file name, or else the start of what it runs.
+    pub fn name(&self, project: &Project, hook: &Hook) -> String {
+        let label = Outcome::show(&hook.label());
+        let words = label.split([' ', '"', '\'', ';']).map(|word| word.rsplit('/').next().unwrap_or(word));
+        let is_script = |word: &&str| {
+            ["sh", "py", "js", "mjs", "cjs", "ts", "ps1"].contains(&paths::extension(Path::new(word)))
+        };
+        // A launcher comes first, and the script that it is given does the work.
+        let scripts = project.scripts_of(hook);
+        let is_simple = hook.handler.kind() == "command" && label.split(' ').count() <= SIMPLE_WORDS;
+        let is_run = |word: &&str| is_simple || scripts.iter().any(|path| paths::name(path) == *word);
+        let written = words.rev().filter(is_script).find(is_run);
+        let loaded = || Some(paths::name(scripts.first()?).to_owned());
+        match (written.map(str::to_owned).or_else(loaded), &hook.handler) {
+            (Some(script), _) => clip(&script, 60),
+            (None, Handler::Prompt(_) | Handler::Agent(_)) => format!("model: {}", clip(&label, 32)),
+            (None, _) => clip(&label, 40),
+        }
+    }
+
+    /// Where a set of hooks is in force, unless that is the repository's root.
+    pub fn setting(&self, project: &Project) -> Option<String> {
+        match (project.launch, &project.settings.site) {
+            (Some(launch), _) => {
+                let Place { path, line } = self.place(&launch.loc);
+                Some(format!("in the agent that {} starts", self.code(&format!("{path}:{line}"))))
+            }
+            (_, Some(site)) if site.kind == SiteKind::Plugin && site.path == self.root => {
+                Some("where this plugin is installed".into())
+            }
+            (_, Some(site)) => {
+                Some(format!("where the plugin {} is installed", self.code(&self.path(&site.path))))
+            }
+            _ if project.is_root => None,
+            _ => Some(format!("when the agent starts in {}", self.code(&self.path(project.dir)))),
+        }
+    }
+}
+
+fn any(payload: &Value) -> String {
+    let event = payload["hook_event_name"].as_str().unwrap_or("");
+    match (payload["tool_name"].as_str(), event) {
+        (Some(tool), _) => match tool.split_once(MARKER) {
+            Some((start, _)) => format!("any `{start}…` call"),
+            None => format!("any `{tool}` call"),
+        },
+        (None, "Stop") => "the agent's attempt to finish".into(),
+        (None, "SubagentStop") => "a subagent's attempt to finish".into(),
+        (None, "UserPromptSubmit") => "any prompt".into(),
+        (None, _) => format!("any `{event}` event"),
+    }
+}
+
+/// Each hook once, though several projects may share its layer.
+pub fn hooks<'p>(projects: &[&'p Project<'p>]) -> Vec<(&'p Project<'p>, &'p Hook)> {
+    let mut seen = std::collections::BTreeSet::new();
+    let all =
+        projects.iter().flat_map(|project| project.settings.hooks.iter().map(move |hook| (*project, hook)));
+    all.filter(|(_, hook)| seen.insert((&hook.loc, &hook.event.name))).collect()
+}
+
+/// Whether the finding is about this handler.
+pub fn names(finding: &Finding, hook: &Hook) -> bool {
+    let handler = hook.fields.loc();
+    finding.places().any(|loc| *loc == hook.loc || handler.contains(loc))
+}
+
+/// The index of the finding that has this call as its evidence, and that names a cause.
+pub fn shown_by(found: &[&Finding], payload: &Payload) -> Option<usize> {
+    let call = call_text(payload.value());
+    found.iter().position(|finding| {
+        finding.rule.starts_with("uncovered-")
+            && finding.witness.as_ref().is_some_and(|witness| {
+                call_text(witness) == call
+                    || payload.builtin().is_none() && witness["tool_name"].as_str() == payload.tool()
+            })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::Event;
+    use crate::probe::baseline;
+
+    #[test]
+    fn a_made_up_call_reads_as_any_call() {
+        let excerpts = Excerpts { root: Path::new("/p"), excerpt: |_| None };
+        for tool in ["Bash", "Write", "NotebookEdit", "WebFetch"] {
+            let payload = baseline::call(Event::pre_tool_use(), tool, excerpts.root);
+            assert_eq!(excerpts.call(payload.value()), format!("any `{tool}` call"));
+        }
+        let call = |command| excerpts.call(Payload::bash(command, excerpts.root).value());
+        assert_eq!(call("rm -rf some-Target"), "`rm -rf …`");
+        assert_eq!(call("cat /p/some-notes-of-mine"), "`cat some-notes-of-mine`");
+    }
+}

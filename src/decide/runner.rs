@@ -1,0 +1,195 @@
+//! Gives one hook one call, and reads its paths as the host would.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::OnceLock;
+
+use super::secrets::Secrets;
+use super::{HookResult, Outcome};
+use crate::host::{self, Basis, Block, Ending, Exit, Payload, Reach, Reading, Verdict};
+use crate::interpreter::{
+    self, Act, Choice, End, Entry, Env, Job, Lore, Mode, Scripts, Source, Step, Trace, World,
+};
+use crate::settings::{Handler, Hook, Settings};
+use crate::source::{Gap, limits};
+
+/// What a [`World`] calls the service behind an http or mcp_tool handler, and any library's request.
+pub const HTTP: &str = "http";
+/// What it calls the model behind a prompt or agent handler.
+pub const MODEL: &str = "model";
+
+/// It remembers no answers.
+pub struct Runner<'a> {
+    scripts: &'a Scripts,
+    settings: &'a Settings,
+    envs: Vec<OnceLock<Env>>,
+    secrets: Secrets,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(scripts: &'a Scripts, settings: &'a Settings) -> Self {
+        let envs = settings.hooks.iter().map(|_| OnceLock::new()).collect();
+        Self { scripts, settings, envs, secrets: Secrets::of(settings) }
+    }
+
+    pub fn env(&self, hook: &Hook) -> &Env {
+        self.envs[hook.id].get_or_init(|| self.settings.env(hook))
+    }
+
+    pub fn run(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> HookResult {
+        self.run_knowing(hook, payload, world, mode, None)
+    }
+
+    pub fn run_knowing(
+        &self,
+        hook: &Hook,
+        payload: &Payload,
+        world: &World,
+        mode: Mode,
+        lore: Option<&Lore>,
+    ) -> HookResult {
+        let unknown = |reason: &str| unknown(hook, reason);
+        let script = |entry| self.interpret(hook, &entry, payload, world, (mode, lore));
+        match &hook.handler {
+            _ if self.settings.refusal_to_start(hook).is_some() => {
+                HookResult::new(vec![failed(hook, Exit::NotStarted, Vec::new())])
+            }
+            Handler::Command(line) => script(Entry::Shell(line.clone())),
+            Handler::Exec(argv) => script(Entry::Exec { argv: argv.clone(), loc: hook.loc.clone() }),
+            Handler::Callback { function: Some(function), permission, .. } => {
+                script(Entry::Callback { function: function.clone(), permission: *permission })
+            }
+            Handler::Callback { .. } => unknown("the callback is not defined in this repository"),
+            Handler::PowerShell(_) => unknown("PowerShell is not interpreted"),
+            Handler::Http(_) | Handler::Mcp => HookResult::new(remote(hook, HTTP, world)),
+            Handler::Prompt(_) | Handler::Agent(_) => HookResult::new(remote(hook, MODEL, world)),
+        }
+    }
+
+    fn interpret(
+        &self,
+        hook: &Hook,
+        entry: &Entry,
+        payload: &Payload,
+        world: &World,
+        (mode, lore): (Mode, Option<&Lore>),
+    ) -> HookResult {
+        let whole = format!("{payload}\n");
+        // A probe may give a script another event than it is registered for.
+        let moved = (payload.event != hook.event).then(|| Hook { event: payload.event, ..hook.clone() });
+        let hook = moved.as_ref().unwrap_or(hook);
+        if interpreter::has_hole(&whole) {
+            return unknown(hook, "the payload holds private-use characters of plane 15");
+        }
+        let text = if world.torn_input { "{\"session_id\": \"" } else { &whole };
+        let job = Job {
+            entry,
+            payload: text,
+            cwd: payload.cwd(),
+            env: self.env(hook),
+            world,
+            timeout: hook.timeout,
+            budget: budget(hook, world),
+            lore,
+        };
+        // A fault of ours in one script must not cost the findings in all the others.
+        let explored =
+            std::panic::catch_unwind(AssertUnwindSafe(|| interpreter::explore(self.scripts, &job, mode)));
+        let Ok((traces, rest)) = explored else { return unknown(hook, "an internal error of hookproof") };
+        HookResult::new(
+            traces.into_iter().map(|trace| self.secrets.mask(read(hook, trace), &whole)).collect(),
+        )
+        .leaving(rest)
+    }
+}
+
+fn budget(hook: &Hook, world: &World) -> u32 {
+    match hook.event.block {
+        // No path of such a hook decides anything.
+        block if hook.background || block == Block::Nothing => limits::PROBE_STEPS / 4,
+        _ if !world.brief => limits::RUN_STEPS,
+        Block::Prevents | Block::Continues => limits::PROBE_STEPS,
+        _ => limits::PROBE_STEPS / 4,
+    }
+}
+
+fn unknown(hook: &Hook, reason: &str) -> HookResult {
+    HookResult::new(vec![read(hook, Trace::bare(End::Unknown(Gap::new(hook.loc.clone(), reason))))])
+}
+
+fn read(hook: &Hook, mut trace: Trace) -> Outcome {
+    let callback = matches!(hook.handler, Handler::Callback { .. });
+    let exit = match trace.end {
+        End::Exit(status) => Exit::Status(status),
+        End::Signal => Exit::Signal,
+        End::Timeout => Exit::Timeout,
+        // Whatever such a hook does, the host takes no decision from it.
+        End::Unknown(_) if hook.background || hook.event.block == Block::Nothing => Exit::Status(0),
+        End::Unknown(_) => {
+            return Outcome { trace, reading: Reading { verdict: Verdict::Unknown, ..Reading::default() } };
+        }
+    };
+    if matches!(hook.handler, Handler::Callback { permission: true, .. }) && !trace.stdout.trim().is_empty() {
+        let event = hook.event;
+        trace.stdout = format!(
+            r#"{{"hookSpecificOutput":{{"hookEventName":"{event}","decision":{}}}}}"#,
+            trace.stdout.trim()
+        );
+    }
+    let mut terms = hook.terms(Reach::Direct);
+    // Unlike a command, a callback that times out blocks.
+    terms.fail_closed |= callback && exit == Exit::Timeout;
+    let reading = host::read_ending(Ending { exit, stdout: &trace.stdout, stderr: &trace.stderr }, terms);
+    if reading.verdict == Verdict::Unknown {
+        let hole = reading.hangs_on.and_then(|hole| trace.holes.get(hole));
+        let reason =
+            format!("its output depends on {}", hole.map_or("text that is not known", |hole| &hole.what));
+        let print = trace.steps.iter().rfind(|step| matches!(step.act, Act::Print { .. }));
+        trace.end = End::Unknown(Gap::new(print.map_or(&hook.loc, |step| &step.loc).clone(), reason));
+    }
+    Outcome { trace, reading }
+}
+
+fn failed(hook: &Hook, exit: Exit, steps: Vec<Step>) -> Outcome {
+    let mut terms = hook.terms(Reach::Direct);
+    // Prompt and agent handlers have no `onFailure`.
+    terms.fail_closed &= !matches!(hook.handler, Handler::Prompt(_) | Handler::Agent(_));
+    let reading = host::read_ending(Ending { exit, stdout: "", stderr: "" }, terms);
+    Outcome {
+        trace: Trace {
+            steps,
+            ..Trace::bare(if exit == Exit::Timeout { End::Timeout } else { End::Exit(1) })
+        },
+        reading,
+    }
+}
+
+/// A handler whose decision is made elsewhere: it can go either way.
+fn remote(hook: &Hook, service: &str, world: &World) -> Vec<Outcome> {
+    let step = |act| Step { act, loc: hook.loc.clone() };
+    let call = step(Act::Call { argv: vec![service.into(), hook.label()], limit: None });
+    let named = |names: &[String]| names.iter().any(|name| name == service);
+    if named(&world.hanging) {
+        return vec![failed(hook, Exit::Timeout, vec![call])];
+    }
+    if named(&world.failing) || named(&world.garbled) || named(&world.without) {
+        return vec![failed(hook, Exit::NotStarted, vec![call])];
+    }
+    let who = if service == MODEL { "the model".into() } else { format!("`{}`", hook.label()) };
+    let outcome = |answer: bool| {
+        let question = format!("the answer of {who} is a refusal");
+        let choices = vec![Choice {
+            question,
+            answer,
+            sources: vec![Source::Call(service.into())],
+            loc: hook.loc.clone(),
+        }];
+        let trace =
+            Trace { steps: vec![call.clone(), step(Act::Chose)], choices, ..Trace::bare(End::Exit(0)) };
+        let verdict = if answer { Verdict::Block } else { Verdict::Pass };
+        Outcome { trace, reading: Reading { verdict, basis: Basis::Json, ..Reading::default() } }
+    };
+    let decides = hook.event.block != Block::Nothing
+        && hook.event.runs(hook.handler.kind())
+        && !(service == MODEL && hook.event.first_answer_wins());
+    if decides { vec![outcome(false), outcome(true)] } else { vec![outcome(false)] }
+}

@@ -1,0 +1,183 @@
+//! Chooses which paths to run.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::merge::Merger;
+use super::run::Run;
+use super::{Act, End, Job, Lore, Scripts, Trace, Turn, process};
+use crate::source::{Gap, Loc, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// Every path.
+    All,
+    /// `All`, up to the first path that seems to refuse.
+    Refusal,
+    /// Only the path that takes the likely answer at every choice.
+    Likely,
+    /// Enough paths to give each choice both answers. Shows what can happen, never what cannot.
+    Cover,
+    /// `Cover`, less what the job's [`Lore`] says is not worth trying.
+    Lean,
+    /// `Cover`, and forces the other side of each branch too, up to the first refusal. Its paths may be impossible.
+    Survey,
+}
+
+/// What became of the paths that were not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Completeness {
+    /// The mode asks for no more, or the last path says that the budget ended.
+    Complete,
+    /// On earlier calls they made no difference.
+    Alike,
+    /// They may end otherwise.
+    Open,
+}
+
+/// A place, the question asked there unless it is a forced branch, and an answer.
+type Side = (Loc, Option<String>, bool);
+
+/// A path that is yet to run.
+#[derive(Default)]
+struct Pending {
+    /// The forks, by index, at which it leaves the likely way.
+    plan: Vec<usize>,
+    /// The path that it leaves last, and where.
+    last: Option<(usize, Side)>,
+}
+
+struct Explorer<'a> {
+    scripts: &'a Scripts,
+    job: &'a Job<'a>,
+    mode: Mode,
+    traces: Vec<Trace>,
+    seen: FxHashSet<Side>,
+    fresh: VecDeque<Pending>,
+    /// Further combinations of sides that have all been taken.
+    repeats: VecDeque<Pending>,
+    merger: Merger<Pending>,
+    spent: u32,
+}
+
+/// The paths of a job; the first takes the likely answer at every choice. If the budget ends first, the
+/// last is `Unknown`.
+pub fn explore(scripts: &Scripts, job: &Job, mode: Mode) -> (Vec<Trace>, Completeness) {
+    let (traces, seen, fresh, repeats, merger, spent) = Default::default();
+    let mut explorer = Explorer { scripts, job, mode, traces, seen, fresh, repeats, merger, spent };
+    explorer.follow(Pending::default());
+    let rest = explorer.follow_others();
+    (explorer.traces, rest)
+}
+
+impl Explorer<'_> {
+    fn is_thorough(&self) -> bool {
+        matches!(self.mode, Mode::All | Mode::Refusal)
+    }
+
+    fn follow_others(&mut self) -> Completeness {
+        let mut lore: Option<&Lore> = self.job.lore.filter(|_| self.mode == Mode::Lean);
+        let (mut rest, mut passes, mut refuses, mut judged) = (Completeness::Complete, false, false, 0);
+        while let Some((pending, is_repeat)) = self.next() {
+            let (Some(trace), Some((_, (loc, _, answer)))) = (self.traces.last(), &pending.last) else {
+                break;
+            };
+            // A side that is skipped adds no trace.
+            if judged < self.traces.len() {
+                judged = self.traces.len();
+                passes |= trace.end == End::Exit(0) && !seems_to_refuse(trace);
+                refuses |= seems_to_refuse(trace);
+                lore = lore.filter(|lore| lore.is_familiar(trace));
+            }
+            if lore.is_some_and(|lore| !lore.is_telling(loc, *answer)) {
+                rest = Completeness::Alike;
+                continue;
+            }
+            if self.mode == Mode::Likely
+                || (refuses && (matches!(self.mode, Mode::Refusal | Mode::Survey) || lore.is_some()))
+            {
+                return Completeness::Open;
+            }
+            // More combinations add little once a hook is seen both to refuse and to let through.
+            let (most, budget) = match passes && refuses {
+                true => (
+                    limits::PATHS / if is_repeat { 4 } else { 1 },
+                    self.job.budget.min(limits::RUN_STEPS / 10),
+                ),
+                false if self.mode == Mode::Survey => (limits::PATHS / 8, self.job.budget),
+                false => (limits::PATHS, self.job.budget),
+            };
+            if lore.is_some() && self.spent > budget / 3 && self.traces.len() > 1 {
+                return Completeness::Open;
+            }
+            if self.traces.len() >= most || (self.spent > budget && self.traces.len() > 1) {
+                self.traces.push(Trace::bare(End::Unknown(Gap::new(
+                    loc.clone(),
+                    "the hook has too many paths to follow them all",
+                ))));
+                return Completeness::Complete;
+            }
+            self.follow(pending);
+        }
+        rest
+    }
+
+    /// Sides that no path has taken come first, so that a budget cuts combinations and not branches.
+    fn next(&mut self) -> Option<(Pending, bool)> {
+        loop {
+            match self.fresh.pop_front() {
+                Some(next) if next.last.as_ref().is_some_and(|(_, side)| self.seen.contains(side)) => {
+                    if self.is_thorough() {
+                        self.repeats.push_back(next);
+                    }
+                }
+                Some(next) => return Some((next, false)),
+                None if !self.repeats.is_empty() => return self.repeats.pop_front().map(|next| (next, true)),
+                None => {
+                    self.fresh.extend(self.merger.release());
+                    self.fresh.front()?;
+                }
+            }
+        }
+    }
+
+    fn follow(&mut self, Pending { plan, last }: Pending) {
+        let mut run = Run::new(self.scripts, self.job, &plan, self.mode == Mode::Survey);
+        run.journal.kept = self.is_thorough();
+        let result = process::start_hook(&mut run);
+        self.spent = self.spent.saturating_add(run.spent);
+        let first_free = plan.last().map_or(0, |last| last + 1);
+        let mut siblings = Vec::new();
+        // The forks before the last turn are those of the path that this one left.
+        for (index, fork) in run.forks.iter().enumerate().skip(first_free.saturating_sub(1)) {
+            let question = fork.choice.map(|choice| run.choices[choice].question.clone());
+            if index >= first_free {
+                let other = (fork.loc.clone(), question.clone(), !fork.taken);
+                if self.is_thorough() || !self.seen.contains(&other) {
+                    let (plan, last) =
+                        ([plan.as_slice(), &[index]].concat(), Some((self.traces.len(), other)));
+                    siblings.push((index, Pending { plan, last }));
+                }
+            }
+            self.seen.insert((fork.loc.clone(), question, fork.taken));
+        }
+        self.fresh.extend(self.merger.admit(std::mem::take(&mut run.journal), first_free, siblings));
+        let (end, stdout, stderr) = match result {
+            Ok(ended) => (ended.end, ended.stdout, ended.stderr),
+            Err(end) => (end, String::new(), String::new()),
+        };
+        let forced = || run.steps.iter().any(|step| matches!(step.act, Act::Branch { forced: true, .. }));
+        let possible = run.choices.iter().all(|choice| choice.unmodelled().is_none())
+            && !(self.mode == Mode::Survey && forced());
+        let turn = last.map(|(from, (loc, _, answer))| Turn { from, loc, answer });
+        let Run { steps, choices, holes, spent: work, .. } = run;
+        self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible, turn });
+    }
+}
+
+/// Only the host's reading is sure, but this is near enough to choose paths by.
+fn seems_to_refuse(trace: &Trace) -> bool {
+    trace.end == End::Exit(2)
+        || ["\"block\"", "\"deny\"", "\"ask\""].iter().any(|word| trace.stdout.contains(word))
+}

@@ -1,0 +1,94 @@
+//! Child processes and HTTP requests.
+
+use super::*;
+use crate::interpreter::process::{self, Stdin};
+use crate::interpreter::run::{Reply, Status};
+
+impl Machine<'_, '_> {
+    /// `host.spawn(argv, input, env, cwd, seconds, out, err)`. With no `input` the child shares stdin. `out`
+    /// and `err` are "pipe", "inherit" or "ignore", and `err` may be "stdout".
+    pub fn spawn(&mut self, args: &Args) -> Eval {
+        let mut argv = Vec::new();
+        for word in self.items(&args.get(0))? {
+            argv.push(if self.python { self.path_text(&word)? } else { self.text(&word)? }.to_string());
+        }
+        let (input, cwd, loc) = (args.get(1), args.get(3), self.loc());
+        let routes = [5, 6].map(|at| args.get(at).as_str().cloned().unwrap_or_default());
+        let child = Process {
+            arg_locs: Vec::new(),
+            argv,
+            env: self.child_environment(&args.get(2))?,
+            cwd: if cwd.is_nothing() { self.process.cwd.clone() } else { self.path(&cwd)? },
+            stdin: if input.is_nothing() {
+                self.process.stdin.clone()
+            } else {
+                Stdin::pipe(self.text(&input)?.to_string())
+            },
+            stdin_loc: None,
+            host_streams: [0, 1].map(|at| &*routes[at] == "inherit" && self.process.host_streams[at]),
+            limit: args.get(4).as_float().filter(|seconds| *seconds > 0.0),
+            loc,
+        };
+        let limited = child.limit.is_some();
+        let Output { status, mut stdout, mut stderr, not_started } = process::spawn(self.run, child)?;
+        if &*routes[1] == "stdout" {
+            stdout += &std::mem::take(&mut stderr);
+        }
+        self.room(stdout.len() + stderr.len())?;
+        if &*routes[0] == "inherit" {
+            self.stdout += &stdout;
+        }
+        if &*routes[1] == "inherit" && !not_started {
+            self.stderr += &stderr;
+        }
+        let timed_out = limited && status == Status::Code(124);
+        let status = match status {
+            Status::Code(code) => Value::Int(code.into()),
+            open => Value::Open(self.run.status_text(&open).into()),
+        };
+        let flags = [("missing", not_started.into()), ("timed_out", timed_out.into())];
+        Ok(self.object(
+            [("status", status), ("stdout", stdout.into()), ("stderr", stderr.into())]
+                .into_iter()
+                .chain(flags),
+        ))
+    }
+
+    fn child_environment(&mut self, given: &Value) -> Eval<Rc<crate::interpreter::Env>> {
+        let own = self.assigned.get(member::ENVIRONMENT).cloned();
+        let Some(source) = Some(given.clone()).filter(|given| !given.is_nothing()).or(own) else {
+            return Ok(self.process.env.clone());
+        };
+        if self.open_hole(&source).is_some() {
+            return self.give_up("it starts a program in an environment that is not known");
+        }
+        let mut env = crate::interpreter::Env::new();
+        for (name, value) in self.pairs(&source)?.into_iter().filter(|(_, value)| *value != Value::Undefined)
+        {
+            env.insert(self.text(&name)?.to_string(), self.text(&value)?.to_string());
+        }
+        Ok(Rc::new(env))
+    }
+
+    /// Whether this hole is the status of an outside call, and if so, that status.
+    pub fn open_status(&self, hole: &str) -> Option<Status> {
+        self.run.statuses.iter().find(|call| *call == hole).cloned().map(Status::Open)
+    }
+
+    /// `host.http(method, url, seconds)`.
+    pub fn http(&mut self, args: &Args) -> Eval {
+        let argv = [
+            "http".to_owned(),
+            self.text(&args.get(0))?.to_uppercase(),
+            self.text(&args.get(1))?.to_string(),
+        ];
+        let loc = self.loc();
+        let (outcome, body) = match self.run.call(&argv, args.get(2).as_float(), &loc)? {
+            Reply::Done { status, stdout } if self.run.succeeds(&status, &loc) => ("answered", stdout),
+            Reply::TimedOut => ("timed out", String::new()),
+            _ => ("failed", String::new()),
+        };
+        let status = if has_hole(&body) { self.derive("the HTTP status", &body) } else { Value::Int(200) };
+        Ok(self.object([("outcome", outcome.into()), ("status", status), ("body", body.into())]))
+    }
+}

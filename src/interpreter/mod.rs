@@ -1,0 +1,64 @@
+//! Interprets one hook on one payload, without running it.
+//!
+//! The payload is concrete; the world is not. An evaluator is an ordinary tree walker that asks [`run::Run`]
+//! whenever it meets something that it cannot know. [`explore`] starts it afresh for each set of answers.
+
+mod explore;
+mod files;
+mod hole;
+mod lang;
+mod lore;
+mod merge;
+mod parsed;
+mod process;
+mod programs;
+mod run;
+mod shell;
+mod status;
+mod trace;
+mod world;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use explore::{Completeness, Mode, explore};
+pub use hole::{Source, has_hole, is_hole};
+pub use lore::Lore;
+pub use parsed::Scripts;
+pub use process::repository_copy;
+pub use trace::{Act, Choice, Defect, End, Start, Step, Stream, Trace, Turn};
+pub use world::World;
+
+use crate::source::{File, Loc};
+
+/// What the host starts.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// A command line for `/bin/sh -c`, embedded where it is registered.
+    Shell(Arc<File>),
+    /// A program and its arguments, with no shell.
+    Exec { argv: Vec<String>, loc: Loc },
+    /// The Python or JavaScript function that is defined at this place. It gets the payload, and what it
+    /// returns becomes JSON on stdout; if it throws, the status is 1. A `permission` callback gets the
+    /// tool's name and input.
+    Callback { function: Loc, permission: bool },
+}
+
+pub type Env = BTreeMap<String, String>;
+
+/// One hook on one payload in one world.
+pub struct Job<'a> {
+    pub entry: &'a Entry,
+    /// The JSON that arrives on stdin.
+    pub payload: &'a str,
+    pub cwd: &'a Path,
+    pub env: &'a Env,
+    pub world: &'a World,
+    /// Seconds until the host ends the hook.
+    pub timeout: f64,
+    /// Once the paths so far have taken this many steps, no further one starts. One path may take four times as many.
+    pub budget: u32,
+    /// For [`Mode::Lean`].
+    pub lore: Option<&'a Lore>,
+}

@@ -1,0 +1,89 @@
+//! Exit statuses that the world decides.
+
+use super::hole::{Hole, Source};
+use super::run::{Run, Status};
+use crate::source::{Gap, Loc};
+
+impl Run<'_> {
+    /// Whether the status is 0. It forks less than [`Self::code`].
+    pub fn succeeds(&mut self, status: &Status, loc: &Loc) -> bool {
+        match status {
+            Status::Code(code) => *code == 0,
+            Status::Open(call) => self.choose(call, "succeeds", true, loc),
+        }
+    }
+
+    /// Whether this path has already taken the call to succeed.
+    pub fn has_succeeded(&self, call: &str) -> bool {
+        let question = format!("{} succeeds", self.describe(call));
+        self.choices.iter().any(|choice| choice.answer && choice.question == question)
+    }
+
+    /// The status as a number. A failure is 1, or 2 from `make`, `tsc` and perhaps from a program unknown to us.
+    pub fn code(&mut self, status: &Status, loc: &Loc) -> i32 {
+        match status {
+            Status::Code(code) => *code,
+            Status::Open(_) if self.succeeds(status, loc) => 0,
+            Status::Open(call) => {
+                let line = self.describe(call);
+                let two = line.split([' ', '`', '/']).take(4).any(|word| ["make", "tsc"].contains(&word));
+                1 + i32::from(
+                    two || (self.opaque(call).is_some() && self.choose(call, "exits 2", false, loc)),
+                )
+            }
+        }
+    }
+
+    /// The status as text, for `$?`. An open one stays a hole until a test looks at it.
+    pub fn status_text(&mut self, status: &Status) -> String {
+        match status {
+            Status::Code(code) => code.to_string(),
+            Status::Open(call) => {
+                if !self.statuses.contains(call) {
+                    self.statuses.push(call.clone());
+                }
+                call.clone()
+            }
+        }
+    }
+
+    /// The number that `text` from [`Self::status_text`] stands for, about to be compared with `other`.
+    pub fn status_number(&mut self, text: &str, other: &str, loc: &Loc) -> Option<i32> {
+        let status = Status::Open(self.statuses.iter().find(|call| *call == text)?.clone());
+        if self.succeeds(&status, loc) {
+            return Some(0);
+        }
+        let affirmed = format!("{} exits ", self.describe(text));
+        let mut answers = self.choices.iter().filter(|choice| choice.answer);
+        if let Some(code) = answers.find_map(|choice| choice.question.strip_prefix(&affirmed)?.parse().ok()) {
+            return Some(code);
+        }
+        let wanted = other.trim().parse().ok().filter(|code| (2..256).contains(code));
+        Some(wanted.filter(|code| self.choose(text, &format!("exits {code}"), false, loc)).unwrap_or(1))
+    }
+
+    /// `stdout` without the output of well-known programs that it starts with, which is plain text or nothing.
+    pub fn skip_program_output<'t>(&self, stdout: &'t str) -> &'t str {
+        stdout.trim_start_matches(|c: char| {
+            let called = |hole: &Hole| {
+                hole.sources.iter().any(|source| matches!(source, Source::Call(_) | Source::Ambient))
+            };
+            c.is_whitespace()
+                || (self.holes.get(c).is_some_and(called)
+                    && self.opaque(c.encode_utf8(&mut [0; 4])).is_none())
+        })
+    }
+
+    /// Why we cannot tell what this hole would say to the host, if we cannot.
+    pub fn opaque(&self, hole: &str) -> Option<Gap> {
+        if let Some((_, gap)) = self.opaque.iter().find(|(known, _)| known == hole) {
+            return Some(gap.clone());
+        }
+        self.holes.sources(hole).into_iter().find_map(|source| match source {
+            Source::Unmodelled(loc) => {
+                Some(Gap::new(loc, format!("{} is not modelled", self.describe(hole))))
+            }
+            _ => None,
+        })
+    }
+}

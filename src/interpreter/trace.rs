@@ -1,0 +1,202 @@
+//! The record of one path through a hook. Rules read these, so each is written once for all languages.
+
+use std::path::PathBuf;
+
+use super::hole::{Holes, Source};
+use crate::source::{Gap, Loc};
+use crate::syntax::regex::Pattern;
+
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub end: End,
+    pub stdout: String,
+    pub stderr: String,
+    pub steps: Vec<Step>,
+    /// What this path assumed about values that are not known, in order.
+    pub choices: Vec<Choice>,
+    pub holes: Holes,
+    /// The interpreter steps that it took.
+    pub work: u32,
+    /// Nothing on it was forced, and nothing assumed but outside state.
+    pub possible: bool,
+    /// Where it leaves an earlier path of the same call.
+    pub turn: Option<Turn>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Turn {
+    /// That path, by index.
+    pub from: usize,
+    pub loc: Loc,
+    pub answer: bool,
+}
+
+impl Trace {
+    /// A path on which nothing was run.
+    pub fn bare(end: End) -> Self {
+        let (stdout, stderr, steps, choices, holes) = Default::default();
+        Self { end, stdout, stderr, steps, choices, holes, work: 0, possible: true, turn: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum End {
+    Exit(i32),
+    Signal,
+    /// The host's time limit passed.
+    Timeout,
+    Unknown(Gap),
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// A statement for people, which `answer` says is true or false. It is the same in every run.
+    pub question: String,
+    pub answer: bool,
+    pub sources: Vec<Source>,
+    pub loc: Loc,
+}
+
+impl Choice {
+    /// Where we lacked a model, if the choice rests on that and not only on the world.
+    pub fn unmodelled(&self) -> Option<&Loc> {
+        self.sources.iter().find_map(|source| match source {
+            Source::Unmodelled(loc) => Some(loc),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub act: Act,
+    pub loc: Loc,
+}
+
+#[derive(Clone, Debug)]
+pub enum Act {
+    /// Text was tested against a pattern or literal. Emptiness is `Equals` with "".
+    Test {
+        pattern: Pattern,
+        subject: String,
+        result: bool,
+    },
+    /// Control flow went one way. A survey may have `forced` it against the test.
+    Branch {
+        taken: bool,
+        forced: bool,
+    },
+    /// The path made a choice, or met it again.
+    Chose,
+    /// A variable was read that the script had not assigned.
+    Env {
+        name: String,
+        set: bool,
+    },
+    /// Stdin was read. `spent`: the payload had been read before, so nothing came.
+    Stdin {
+        spent: bool,
+    },
+    /// A field of the payload was looked up: `tool_input.command`.
+    Field {
+        path: String,
+        present: bool,
+    },
+    /// A program or third-party module that has to be installed was used, or looked for.
+    Needs {
+        program: String,
+        present: bool,
+    },
+    /// An outside call. `limit` is the time that the script itself allows it, in seconds.
+    Call {
+        argv: Vec<String>,
+        limit: Option<f64>,
+    },
+    /// A script file was started or loaded. `written` is the word that named it, after expansion.
+    Script {
+        path: PathBuf,
+        written: String,
+        start: Start,
+        found: bool,
+    },
+    /// Something that cannot work as written.
+    Defect(Defect),
+    /// A file's existence, age or content was looked at.
+    Read {
+        path: String,
+    },
+    Write {
+        path: String,
+        append: bool,
+    },
+    Remove {
+        path: String,
+    },
+    /// Two file times were compared. `shell` is `-nt` or `-ot`.
+    Times {
+        left: PathBuf,
+        right: PathBuf,
+        result: bool,
+        shell: bool,
+    },
+    /// Text was printed, whether or not something captured it on its way to the host.
+    Print {
+        stream: Stream,
+        text: String,
+    },
+    /// A process ended by `exit` or the like.
+    Exit {
+        status: i32,
+    },
+    /// `set -e` or `set -u` ended a shell here.
+    Abort {
+        status: i32,
+    },
+    /// An exception. `deliberate` when a `raise` or `throw` of the script made it.
+    Raise {
+        class: String,
+        message: String,
+        deliberate: bool,
+    },
+    /// A `try` was entered. The place is that of its handler for every exception.
+    Try,
+    /// This handler caught the last exception.
+    Caught,
+    /// The last exception ended its process with a traceback.
+    Crash,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// By its path, which needs the mode bit.
+    Direct,
+    /// As an argument of this program: `bash`, `python3`, `uv`, `node`.
+    Through(String),
+    /// By `source`, `import` or `require`.
+    Loaded,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Defect {
+    NotExecutable(PathBuf),
+    /// Carriage returns in a shebang line or shell script.
+    Crlf(PathBuf),
+    /// Exec form cannot start a script that has no shebang line.
+    NoShebang(PathBuf),
+    /// A construct that dash lacks, as written: `[[`, `<<<`, `set -o pipefail`, `source`.
+    Bashism(String),
+    /// A certain syntax error.
+    Syntax(String),
+    /// `require` in an ES module, or `import` in a CommonJS one.
+    ModuleKind(String),
+    /// `/dev/stdin`, `/dev/stdout` or `/dev/stderr` opened by name while it is the host's socket.
+    StreamByName(String),
+    /// A pattern that its engine rejects, and why.
+    BadPattern(String),
+}

@@ -1,0 +1,189 @@
+//! Platform source as plain facts: tools, their effects, launches and clients. It knows no verdicts.
+
+mod catalog;
+mod clients;
+mod command;
+mod entry_points;
+mod eval;
+mod facts;
+mod launch;
+mod link;
+mod options;
+mod resolve;
+mod scripts;
+mod sources;
+mod text;
+mod tools;
+mod version;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub use facts::*;
+use sources::{Family, Sources};
+use tools::Inventory;
+
+use crate::policy::{self, Policy};
+use crate::source::{Gap, Loc, Memo, Tree};
+
+/// The code of one repository. Each answer is worked out when it is first asked for.
+pub struct Platform<'t> {
+    sources: Sources<'t>,
+    policy: policy::Code,
+    /// By roots, and by whether effects were asked for.
+    inventories: Memo<(Arc<[PathBuf]>, bool), Arc<Inventory>>,
+    servers: Memo<PathBuf, Option<Server>>,
+    scripts: Memo<(PathBuf, Vec<String>), Arc<Reach>>,
+    launches: OnceLock<Vec<Launch>>,
+    command_launches: OnceLock<Vec<Launch>>,
+    tool_loops: OnceLock<Vec<ToolLoop>>,
+}
+
+impl<'t> Platform<'t> {
+    pub fn new(tree: &'t Tree) -> Self {
+        let (policy, inventories, servers, scripts, launches, command_launches, tool_loops) =
+            Default::default();
+        Self {
+            sources: Sources::new(tree),
+            policy,
+            inventories,
+            servers,
+            scripts,
+            launches,
+            command_launches,
+            tool_loops,
+        }
+    }
+
+    pub fn with_policy(self, policy: &Policy) -> Self {
+        Self { policy: policy.code.clone(), ..self }
+    }
+
+    fn inventory(&self, roots: &Arc<[PathBuf]>, with_reach: bool) -> Arc<Inventory> {
+        self.inventories.get((roots.clone(), with_reach), || {
+            Arc::new(tools::inventory(&self.sources, &self.policy, roots, with_reach))
+        })
+    }
+
+    /// Every tool declared below `dir`, in order of place.
+    pub fn tools(&self, dir: &Path) -> Vec<Tool> {
+        let mut tools = Vec::new();
+        for roots in tools::roots_by_package(&self.sources, dir, &self.policy) {
+            let inventory = self.inventory(&roots.into(), true);
+            inventory.open.iter().for_each(|gap| self.sources.note(gap.clone()));
+            tools.extend(inventory.tools.iter().map(|(tool, _)| tool.clone()));
+        }
+        tools.sort_by(|a, b| (&a.loc, &a.name).cmp(&(&b.loc, &b.name)));
+        tools.dedup_by(|a, b| a.loc == b.loc && a.name == b.name);
+        tools
+    }
+
+    pub fn reach(&self, tool: &Tool) -> Arc<Reach> {
+        let inventory = self.inventory(&tool.roots, true);
+        let found = inventory
+            .tools
+            .iter()
+            .zip(&inventory.reaches)
+            .find(|((own, _), _)| own.loc == tool.loc && own.name == tool.name);
+        let unseen = || Arc::new(Reach { unresolved: vec![tool.loc.clone()], ..Reach::default() });
+        self.noted(found.map_or_else(unseen, |(_, reach)| reach.clone()))
+    }
+
+    fn noted(&self, reach: Arc<Reach>) -> Arc<Reach> {
+        reach.cut_short.iter().for_each(|loc| {
+            self.sources.note(Gap::new(loc.clone(), "its code is too large to follow to the end"))
+        });
+        reach
+    }
+
+    /// The server that this command starts from `dir`, if its source is here.
+    pub fn server_of_command(&self, dir: &Path, command: &str, args: &[String]) -> Option<Server> {
+        self.server_at(&link::entry(&self.sources, dir, command, args)?)
+    }
+
+    /// The server whose source is this file or folder.
+    pub fn server_at(&self, source: &Path) -> Option<Server> {
+        self.servers.get(source.to_owned(), || {
+            let (files, dynamic) = link::files(&self.sources, source);
+            let searched: Vec<_> =
+                files.iter().filter_map(|path| self.sources.search(path, Family::of(path)?)).collect();
+            let roots: Arc<[PathBuf]> = tools::roots(searched.iter(), &self.policy).into();
+            let inventory = self.inventory(&roots, false);
+            let tools: Vec<_> =
+                inventory.tools.iter().filter(|(_, served)| *served).map(|(tool, _)| tool.clone()).collect();
+            let unread = roots.iter().filter_map(|root| self.sources.unit(root)).find_map(|unit| {
+                unit.module.error.as_ref().map(|error| Gap::new(unit.file.loc(error.span), &error.message))
+            });
+            let (open, middleware) =
+                (inventory.open.clone().or(dynamic).or(unread), inventory.middleware.clone());
+            (!tools.is_empty()).then(|| Server { tools, open, middleware })
+        })
+    }
+
+    /// The server behind an entry of a launch's `mcpServers`.
+    pub fn server_of(&self, serves: &Serves) -> Option<Server> {
+        match serves {
+            Serves::Code(server) => Some(server.clone()),
+            Serves::Source(source) => self.server_at(source),
+        }
+    }
+
+    /// The folder of the nearest manifest. Launches in one package are siblings.
+    pub fn package_of(&self, file: &Path) -> PathBuf {
+        const MANIFESTS: [&str; 4] = ["pyproject.toml", "requirements.txt", "setup.py", "package.json"];
+        let tree = self.sources.tree;
+        let mut folders = file.ancestors().skip(1).take_while(|folder| tree.covers(folder));
+        folders
+            .find(|folder| MANIFESTS.iter().any(|name| tree.is_file(&folder.join(name))))
+            .unwrap_or(tree.root())
+            .to_owned()
+    }
+
+    /// Every Agent SDK launch in the repository, in order of place.
+    pub fn launches(&self) -> &[Launch] {
+        self.launches.get_or_init(|| launch::find(self))
+    }
+
+    /// Every start of the `claude` program that turns hooks off or picks its setting sources.
+    pub fn command_launches(&self) -> &[Launch] {
+        self.command_launches.get_or_init(|| scripts::find(self))
+    }
+
+    /// Every place that builds a model, cloud, database or HTTP client, in order.
+    pub fn clients(&self) -> Vec<Client> {
+        clients::all(self)
+    }
+
+    /// Clients and calls that go round a gateway.
+    pub fn bypasses(&self) -> Vec<Bypass> {
+        let mut bypasses = clients::beside_declared_gateways(self);
+        let declared: BTreeSet<_> = bypasses.iter().map(|bypass| bypass.loc.clone()).collect();
+        bypasses.extend(
+            clients::beside_evident_gateways(self)
+                .into_iter()
+                .filter(|bypass| !declared.contains(&bypass.loc)),
+        );
+        bypasses
+    }
+
+    /// Functions that offer tools to a model through its own API.
+    pub fn tool_loops(&self) -> &[ToolLoop] {
+        self.tool_loops.get_or_init(|| clients::tool_loops(self))
+    }
+
+    /// What a Python or JavaScript file does when it is run with these arguments.
+    pub fn reach_of_script(&self, script: &Path, args: &[String]) -> Arc<Reach> {
+        self.scripts.get((script.to_owned(), args.to_vec()), || {
+            let mut machine =
+                eval::Machine::new(&self.sources, &self.policy, &BTreeSet::from([script.to_owned()]));
+            machine.argv = Some(args.to_vec());
+            self.noted(Arc::new(machine.record(&Loc::of_path(script), |machine| machine.run_script(script))))
+        })
+    }
+
+    /// What could not be read, among all that was asked for so far.
+    pub fn gaps(&self) -> Vec<Gap> {
+        self.sources.gaps()
+    }
+}
