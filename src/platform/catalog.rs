@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
-use super::sources::Family;
+use super::sources::{Family, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +22,7 @@ pub enum Role {
     Bundle,
     Record,
     Launch,
+    Agent,
 }
 
 #[derive(Default, Deserialize)]
@@ -33,11 +34,28 @@ pub struct Framework {
     pub mcp: bool,
     pub launches: bool,
     pub snake_case: bool,
+    /// A tool is named by the key that holds it.
+    pub keyed: bool,
+    /// Where its modules serve much else, text that a file has if it declares tools.
+    pub marks: Vec<String>,
+    /// Names that put a check before each of its tools.
+    pub gates: Vec<String>,
     pub calls: Vec<(String, Role, String)>,
     /// Rust attributes that declare a tool.
     pub attributes: Vec<String>,
     /// Base classes and traits of tools.
     pub bases: Vec<String>,
+}
+
+impl Framework {
+    pub fn is_used_by(&self, source: &Source) -> bool {
+        source.uses(&self.modules) && (self.marks.is_empty() || source.has_any(&self.marks))
+    }
+
+    /// Its tools run in the program's own loop, where no hook of an agent host sees them.
+    pub fn runs_own_loop(&self) -> bool {
+        !self.mcp && !self.launches
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -237,7 +255,7 @@ pub fn agent_modules() -> Vec<&'static String> {
     FRAMEWORKS.iter().flat_map(|framework| &framework.modules).chain(models).collect()
 }
 
-/// Whether a launching file uses the Agent SDK, and not its forerunner, which loaded every scope.
+/// Whether a library is the Agent SDK, and not its forerunner, which loaded every scope.
 pub fn is_agent_sdk(text: &str) -> bool {
     text.contains("claude_agent_sdk") || text.contains("claude-agent-sdk")
 }

@@ -107,7 +107,11 @@ fn is_caller<'a>(
         }
         _ if !text::contains(text, &name) => false,
         Family::Rust => text::contains(text, &format!("{name}::")),
-        _ => platform.sources.imports_file(other, text, family, (path, &name)),
+        _ => platform
+            .sources
+            .tree
+            .read(other)
+            .is_ok_and(|other| platform.sources.imports_file(&other, family, path)),
     }
 }
 
@@ -242,41 +246,4 @@ pub fn beside_declared_gateways(platform: &Platform) -> Vec<Bypass> {
         loc,
     };
     outside.map(bypass).collect()
-}
-
-/// Functions that offer tools to a model through its own API, with all that they can then do.
-pub fn tool_loops(platform: &Platform) -> Vec<ToolLoop> {
-    let mut loops: Vec<ToolLoop> = Vec::new();
-    for family in [Family::Python, Family::Script] {
-        let files = platform.sources.notable(family);
-        let has_model = |source: &&Source| {
-            CLIENTS.client.iter().any(|client| client.kind == "model" && source.uses(&client.modules))
-        };
-        let runs_tools = |source: &&Source| {
-            mentions_any(source, &["tool_use", "tool_calls", "function_call"])
-                && text::mentions(&source.file.text, "tools")
-        };
-        let roots: Vec<_> = files
-            .iter()
-            .filter(has_model)
-            .filter(runs_tools)
-            .map(|source| source.file.path.clone())
-            .collect();
-        let search = Search::new(&roots, ["tools"]);
-        let mut machine = Machine::new(&platform.sources, &platform.policy, &search.roots);
-        entry_points::explore(&mut machine, &search.triggers, |machine, closure| {
-            machine.seen.tool_loops.clear();
-            let reach = machine.record(&closure.loc(), |machine| machine.start_at(closure));
-            if let Some((request, client)) = machine
-                .seen
-                .tool_loops
-                .first()
-                .cloned()
-                .filter(|(request, _)| loops.iter().all(|other| other.request != *request))
-            {
-                loops.push(ToolLoop { request, client, reach });
-            }
-        });
-    }
-    loops
 }

@@ -1,13 +1,13 @@
 //! Evaluates a few files in search of one kind of fact.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
 use super::eval::{Closure, Machine};
-use super::sources::Sources;
+use super::sources::{Family, Sources};
 use super::text;
 
 /// Files that one search for the callers of a function may add.
@@ -46,16 +46,41 @@ impl Search {
         }
     }
 
+    pub fn add_triggers(&mut self, words: impl IntoIterator<Item = String>) {
+        for word in words {
+            if !self.triggers.contains(&word) {
+                self.triggers.push(word);
+            }
+        }
+    }
+
     pub fn add_callers(&mut self, sources: &Sources, function: &Closure) {
         let (name, unit) = (&*function.function.name, &function.scope.unit);
         if name.len() < 4 || self.triggers.iter().any(|trigger| trigger == name) {
             return;
         }
         let files = sources.below(&sources.package_of(&unit.file.path, unit.family), unit.family);
-        let callers: Vec<_> = files.iter().filter(|source| text::mentions(&source.file.text, name)).collect();
+        let mut callers: Vec<_> =
+            files.iter().filter(|source| text::mentions(&source.file.text, name)).collect();
+        // A common name says nothing by itself.
+        if callers.len() > CALLERS {
+            callers.retain(|source| sources.imports_file(&source.file, unit.family, &unit.file.path));
+        }
         if callers.len() <= CALLERS {
             self.roots.extend(callers.iter().map(|source| source.file.path.clone()));
             self.triggers.push(name.to_owned());
         }
+    }
+
+    /// Adds the files that import `module` and have one of `names`, or pass all of it on.
+    pub fn add_importers(&mut self, sources: &Sources, module: &Path, names: &[String]) {
+        let Some(family) = Family::of(module).filter(|_| !names.is_empty()) else { return };
+        let files = sources.below(sources.tree.root(), family);
+        let importers = files.iter().filter(|source| {
+            sources.imports_file(&source.file, family, module)
+                && (source.has_any(names) || source.has_any(&["export *"]))
+        });
+        self.roots.extend(importers.map(|source| source.file.path.clone()));
+        self.add_triggers(names.iter().map(|name| format!("{name}(")));
     }
 }

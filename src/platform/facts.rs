@@ -139,6 +139,17 @@ pub struct Launch {
     pub switches: Vec<(String, Loc)>,
     /// The SDK's version, where it decides which scopes load.
     pub version: Option<(String, Loc)>,
+    pub bypassed_list: Option<BypassedList>,
+}
+
+/// A list of allowed tools beside `bypassPermissions`, which approves all the others too.
+#[derive(Clone, Debug)]
+pub struct BypassedList {
+    pub tools: Partial<String>,
+    pub loc: Loc,
+    pub mode: Loc,
+    /// A caller can pass another mode or list.
+    pub by_default: bool,
 }
 
 /// A `HookMatcher`, or its TypeScript twin.

@@ -1,21 +1,21 @@
 //! Finds Agent SDK launches.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::catalog::FRAMEWORKS;
 use super::entry_points::{self, Search};
 use super::eval::Machine;
 use super::facts::*;
-use super::sources::{Family, Source};
-use super::{Platform, options, text};
+use super::sources::{Family, Source, Unit};
+use super::{Platform, options};
 use crate::source::Gap;
-use crate::syntax::ir::StmtKind;
+use crate::syntax::ir::{Import, StmtKind};
 
 /// Names that start an agent.
 const STARTERS: [&str; 5] = ["query", "ClaudeSDKClient", "startup", "prewarm", "unstable_v2_"];
 /// Times that the search may open further files, or widen to callers.
-const ROUNDS: usize = 6;
+const ROUNDS: usize = 8;
 
 pub fn find(platform: &Platform) -> Vec<Launch> {
     let mut launches = Vec::new();
@@ -23,7 +23,7 @@ pub fn find(platform: &Platform) -> Vec<Launch> {
         let files = platform.sources.notable(family);
         let starts = |source: &&Source| {
             FRAMEWORKS.iter().any(|framework| framework.launches && source.uses(&framework.modules))
-                && STARTERS.iter().any(|name| text::contains(&source.file.text, name))
+                && (source.has_any(&STARTERS) || source.has_any(&["export *"]))
         };
         let roots: Vec<_> = files.iter().filter(starts).map(|source| source.file.path.clone()).collect();
         if !roots.is_empty() {
@@ -39,13 +39,15 @@ fn among(platform: &Platform, roots: &[PathBuf]) -> Vec<Launch> {
     let sources = &platform.sources;
     sources.parse_all(roots);
     let mut search = Search::new(roots, local_names(platform, roots));
-    let (mut opened, mut round) = (BTreeSet::new(), 0);
+    let (mut opened, mut widened, mut round) = (BTreeSet::new(), BTreeSet::new(), 0);
     loop {
         let mut machine = Machine::new(sources, &platform.policy, &search.roots);
         opened.extend(search.roots.iter().cloned());
         machine.opened = Some(opened.clone());
         entry_points::explore(&mut machine, &search.triggers, |machine, closure| machine.start_at(closure));
         let (before, mut launches) = (search.clone(), Vec::<Launch>::new());
+        let starting: BTreeSet<_> =
+            machine.seen.launches.iter().map(|one| one.loc.path().to_owned()).collect();
         for started in std::mem::take(&mut machine.seen.launches) {
             if started.start.as_ref().is_some_and(|start| machine.called.contains(&start.id())) {
                 continue;
@@ -62,6 +64,15 @@ fn among(platform: &Platform, roots: &[PathBuf]) -> Vec<Launch> {
                 }
             }
         }
+        // A file that takes a starter from the SDK and starts nothing may be handing it on.
+        let idle = before.roots.iter().filter(|root| !starting.contains(*root));
+        for root in idle.filter(|root| widened.insert((*root).clone())) {
+            search.add_importers(sources, root, &names_handed_on(platform, root));
+        }
+        if search.roots != before.roots {
+            let roots: Vec<_> = search.roots.iter().cloned().collect();
+            search.add_triggers(local_names(platform, &roots));
+        }
         round += 1;
         if round == ROUNDS || search == before && machine.wanted.is_subset(&opened) {
             let unread = launches.iter().filter(|launch| launch.hooks.is_unknown());
@@ -75,20 +86,37 @@ fn among(platform: &Platform, roots: &[PathBuf]) -> Vec<Launch> {
     }
 }
 
+/// The local names of what this file imports under a starter's name.
+fn starters_in(unit: &Unit) -> impl Iterator<Item = &str> {
+    let names = imports(unit).flat_map(|import| &import.names);
+    names
+        .filter(|(name, _)| STARTERS.iter().any(|starter| name.starts_with(starter)))
+        .map(|(_, local)| &**local)
+}
+
+fn imports(unit: &Unit) -> impl Iterator<Item = &Import> {
+    unit.module.body.iter().filter_map(|stmt| match &stmt.kind {
+        StmtKind::Import(import) => Some(import),
+        _ => None,
+    })
+}
+
+/// The names under which other files may take a starter from this one.
+fn names_handed_on(platform: &Platform, root: &Path) -> Vec<String> {
+    let Some(unit) = platform.sources.unit(root) else { return Vec::new() };
+    let mut names: Vec<_> = starters_in(&unit).map(str::to_owned).collect();
+    if !names.is_empty() || imports(&unit).any(|import| import.all) {
+        names.extend(STARTERS.map(str::to_owned));
+    }
+    names
+}
+
 /// What the roots call the functions that start an agent.
 fn local_names(platform: &Platform, roots: &[PathBuf]) -> BTreeSet<String> {
     let mut names: BTreeSet<_> =
         STARTERS.map(|name| if name.ends_with('_') { name.to_owned() } else { format!("{name}(") }).into();
     for unit in roots.iter().filter_map(|root| platform.sources.unit(root)) {
-        for stmt in &unit.module.body {
-            if let StmtKind::Import(import) = &stmt.kind {
-                let starters = import
-                    .names
-                    .iter()
-                    .filter(|(name, _)| STARTERS.iter().any(|starter| name.starts_with(starter)));
-                names.extend(starters.map(|(_, local)| format!("{local}(")));
-            }
-        }
+        names.extend(starters_in(&unit).map(|local| format!("{local}(")));
     }
     names
 }

@@ -4,22 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::sources::{Family, Sources};
 use super::text;
-use crate::source::{Gap, Loc, paths};
+use crate::source::{Gap, Loc, Span, paths};
 
 /// Folders of compiled output, which mirror `src`.
 const OUTPUT: [&str; 4] = ["dist", "build", "out", "lib"];
 /// Options whose value is the folder that the server starts in.
 const FOLDER_OPTIONS: [&str; 6] = ["--directory", "--project", "--prefix", "--cwd", "--from", "-C"];
-/// Ways to load code by a computed name.
-const DYNAMIC: [&str; 7] = [
-    "import_module(",
-    "iter_modules(",
-    "walk_packages(",
-    "spec_from_file_location(",
-    "import(`",
-    "await import(path",
-    "import.meta.glob",
-];
+/// Ways to load code by a computed name, besides an `import()` of anything but a literal.
+const DYNAMIC: [&str; 5] =
+    ["import_module(", "iter_modules(", "walk_packages(", "spec_from_file_location(", "import.meta.glob"];
 
 /// The file or folder that a command line starts.
 pub fn entry(sources: &Sources, dir: &Path, command: &str, args: &[String]) -> Option<PathBuf> {
@@ -168,11 +161,14 @@ pub fn files(sources: &Sources, entry: &Path) -> (Vec<PathBuf>, Option<Gap>) {
         if let Some(missing) = sources.imported(path, family).1 {
             return Some(Gap::new(Loc::of_path(path), format!("it imports `{missing}`, which is not here")));
         }
-        let at = DYNAMIC
-            .iter()
-            .find(|call| text::contains(&file.text, call))
-            .and_then(|call| file.text.find(call))?;
-        Some(Gap::new(file.loc(crate::source::Span::new(at, at + 1)), "it loads modules by computed names"))
+        let is_computed = |import: &Span| {
+            let argument = file.text[import.range().end..].strip_prefix('(');
+            argument.is_some_and(|rest| !rest.trim_start().starts_with(['"', '\'', '/']))
+        };
+        let import = text::words(&file.text, "import").filter(|_| family == Family::Script).find(is_computed);
+        let named = DYNAMIC.iter().find(|call| text::contains(&file.text, call));
+        let at = named.and_then(|call| file.text.find(call)).or(import.map(|span| span.range().start))?;
+        Some(Gap::new(file.loc(Span::new(at, at + 1)), "it loads modules by computed names"))
     });
     (files.into_iter().collect(), open)
 }

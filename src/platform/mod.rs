@@ -8,6 +8,7 @@ mod eval;
 mod facts;
 mod launch;
 mod link;
+mod loops;
 mod options;
 mod resolve;
 mod scripts;
@@ -25,7 +26,8 @@ use sources::{Family, Sources};
 use tools::Inventory;
 
 use crate::policy::{self, Policy};
-use crate::source::{Gap, Loc, Memo, Tree};
+use crate::source::{File, Gap, Loc, Memo, Span, Tree};
+use crate::syntax::Language;
 
 /// The code of one repository. Each answer is worked out when it is first asked for.
 pub struct Platform<'t> {
@@ -169,7 +171,12 @@ impl<'t> Platform<'t> {
 
     /// Functions that offer tools to a model through its own API.
     pub fn tool_loops(&self) -> &[ToolLoop] {
-        self.tool_loops.get_or_init(|| clients::tool_loops(self))
+        self.tool_loops.get_or_init(|| loops::on_raw_api(self))
+    }
+
+    /// Tools that an agent framework runs with no check before them. `spawning` keeps only files that start processes.
+    pub fn framework_tools(&self, spawning: bool) -> Vec<Tool> {
+        loops::framework_tools(self, spawning)
     }
 
     /// What a Python or JavaScript file does when it is run with these arguments.
@@ -180,6 +187,22 @@ impl<'t> Platform<'t> {
             machine.argv = Some(args.to_vec());
             self.noted(Arc::new(machine.record(&Loc::of_path(script), |machine| machine.run_script(script))))
         })
+    }
+
+    /// What a call of a top-level function does, whose first argument is an instance of `context`: `nox.Session`.
+    pub fn reach_of_function(&self, script: &Path, function: &str, context: &str) -> Arc<Reach> {
+        let mut machine = eval::Machine::new(&self.sources, &self.policy, &BTreeSet::new());
+        let run = |machine: &mut eval::Machine| machine.run_function(script, function, context);
+        self.noted(Arc::new(machine.record(&Loc::of_path(script), run)))
+    }
+
+    /// What a program does that is embedded in another file.
+    pub fn reach_of_code(&self, file: Arc<File>, language: Language) -> Arc<Reach> {
+        let mut machine =
+            eval::Machine::new(&self.sources, &self.policy, &BTreeSet::from([file.path.clone()]));
+        machine.argv = Some(Vec::new());
+        let (loc, unit) = (file.loc(Span::new(0, 0)), self.sources.parse(file, language));
+        self.noted(Arc::new(machine.record(&loc, |machine| machine.run_unit(&unit))))
     }
 
     /// What could not be read, among all that was asked for so far.

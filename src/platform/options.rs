@@ -1,7 +1,6 @@
 //! Reads the options of an Agent SDK launch.
 
 use super::Platform;
-use super::catalog::{self};
 use super::command::HOOK_SWITCHES;
 use super::eval::{Call, Machine, Started, Value, tool_of};
 use super::facts::*;
@@ -22,7 +21,7 @@ pub(super) fn read(platform: &Platform, machine: &mut Machine, started: &Started
         .options
         .choices()
         .iter()
-        .map(|options| Reader { platform, machine, options, loc: &started.loc }.launch())
+        .map(|options| Reader { platform, machine, options, loc: &started.loc }.launch(started.is_legacy))
         .collect();
     machine.branches = Default::default();
     launches
@@ -45,7 +44,7 @@ struct Reader<'r, 'm> {
 }
 
 impl Reader<'_, '_> {
-    fn launch(&mut self) -> Launch {
+    fn launch(&mut self, is_legacy: bool) -> Launch {
         let is_python = Family::of(self.loc.path()) == Some(Family::Python);
         let starter = if is_python { Starter::PythonSdk } else { Starter::TypeScriptSdk };
         let tree = self.platform.sources.tree;
@@ -53,7 +52,6 @@ impl Reader<'_, '_> {
         let asked = self.option("setting_sources", |this, list, _| {
             Some(this.names(list)).filter(|names| names.complete).map(|names| names.known)
         });
-        let is_legacy = !catalog::is_agent_sdk(&self.loc.file.text);
         let has_skills = is_python && !self.field(self.options, "skills").is_omitted();
         let by_default = asked.is_omitted();
         let sources =
@@ -91,11 +89,26 @@ impl Reader<'_, '_> {
             servers: self.option("mcp_servers", Self::servers),
             plugins: !self.field(self.options, "plugins").is_omitted(),
             switches: self.switches(),
+            bypassed_list: self.bypassed_list(),
             version: admitted
                 .filter(|_| by_default && sources.given().is_some_and(Vec::is_empty))
                 .map(|admitted| (admitted.text, admitted.loc)),
             sources,
         }
+    }
+
+    /// An option that a caller may replace counts with its default.
+    fn bypassed_list(&mut self) -> Option<BypassedList> {
+        let (Choice::Given(mode, mode_loc), Choice::Given(list, loc)) =
+            (self.field(self.options, "permission_mode"), self.field(self.options, "allowed_tools"))
+        else {
+            return None;
+        };
+        let modes: Vec<_> = mode.choices().iter().filter_map(Value::known).collect();
+        let lists: Vec<_> = list.present().filter(|choice| matches!(choice, Value::List(_))).collect();
+        let (["bypassPermissions"], [only]) = (&modes[..], &lists[..]) else { return None };
+        let by_default = mode.choices().len() > 1 || list.choices().len() > 1;
+        Some(BypassedList { tools: self.names(only), loc, mode: mode_loc, by_default })
     }
 
     /// A field under its Python or its TypeScript name.

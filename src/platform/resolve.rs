@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::sources::{Family, Sources, is_own};
+use super::sources::{Family, Sources};
 use super::text;
-use crate::source::paths;
+use crate::source::{File, Purpose, paths};
 
 const SCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "mjs", "cjs", "jsx"];
 
@@ -133,7 +133,10 @@ impl Sources<'_> {
 
     pub fn go_files(&self, folder: &Path) -> Vec<PathBuf> {
         let files = self.tree.files_in(folder).iter().filter(|path| path.parent() == Some(folder));
-        files.filter(|path| paths::extension(path) == "go" && is_own(path, folder)).cloned().collect()
+        files
+            .filter(|path| paths::extension(path) == "go" && Purpose::of(path, folder).is_product())
+            .cloned()
+            .collect()
     }
 
     /// The repository's files that one file imports, and the first import of its own that names no file.
@@ -171,21 +174,25 @@ impl Sources<'_> {
         (files, missing)
     }
 
-    /// Whether `text`, which is that of `from`, imports the file `wanted` by its `name`.
-    pub fn imports_file(
-        &self,
-        from: &Path,
-        text: &str,
-        family: Family,
-        (wanted, name): (&Path, &str),
-    ) -> bool {
+    /// Whether `from` imports the file `wanted`, or in Go its package.
+    pub fn imports_file(&self, from: &File, family: Family, wanted: &Path) -> bool {
+        let name = module_name(wanted, family);
+        let package = if family == Family::Script { self.package_name_of(wanted) } else { None };
+        if !text::contains(&from.text, name) && !package.is_some_and(|own| text::contains(&from.text, own)) {
+            return false;
+        }
+        if family == Family::Rust {
+            return text::contains(&from.text, &format!("{name}::"));
+        }
         let mut found = false;
-        text::imports(text, family, |module, names| {
+        text::imports(&from.text, family, |module, names| {
             let is_last = module.rsplit(['/', '.']).take(3).any(|part| part == name);
-            if found || !(is_last || text::mentions(names, name)) {
+            if found || !(is_last || Some(module) == package || text::mentions(names, name)) {
                 return;
             }
-            let Some(target) = self.resolve(from, family, module) else { return };
+            let Some(target) = self.resolve(&from.path, family, module) else {
+                return found = is_last && is_alias_of(module, family, wanted);
+            };
             let folder = if paths::name(&target) == "__init__.py" { target.parent() } else { Some(&*target) };
             found = target == wanted
                 || folder.is_some_and(|folder| match family {
@@ -194,6 +201,13 @@ impl Sources<'_> {
                 });
         });
         found
+    }
+
+    /// The name of the workspace package whose index this file is.
+    fn package_name_of(&self, file: &Path) -> Option<&str> {
+        let folder = file.parent().filter(|_| file.file_stem().is_some_and(|stem| stem == "index"))?;
+        let folder = if paths::name(folder) == "src" { folder.parent()? } else { folder };
+        self.packages(Family::Script).iter().find(|(_, own)| *own == folder).map(|(name, _)| name.as_str())
     }
 
     /// `entries` and all that they import, at any depth.
@@ -207,6 +221,33 @@ impl Sources<'_> {
         }
         files
     }
+}
+
+/// The file without its extension, or its folder where that is what an import names.
+fn module_path(file: &Path, family: Family) -> PathBuf {
+    if is_index(file, family) { file.parent().unwrap_or(file).to_owned() } else { file.with_extension("") }
+}
+
+fn is_index(file: &Path, family: Family) -> bool {
+    family == Family::Go
+        || matches!(file.file_stem().and_then(|stem| stem.to_str()), Some("mod" | "index" | "__init__"))
+}
+
+/// The last part of an import of this file.
+pub fn module_name(file: &Path, family: Family) -> &str {
+    let name =
+        if is_index(file, family) { file.parent().and_then(Path::file_name) } else { file.file_stem() };
+    name.and_then(|name| name.to_str()).unwrap_or("")
+}
+
+/// Whether an import that only a build's configuration explains, `@lib/llm` or `llm.gateway`, ends as the file's path does.
+fn is_alias_of(module: &str, family: Family, file: &Path) -> bool {
+    let tail = match family {
+        _ if module.starts_with('.') || super::catalog::is_library(module) => None,
+        Family::Python => module.contains('.').then(|| module.replace('.', "/")),
+        _ => module.split_once('/').map(|(_, rest)| rest.trim_end_matches(".js").to_owned()),
+    };
+    tail.is_some_and(|tail| module_path(file, family).ends_with(tail))
 }
 
 fn package_name(manifest: &str, family: Family) -> Option<String> {

@@ -310,6 +310,7 @@ fn launch(words: &[(String, Loc)], mut variables: Variables, loc: Loc) -> Option
     let skips = values(&["--dangerously-skip-permissions"])
         .map(|(_, loc)| Choice::Given("bypassPermissions".to_owned(), loc));
     Some(Launch {
+        bypassed_list: None,
         loc,
         starter: Starter::Cli,
         hooks: Choice::Omitted,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::catalog;
 use super::text;
-use crate::source::{self, File, Gap, Loc, Memo, Span, Tree, parallel, paths};
+use crate::source::{self, File, Gap, Loc, Memo, Purpose, Span, Tree, parallel, paths};
 use crate::syntax::{Language, ir};
 
 /// Languages whose files can import one another.
@@ -20,16 +20,22 @@ pub enum Family {
     Rust,
 }
 
-impl Family {
-    pub const ALL: [Self; 4] = [Self::Python, Self::Script, Self::Go, Self::Rust];
-
-    pub fn of(path: &Path) -> Option<Self> {
-        Some(match Language::of_path(path)? {
+impl From<Language> for Family {
+    fn from(language: Language) -> Self {
+        match language {
             Language::Python => Self::Python,
             Language::Go => Self::Go,
             Language::Rust => Self::Rust,
             Language::JavaScript | Language::TypeScript | Language::Tsx => Self::Script,
-        })
+        }
+    }
+}
+
+impl Family {
+    pub const ALL: [Self; 4] = [Self::Python, Self::Script, Self::Go, Self::Rust];
+
+    pub fn of(path: &Path) -> Option<Self> {
+        Language::of_path(path).map(Self::from)
     }
 
     pub fn manifest(self) -> &'static str {
@@ -57,6 +63,10 @@ pub struct Source {
 impl Source {
     pub fn uses(&self, modules: &[String]) -> bool {
         self.libraries.iter().any(|library| modules.iter().any(|module| module == library))
+    }
+
+    pub fn has_any(&self, words: &[impl AsRef<str>]) -> bool {
+        words.iter().any(|word| text::contains(&self.file.text, word.as_ref()))
     }
 }
 
@@ -106,7 +116,7 @@ impl<'t> Sources<'t> {
         dir: &'a Path,
         wanted: impl Fn(&Path) -> bool + 'a,
     ) -> impl Iterator<Item = &'t PathBuf> + 'a {
-        self.tree.files_in(dir).iter().filter(move |path| wanted(path) && is_own(path, dir))
+        self.tree.files_in(dir).iter().filter(move |path| wanted(path) && Purpose::of(path, dir).is_product())
     }
 
     /// The own files of one family below `dir`.
@@ -216,17 +226,16 @@ impl<'t> Sources<'t> {
                 }
             };
             let language = Language::of_path(path).or_else(by_shebang)?;
-            let family = Family::of(path).unwrap_or(if language == Language::Python {
-                Family::Python
-            } else {
-                Family::Script
-            });
-            let module = language.parse(&file.text);
-            if let Some(error) = &module.error {
-                self.note(Gap::new(file.loc(error.span), &error.message));
-            }
-            Some(Arc::new(Unit { file, family, module }))
+            Some(self.parse(file, language))
         })
+    }
+
+    pub fn parse(&self, file: Arc<File>, language: Language) -> Arc<Unit> {
+        let module = language.parse(&file.text);
+        if let Some(error) = &module.error {
+            self.note(Gap::new(file.loc(error.span), &error.message));
+        }
+        Arc::new(Unit { file, family: language.into(), module })
     }
 
     pub fn parse_all(&self, paths: &[PathBuf]) {
@@ -252,57 +261,4 @@ fn libraries(text: &str, family: Family) -> Vec<&'static str> {
         }
     });
     libraries
-}
-
-pub fn is_own(path: &Path, base: &Path) -> bool {
-    const TESTS: [&str; 13] = [
-        "test",
-        "tests",
-        "__tests__",
-        "testdata",
-        "testutil",
-        "fixtures",
-        "__fixtures__",
-        "__mocks__",
-        "mocks",
-        "e2e",
-        "vendor",
-        "third_party",
-        "generated",
-    ];
-    /// Inside a source folder these are ordinary names.
-    const ASIDE: [&str; 12] = [
-        "examples",
-        "example",
-        "samples",
-        "docs",
-        "doc",
-        "benches",
-        "benchmarks",
-        "dist",
-        "build",
-        "target",
-        "spec",
-        "templates",
-    ];
-    let mut inside = false;
-    for folder in path
-        .strip_prefix(base)
-        .ok()
-        .and_then(Path::parent)
-        .into_iter()
-        .flatten()
-        .filter_map(|part| part.to_str())
-    {
-        if TESTS.contains(&folder) || !inside && ASIDE.contains(&folder) {
-            return false;
-        }
-        inside |= matches!(folder, "src" | "pkg" | "internal" | "tools");
-    }
-    let name = paths::name(path);
-    const MARKS: [&str; 9] =
-        [".test.", ".spec.", ".d.ts", ".min.", ".pb.", ".gen.", "_pb2", "_test.go", "_test.py"];
-    !(name.starts_with("test_") && name.ends_with(".py")
-        || matches!(name, "conftest.py" | "tests.rs")
-        || MARKS.iter().any(|mark| name.contains(mark)))
 }

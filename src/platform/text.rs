@@ -37,6 +37,13 @@ pub fn may_skip_hooks(text: &str) -> bool {
     contains(text, "claude") && SKIP_MARKS.iter().any(|mark| contains(text, mark))
 }
 
+/// Whether the file imports a way to start a process.
+pub fn may_spawn(text: &str) -> bool {
+    ["subprocess", "child_process", "execa", "os.system", "os.popen", "Bun.spawn"]
+        .iter()
+        .any(|word| contains(text, word))
+}
+
 /// Where `word` stands on its own, outside comment lines.
 pub fn words<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = Span> + 'a {
     let found = memmem::find_iter(text.as_bytes(), word).map(|at| Span::new(at, at + word.len()));

@@ -28,7 +28,9 @@ const DECLARES: [&str; 12] = [
     "#[mcp_tool",
 ];
 /// Text that a function has if it takes part in declaring tools.
-const TRIGGERS: [&str; 14] = [
+const TRIGGERS: [&str; 16] = [
+    "tools=",
+    "tools:",
     ".tool",
     "tool(",
     "@tool",
@@ -59,7 +61,7 @@ pub struct Inventory {
 
 /// Those of `files` that may declare tools, in a package that has a framework for them.
 pub fn roots<'s>(files: impl Iterator<Item = &'s Source> + Clone, policy: &policy::Code) -> Vec<PathBuf> {
-    let has_framework = |source: &Source| FRAMEWORKS.iter().any(|framework| source.uses(&framework.modules));
+    let has_framework = |source: &Source| FRAMEWORKS.iter().any(|framework| framework.is_used_by(source));
     let in_house = |source: &Source| {
         policy.tool_decorators.iter().any(|stated| {
             text::mentions(&source.file.text, stated.text.rsplit(['.', ':']).next().unwrap_or(""))
@@ -74,7 +76,7 @@ pub fn roots<'s>(files: impl Iterator<Item = &'s Source> + Clone, policy: &polic
     };
     let any_framework = files.clone().any(has_framework);
     let declares = |source: &&Source| {
-        let has = |words: &[&str]| words.iter().any(|word| text::contains(&source.file.text, word));
+        let has = |words: &[&str]| source.has_any(words);
         has_framework(source) && has(&["ool", "Server", "FastMCP"])
             || any_framework && has(&DECLARES)
             || in_house(source)

@@ -10,6 +10,7 @@ pub mod machine;
 mod memo;
 pub mod parallel;
 pub mod paths;
+mod purpose;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
@@ -23,6 +24,7 @@ pub use decode::{Encoding, decode, encode};
 pub use file::{File, Loc, Span};
 pub use git::GitError;
 pub use memo::Memo;
+pub use purpose::Purpose;
 pub use tree::{Kind, ReadError, Stat, Tree};
 pub use versions::Edits;
 

@@ -93,6 +93,7 @@ impl Call {
 
 impl Machine<'_> {
     pub(super) fn closure(&mut self, function: &Arc<Function>, scope: &Rc<Scope>) -> Rc<Closure> {
+        self.retain_scope(scope);
         let closure =
             Rc::new(Closure { function: function.clone(), scope: scope.clone(), this: None, owner: None });
         if (self.recording.is_none() || self.opened.is_some()) && self.roots.contains(&scope.unit.file.path) {
@@ -235,6 +236,10 @@ impl Machine<'_> {
                     }
                 }
                 Value::Unopened(_) => {
+                    // It may hand the function back, as a loader that picks a runtime does.
+                    if call.values().any(|value| this.holds_launcher(value, 2)) {
+                        this.want(callee);
+                    }
                     this.call_back(call);
                     callee.clone()
                 }

@@ -91,6 +91,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn define_class(&mut self, whole: &Rc<Type>, class: &Arc<Class>, scope: &Rc<Scope>) {
+        self.retain_scope(scope);
+        self.retain(&Value::Class(whole.clone()));
         if self.roots.contains(&scope.unit.file.path) {
             let this = whole.instance(Value::Unknown);
             self.defined

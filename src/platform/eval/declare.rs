@@ -34,6 +34,8 @@ pub struct Declared {
     pub server: Option<Loc>,
     pub start: Option<Rc<Closure>>,
     pub snake_case: bool,
+    /// It has no name of its own, and no key or variable has given it one yet.
+    pub awaits_key: bool,
 }
 
 pub struct Started {
@@ -41,6 +43,8 @@ pub struct Started {
     pub options: Value,
     pub branches: Branches,
     pub start: Option<Rc<Closure>>,
+    /// By the SDK's forerunner, which loaded every scope.
+    pub is_legacy: bool,
 }
 
 #[derive(Default)]
@@ -73,7 +77,7 @@ impl Seen {
     }
 }
 
-fn is_function(value: &Value) -> bool {
+pub(super) fn is_function(value: &Value) -> bool {
     value.choices().iter().any(|choice| matches!(choice, Value::Function(_)))
 }
 
@@ -91,9 +95,10 @@ impl Machine<'_> {
     pub(super) fn play(
         &mut self,
         (framework, role, selector): (&'static Framework, Role, &str),
-        server: Option<&Loc>,
+        library: Option<&Library>,
         call: &Call,
     ) -> Option<Value> {
+        let server = library.and_then(|library| library.origin.as_ref());
         let selected = call.select(selector, &self.branches);
         match role {
             Role::Declare | Role::Describe => {
@@ -151,10 +156,15 @@ impl Machine<'_> {
                     .for_each(|tools| record.set(&"tools".into(), tools, &Branches::default(), None));
                 return Some(Value::Object(Rc::new(record)));
             }
+            Role::Agent => {
+                self.offer(framework, &selected.unwrap_or_default(), call);
+                return None;
+            }
             Role::Launch => {
                 let options = selected.or(call.rest.clone()).unwrap_or(Value::Null);
                 self.seen.launches.push(Started {
-                    loc: call.loc.clone(),
+                    loc: self.author_of(&options, call),
+                    is_legacy: library.is_some_and(|library| !catalog::is_agent_sdk(&library.path)),
                     options,
                     branches: self.branches.clone(),
                     start: self.start.clone(),
@@ -217,7 +227,7 @@ impl Machine<'_> {
         self.declare_call(catalog::in_house(), false, name, None, call)
     }
 
-    fn declare_call(
+    pub(super) fn declare_call(
         &mut self,
         framework: &'static Framework,
         is_literal: bool,
@@ -229,6 +239,13 @@ impl Machine<'_> {
         if let (None, Some(index)) = (&name, call.arg(0).and_then(tool_of)) {
             return self.serve(index, server);
         }
+        // Options that look like an MCP tool's description are only this call's argument.
+        if let Some(Value::Object(options)) = call.arg(0).filter(|_| !framework.mcp)
+            && let Some(index) = options.tool.take()
+        {
+            self.seen.tools[index].name = Value::Null;
+        }
+        let name = if framework.keyed { Some(Value::text("tool")) } else { name };
         let in_options = call.values().flat_map(|value| match value {
             Value::Object(options) => {
                 options.entries(&self.branches).into_iter().map(|entry| entry.1).collect()
@@ -237,7 +254,8 @@ impl Machine<'_> {
         });
         let given =
             call.values().filter(|value| is_function(value) || tool_of(value).is_some()).last().cloned();
-        let handler = given.or_else(|| in_options.filter(is_function).last());
+        let named = call.select("0.execute|0.run|0.func", &self.branches).filter(is_function);
+        let handler = given.or(named).or_else(|| in_options.filter(is_function).last());
         // An argument that is not known may be the function, whose name is then not known either.
         let name = name.unwrap_or(if handler.is_none() && (is_literal || call.rest.is_some()) {
             Value::Unknown
@@ -273,6 +291,7 @@ impl Machine<'_> {
             server: None,
             start,
             snake_case,
+            awaits_key: framework.keyed,
         };
         (index < TOOLS).then(|| self.seen.tools.push(declared)).map(|()| index)
     }
@@ -331,7 +350,9 @@ impl Machine<'_> {
         if self.opened.is_some() || self.recording.is_some() {
             return;
         }
-        let values: Vec<_> = object.entries(&self.branches).into_iter().map(|entry| entry.1).collect();
+        let entries = object.entries(&self.branches);
+        entries.iter().for_each(|(key, value, _)| self.name_by_key(key, value));
+        let values: Vec<_> = entries.into_iter().map(|entry| entry.1).collect();
         let whole = Value::Object(object.clone());
         if has("inputSchema")
             && let Some((name, framework)) =

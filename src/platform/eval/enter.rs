@@ -48,6 +48,8 @@ impl Machine<'_> {
             self.graph.add_edge(caller, self.frame, CallSite { loc: call.loc.clone(), relays: call.relays });
         }
         self.stack.push(id);
+        let keeps_calls = self.opened.is_some();
+        self.calls.extend(keeps_calls.then(|| (call.clone(), closure.clone())));
         self.bind_parameters(closure, call, &scope);
         let mut returns = Vec::new();
         let (flow, last) = self.run(&function.body, &scope, &mut returns);
@@ -56,6 +58,7 @@ impl Machine<'_> {
         }
         let result = self.annotated(Value::either(returns), function.returns.as_deref(), &scope);
         self.stack.pop();
+        self.calls.pop_if(|_| keeps_calls);
         self.frame = caller;
         result
     }

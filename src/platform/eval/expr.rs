@@ -84,7 +84,10 @@ impl Machine<'_> {
             ExprKind::Assign { target, value } => self.assignment(target, value, scope),
             ExprKind::Update { op, place, value, .. } => self.update(*op, place, value, scope),
             ExprKind::Function(function) => Value::Function(self.closure(function, scope)),
-            ExprKind::Class(class) => Value::Class(Type::new(class, scope)),
+            ExprKind::Class(class) => {
+                self.retain_scope(scope);
+                Value::Class(Type::new(class, scope))
+            }
             ExprKind::Comprehension { kind, key, item, clauses } => {
                 self.comprehension(*kind, key.as_deref(), item, clauses, scope)
             }

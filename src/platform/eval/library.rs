@@ -77,7 +77,7 @@ impl Machine<'_> {
                 (library.origin.clone().or(Some(call.loc.clone())), call.values().any(Value::is_chosen));
             Value::Library(Rc::new(Library { path, origin, chosen }))
         };
-        if let Some(result) = meaning.role.and_then(|role| self.play(role, library.origin.as_ref(), call)) {
+        if let Some(result) = meaning.role.and_then(|role| self.play(role, Some(library), call)) {
             return result;
         }
         if meaning.helper == Some(Helper::Service) {

@@ -3,6 +3,7 @@
 //! It carries constants, variants, lists and the origin of library objects into callees, decides the branches
 //! that those settle, and follows the rest both ways. What the catalog recognises on the way is recorded.
 
+mod agent;
 mod annotation;
 mod attribute;
 mod branches;
@@ -16,6 +17,7 @@ mod library;
 mod module;
 mod operator;
 mod pattern;
+mod release;
 mod scope;
 mod sink;
 mod stmt;
@@ -88,6 +90,9 @@ pub struct Machine<'a> {
     depth: usize,
     steps: u32,
     all_steps: u32,
+    /// The calls in progress, outermost first, each with the function that it entered.
+    calls: Vec<(Call, Rc<Closure>)>,
+    retained: release::Retained,
 }
 
 impl<'a> Machine<'a> {
@@ -116,6 +121,8 @@ impl<'a> Machine<'a> {
             depth: 0,
             steps: 0,
             all_steps: 0,
+            calls: Vec::new(),
+            retained: Default::default(),
         }
     }
 

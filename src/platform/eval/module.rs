@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::Machine;
 use super::scope::{Deferred, Lazy, Scope};
 use super::value::Value;
-use crate::platform::sources::Family;
+use super::{Call, Machine};
+use crate::platform::sources::{Family, Unit};
+use crate::source::Loc;
 use crate::syntax::ir::{Import, Name, StmtKind, Target};
 
 impl Machine<'_> {
@@ -46,8 +48,26 @@ impl Machine<'_> {
         self.run_top_level(&scope);
     }
 
+    /// The same for code that is embedded in a file of another kind.
+    pub fn run_unit(&mut self, unit: &Arc<Unit>) {
+        let scope = Scope::new(unit, None, None);
+        self.retain_scope(&scope);
+        self.run_top_level(&scope);
+    }
+
+    /// Calls a top-level function with an instance of a library's class, as a task runner does.
+    pub fn run_function(&mut self, path: &Path, name: &str, context: &str) {
+        let loc = Loc::of_path(path);
+        let function = self.load(path).and_then(|scope| self.lookup(name, &scope)).unwrap_or_default();
+        self.call(
+            &function,
+            &Call { rest: Some(Value::Unknown), ..Call::with([Value::library(context)], loc) },
+        );
+    }
+
     fn new_module(&mut self, path: &Path, package: Option<&Rc<Scope>>) -> Option<Rc<Scope>> {
         let scope = Scope::new(&self.sources.unit(path)?, package, None);
+        self.retain_scope(&scope);
         self.modules.insert(path.to_owned(), scope.clone());
         Some(scope)
     }
@@ -105,6 +125,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn import(&mut self, import: &Import, scope: &Rc<Scope>) {
+        self.retain_scope(scope);
         let defer =
             |module: &Name, name: Option<&Name>| lazy(scope, Deferred::Import(module.clone(), name.cloned()));
         if let Some(alias) = &import.alias {

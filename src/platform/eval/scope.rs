@@ -189,6 +189,7 @@ impl Machine<'_> {
     }
 
     fn assign(&mut self, name: &Name, value: Value, scope: &Rc<Scope>, declare: bool) {
+        self.name_by_key(name, &value);
         let holder = match scope.family() {
             _ if declare => None,
             Family::Python if scope.outer.borrow().contains(name) => {
@@ -203,6 +204,7 @@ impl Machine<'_> {
     /// Writes a field. With no `name`, any field may now be `value`.
     pub(super) fn store(&mut self, object: &Value, name: Option<&Name>, value: Value, loc: Loc) {
         for choice in object.choices() {
+            self.retain(choice);
             match (choice, name) {
                 (Value::Object(object), Some(name)) => {
                     object.set(name, value.clone(), &self.branches, Some(loc.clone()))

@@ -1,7 +1,8 @@
 //! Code builds its own client and skips the hooked gateway.
 
 use super::guarded::{first_guarded, has_guards};
-use crate::platform::{Bypass, Gateway, ToolLoop};
+use crate::platform::{Bypass, Gateway, Tool, ToolLoop};
+use crate::policy::Severity;
 use crate::rules::describe::{call, code};
 use crate::rules::{Finding, Project, Rule};
 use crate::source::paths;
@@ -15,6 +16,8 @@ fn check(project: &Project) -> Vec<Finding> {
     }
     if (project.is_root || project.launch.is_some()) && has_guards(project) {
         findings.extend(project.platform.tool_loops().iter().filter_map(|tools| own_loop(project, tools)));
+        let tools = project.platform.framework_tools(!project.wants_notes);
+        findings.extend(tools.iter().filter_map(|tool| framework_tool(project, tool)));
     }
     findings
 }
@@ -63,4 +66,28 @@ fn own_loop(project: &Project, tools: &ToolLoop) -> Option<Finding> {
     let help =
         "Start the agent through the Agent SDK with the hooks, or apply the guard before each tool runs.";
     Some(guarded.show(finding.help(help).related(&tools.client, "the client is built here")))
+}
+
+/// The same for a tool that an agent framework runs.
+fn framework_tool(project: &Project, tool: &Tool) -> Option<Finding> {
+    let package = |loc: &crate::source::Loc| project.platform.package_of(loc.path());
+    let reach = project.platform.reach(tool);
+    let is_beside = project.launch.is_none_or(|launch| package(&launch.loc) == package(&tool.loc));
+    let guarded = first_guarded(project, &reach.effects).filter(|_| is_beside && reach.checks.is_empty())?;
+    let message = format!(
+        "{} {}, but the {} tool {} does the same, and no hook sees it",
+        guarded.refusal(),
+        call(&guarded.refused),
+        tool.framework,
+        code(&tool.name)
+    );
+    // Further down, the platform's own checks may lie on the way.
+    let is_direct = guarded.effect.kind == "process" && guarded.effect.loc.path() == tool.loc.path();
+    let finding =
+        Finding::new(if is_direct { Severity::Warning } else { Severity::Note }, &tool.loc, message);
+    Some(
+        guarded.show(
+            finding.help("Apply the guard inside the tool, or in the framework's hook before each tool."),
+        ),
+    )
 }

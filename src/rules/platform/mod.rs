@@ -1,11 +1,13 @@
 //! Whether the platform's own code reaches a guarded effect with no hook on the way.
 
+mod bypassed_list;
 mod direct_client;
 mod guarded;
 mod implemented_tools;
 mod shadowed_callback;
 mod unhooked_launch;
 
+pub use bypassed_list::bypassed_lists;
 pub use implemented_tools::implemented_tools;
 
 use super::Rule;
