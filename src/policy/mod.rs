@@ -1,21 +1,26 @@
 //! What a team states in `hookproof.toml`, and in a central file of the same format.
 
-mod entries;
-mod parse;
-mod section;
+mod claims;
+mod code;
+mod document;
+mod scenario;
 #[cfg(test)]
 mod tests;
+mod waivers;
+mod written;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use entries::{
-    ApprovedRoute, Call, Code, Dependency, FailOpen, Gateway, Glob, Invariant, Layers, Reviewed,
-    RuleSeverity, Sink, Stated, Suppression,
-};
+pub use claims::{Call, DeclaredHook, Dependency, Invariant};
+pub use code::{Code, Gateway, Sink};
+pub use document::{Layers, RuleSeverity};
+pub use scenario::Scenario;
+pub use waivers::{ApprovedRoute, Exemption, FailOpen, Reviewed, Suppression};
+pub use written::{Glob, Stated};
 
-use crate::source::{File, Loc, ReadError, Tree, paths};
+use crate::source::{File, Loc, ReadError, System, Tree, paths};
 
 pub const FILE_NAME: &str = "hookproof.toml";
 /// The newest format that this release reads.
@@ -28,6 +33,10 @@ pub struct Policy {
     pub file: Option<Arc<File>>,
     /// The file that `--policy` names.
     pub central: Option<Arc<File>>,
+    /// The agents that the team uses. Empty means those that the repository has hooks for.
+    pub hosts: Vec<Stated>,
+    /// The systems that `os` names.
+    pub systems: Vec<System>,
     pub layers: Layers,
     pub exclude: Vec<Glob>,
     /// The only rules that run. Empty means all.
@@ -36,10 +45,13 @@ pub struct Policy {
     /// At most one entry a rule.
     pub severity: Vec<RuleSeverity>,
     pub invariants: Vec<Invariant>,
+    pub scenarios: Vec<Scenario>,
+    pub declared_hooks: Vec<DeclaredHook>,
     pub suppressions: Vec<Suppression>,
     pub reviewed: Vec<Reviewed>,
     pub fail_open: Vec<FailOpen>,
     pub approved_routes: Vec<ApprovedRoute>,
+    pub exemptions: Vec<Exemption>,
     pub dependencies: Vec<Dependency>,
     pub code: Code,
     locked: Vec<String>,
@@ -92,7 +104,7 @@ impl Policy {
 
     /// Paths start at `dir` and stay inside `root`. Those of `[layers]` start beside the file.
     pub fn parse(file: &Arc<File>, dir: &Path, root: &Path) -> Result<Self, Error> {
-        parse::policy(file, dir, root)
+        document::policy(file, dir, root)
     }
 
     /// Whether the entry at this place is the central policy's.
@@ -112,7 +124,7 @@ impl Policy {
         let waived = self.suppressions.iter().map(|entry| (&entry.rule, &entry.loc));
         match listed.chain(ranked).chain(waived).find(|(rule, _)| !known.contains(&rule.as_str())) {
             Some((rule, loc)) => {
-                let hint = section::suggest(rule, known).unwrap_or("`hookproof rule` lists them".into());
+                let hint = written::suggest(rule, known).unwrap_or("`hookproof rule` lists them".into());
                 Err(Error::new(loc, format!("unknown rule `{rule}`; {hint}")))
             }
             None => Ok(()),
@@ -148,6 +160,10 @@ impl Policy {
         central.select.extend(self.select);
         central.ignore.extend(self.ignore);
         central.invariants.extend(self.invariants);
+        central.hosts.extend(self.hosts);
+        central.systems.extend(self.systems);
+        central.scenarios.extend(self.scenarios);
+        central.declared_hooks.extend(self.declared_hooks);
         central.suppressions.extend(self.suppressions);
         central.reviewed.extend(self.reviewed);
         central.fail_open.extend(self.fail_open);
@@ -169,7 +185,7 @@ impl Policy {
     Ord,
     Hash,
     clap::ValueEnum,
-    serde::Deserialize,
+    schemars::JsonSchema, serde::Deserialize,
     serde::Serialize,
 )]
 #[serde(rename_all = "lowercase")]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::source::Encoding;
 
-const SCHEMA: &str = include_str!("../../docs/hookproof.schema.json");
+const SCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/hookproof.schema.json");
 
 fn parse_at(path: &str, text: &str) -> Result<Policy, Error> {
     let file = File::new(path.into(), text.into(), Encoding::Utf8);
@@ -22,7 +22,7 @@ fn error(text: &str) -> String {
 
 fn schema_accepts(document: &Value) -> bool {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-    compiler.add_resource("urn:policy", serde_json::from_str(SCHEMA).unwrap()).unwrap();
+    compiler.add_resource("urn:policy", document::schema()).unwrap();
     let schema = compiler.compile("urn:policy", &mut schemas).unwrap();
     schemas.validate(document, schema).is_ok()
 }
@@ -40,20 +40,14 @@ fn examples() -> Vec<Value> {
     blocks.map(document).collect()
 }
 
+/// `HOOKPROOF_BLESS=1 cargo test --lib schema` writes it anew.
 #[test]
-fn parser_and_schema_know_the_same_keys() {
-    let schema: Value = serde_json::from_str(SCHEMA).unwrap();
-    let mut tables = vec![(String::new(), &schema)];
-    for (key, property) in schema["properties"].as_object().unwrap() {
-        tables.extend([(format!("[{key}]"), property), (format!("[[{key}]]"), &property["items"])]);
+fn the_published_schema_is_the_generated_one() {
+    let generated = format!("{:#}\n", document::schema());
+    if std::env::var_os("HOOKPROOF_BLESS").is_some() {
+        std::fs::write(SCHEMA, &generated).unwrap();
     }
-    tables.retain(|(_, table)| table["properties"].is_object());
-    assert_eq!(tables.len(), 12);
-    for (header, table) in tables {
-        let keys: Vec<&str> = table["properties"].as_object().unwrap().keys().map(String::as_str).collect();
-        let message = error(&format!("version = 1\n{header}\nzzz = 1"));
-        assert!(message.ends_with(&format!("the keys here are {}", keys.join(", "))), "{message}");
-    }
+    assert!(std::fs::read_to_string(SCHEMA).unwrap() == generated, "set HOOKPROOF_BLESS=1 to update {SCHEMA}");
 }
 
 #[test]

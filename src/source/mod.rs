@@ -11,6 +11,7 @@ mod memo;
 pub mod parallel;
 pub mod paths;
 mod purpose;
+mod system;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
@@ -25,6 +26,7 @@ pub use file::{File, Loc, Span};
 pub use git::GitError;
 pub use memo::Memo;
 pub use purpose::Purpose;
+pub use system::System;
 pub use tree::{Kind, ReadError, Stat, Tree};
 pub use versions::Edits;
 
