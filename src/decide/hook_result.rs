@@ -146,7 +146,7 @@ fn verdicts_from(outcomes: &[&Outcome], depth: usize, gap: &mut Option<Gap>) -> 
     match choice.unmodelled() {
         Some(loc) if yes != no && !yes.is_empty() && !no.is_empty() => {
             let reason =
-                format!("its verdict turns on something that has no model: whether {}", choice.question);
+                format!("its verdict turns on something that has no model: whether {}", choice.supposition());
             gap.get_or_insert_with(|| Gap::new(loc.clone(), reason));
             found.extend(yes.intersection(&no));
             found.insert(Verdict::Unknown);

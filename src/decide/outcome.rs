@@ -1,7 +1,7 @@
 //! One path through a hook, as the host reads it.
 
 use crate::host::{Basis, Reading, Verdict};
-use crate::interpreter::{Act, Choice, End, Step, Stream, Trace, is_hole};
+use crate::interpreter::{Act, End, Step, Stream, Trace, is_hole};
 use crate::source::{Gap, Loc};
 
 #[derive(Clone, Debug)]
@@ -102,32 +102,5 @@ impl Outcome {
     pub fn said(&self) -> &str {
         let texts = [&self.reading.reason, &self.trace.stderr, &self.trace.stdout];
         texts.into_iter().map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or("")
-    }
-}
-
-impl Choice {
-    /// The question as this path answered it.
-    pub fn statement(&self) -> String {
-        const NEGATIONS: [(&str, &str); 8] = [
-            (" succeeds", " fails"),
-            (" exists", " does not exist"),
-            (" is ", " is not "),
-            (" matches ", " does not match "),
-            (" contains ", " does not contain "),
-            (" equals ", " does not equal "),
-            (" starts with ", " does not start with "),
-            (" ends with ", " does not end with "),
-        ];
-        if self.answer {
-            return self.question.clone();
-        }
-        let outside_code = |at: usize| self.question[..at].matches('`').count().is_multiple_of(2);
-        let verbs = NEGATIONS
-            .iter()
-            .flat_map(|(yes, no)| self.question.match_indices(yes).map(move |(at, _)| (at, yes, no)));
-        match verbs.filter(|(at, ..)| outside_code(*at)).max() {
-            Some((at, yes, no)) => [&self.question[..at], no, &self.question[at + yes.len()..]].concat(),
-            None => format!("it is not so that {}", self.question),
-        }
     }
 }

@@ -7,7 +7,7 @@ use super::secrets::Secrets;
 use super::{HookResult, Outcome};
 use crate::host::{self, Basis, Block, Ending, Exit, Payload, Reach, Reading, Verdict};
 use crate::interpreter::{
-    self, Act, Choice, End, Entry, Env, Job, Lore, Mode, Scripts, Source, Step, Trace, World,
+    self, Act, Choice, Claim, End, Entry, Env, Job, Lore, Mode, Phrase, Scripts, Source, Step, Trace, World,
 };
 use crate::settings::{Handler, Hook, Settings};
 use crate::source::{Gap, limits};
@@ -141,8 +141,10 @@ fn read(hook: &Hook, mut trace: Trace) -> Outcome {
     let reading = host::read_ending(Ending { exit, stdout: &trace.stdout, stderr: &trace.stderr }, terms);
     if reading.verdict == Verdict::Unknown {
         let hole = reading.hangs_on.and_then(|hole| trace.holes.get(hole));
-        let reason =
-            format!("its output depends on {}", hole.map_or("text that is not known", |hole| &hole.what));
+        let reason = format!(
+            "its output depends on {}",
+            hole.map_or("text that is not known".into(), ToString::to_string)
+        );
         let print = trace.steps.iter().rfind(|step| matches!(step.act, Act::Print { .. }));
         trace.end = End::Unknown(Gap::new(print.map_or(&hook.loc, |step| &step.loc).clone(), reason));
     }
@@ -176,13 +178,9 @@ fn remote(hook: &Hook, service: &str, world: &World) -> Vec<Outcome> {
     }
     let who = if service == MODEL { "the model".into() } else { format!("`{}`", hook.label()) };
     let outcome = |answer: bool| {
-        let question = format!("the answer of {who} is a refusal");
-        let choices = vec![Choice {
-            question,
-            answer,
-            sources: vec![Source::Call(service.into())],
-            loc: hook.loc.clone(),
-        }];
+        let choice =
+            Choice::new(Phrase::known(format!("the answer of {who}")), Claim::Refuses, answer, &hook.loc);
+        let choices = vec![Choice { sources: vec![Source::Call(service.into())], ..choice }];
         let trace =
             Trace { steps: vec![call.clone(), step(Act::Chose)], choices, ..Trace::bare(End::Exit(0)) };
         let verdict = if answer { Verdict::Block } else { Verdict::Pass };

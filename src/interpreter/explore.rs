@@ -37,7 +37,7 @@ pub enum Completeness {
 }
 
 /// A place, the question asked there unless it is a forced branch, and an answer.
-type Side = (Loc, Option<String>, bool);
+type Side = (Loc, Option<u64>, bool);
 
 /// A path that is yet to run.
 #[derive(Default)]
@@ -151,9 +151,9 @@ impl Explorer<'_> {
         let mut siblings = Vec::new();
         // The forks before the last turn are those of the path that this one left.
         for (index, fork) in run.forks.iter().enumerate().skip(first_free.saturating_sub(1)) {
-            let question = fork.choice.map(|choice| run.choices[choice].question.clone());
+            let question = fork.choice.map(|choice| run.choices[choice].question);
             if index >= first_free {
-                let other = (fork.loc.clone(), question.clone(), !fork.taken);
+                let other = (fork.loc.clone(), question, !fork.taken);
                 if self.is_thorough() || !self.seen.contains(&other) {
                     let (plan, last) =
                         ([plan.as_slice(), &[index]].concat(), Some((self.traces.len(), other)));

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::Act;
-use super::hole::{Source, has_hole};
+use super::hole::{FilePart, Origin, Source, has_hole};
 use super::run::Run;
+use super::{Act, Claim};
 use crate::source::{Kind, Loc, ReadError, paths};
 
 #[derive(Default)]
@@ -30,6 +30,9 @@ impl Run<'_> {
         if let Some(written) = self.files.changed.get(path) {
             return written.is_some() && kind != Some(Kind::Folder);
         }
+        if self.stated_text(path).is_some() {
+            return kind != Some(Kind::Folder);
+        }
         if let Ok(stat) = self.scripts.tree().stat(path)
             && !is_git_state(path)
         {
@@ -38,8 +41,8 @@ impl Run<'_> {
         if self.is_surely_absent(path) {
             return false;
         }
-        let file = self.file_hole("", path, Source::File(path.to_owned()));
-        self.choose(&file, "exists", likely, loc)
+        let file = self.file_hole(path, FilePart::Entry);
+        self.choose(&file, Claim::Exists, likely, loc)
     }
 
     /// A script or rule file that is not committed will not appear at run time, as a marker may.
@@ -63,25 +66,33 @@ impl Run<'_> {
         if let Some(written) = self.files.changed.get(path) {
             return written.clone();
         }
+        if let Some(text) = self.stated_text(path) {
+            return Some(text.clone());
+        }
         match self.scripts.tree().read(path) {
             Ok(file) if is_rule_file(path, self.scripts.tree().root()) && !has_hole(&file.text) => {
                 Some(file.text.clone())
             }
-            _ => Some(self.file_hole("the content of ", path, Source::File(path.to_owned()))),
+            _ => Some(self.file_hole(path, FilePart::Content)),
         }
+    }
+
+    fn stated_text(&self, path: &Path) -> Option<&String> {
+        self.job.world.files.iter().find(|(stated, _)| stated == path).map(|(_, text)| text)
     }
 
     /// When the file last changed, for [`Run::compare`].
     pub fn file_time(&mut self, path: &Path, loc: &Loc) -> String {
         self.note(Act::Read { path: paths::text(path) }, loc);
-        self.file_hole("the time of ", path, Source::FileTime(path.to_owned()))
+        self.file_hole(path, FilePart::Time)
     }
 
     pub fn write_file(&mut self, path: &Path, text: &str, append: bool, loc: &Loc) {
         self.note(Act::Write { path: paths::text(path), append }, loc);
+        self.note_change();
         let before = match self.files.changed.remove(path) {
             Some(before) if append => before.unwrap_or_default(),
-            None if append => self.file_hole("the content of ", path, Source::File(path.to_owned())),
+            None if append => self.file_hole(path, FilePart::Content),
             _ => String::new(),
         };
         self.wrote(&paths::text(path), &format!("{append} {text}"));
@@ -90,6 +101,7 @@ impl Run<'_> {
 
     pub fn remove_file(&mut self, path: &Path, loc: &Loc) {
         self.note(Act::Remove { path: paths::text(path) }, loc);
+        self.note_change();
         self.wrote(&paths::text(path), "removed");
         self.files.changed.insert(path.to_owned(), None);
     }
@@ -117,13 +129,11 @@ impl Run<'_> {
         self.files.changed.get(path).cloned().flatten()
     }
 
-    fn file_hole(&mut self, prefix: &str, path: &Path, source: Source) -> String {
-        let name = paths::relative(path, self.scripts.tree().root());
-        let mut sources = vec![source];
-        sources.extend(
-            self.holes.sources(&name).into_iter().filter(|part| matches!(part, Source::Unmodelled(_))),
-        );
-        self.holes.make(format!("{prefix}`{}`", self.holes.describe(&name)), sources)
+    /// Something of a file that the world decides.
+    pub fn file_hole(&mut self, path: &Path, part: FilePart) -> String {
+        let name = self.holes.phrase(&paths::relative(path, self.scripts.tree().root()));
+        let source = if part == FilePart::Time { Source::FileTime } else { Source::File };
+        self.holes.intern(Origin::File { name, part }, Some(source(path.to_owned())))
     }
 }
 

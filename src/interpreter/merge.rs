@@ -107,7 +107,19 @@ impl Run<'_> {
     /// The state of this name has changed. Every read of it must go through [`Self::uses`].
     pub fn wrote(&mut self, name: &str, value: &str) {
         if self.journals() {
-            self.journal.writes.push((self.text_digest(name), self.text_digest(value)));
+            self.wrote_key(self.text_digest(name), self.text_digest(value));
+        }
+    }
+
+    pub fn wrote_key(&mut self, key: Key, value: u64) {
+        if self.journals() {
+            self.journal.writes.push((key, value));
+        }
+    }
+
+    pub fn uses_key(&mut self, key: Key, born: usize) {
+        if self.epoch() > born {
+            self.journal.reads.insert((key, born), self.epoch());
         }
     }
 
@@ -118,7 +130,7 @@ impl Run<'_> {
     /// A read of a value that was set afresh at the [`Self::epoch`] `born`, so that no older one matters.
     pub fn uses_since(&mut self, name: &str, born: usize) {
         if self.epoch() > born {
-            self.journal.reads.insert((self.text_digest(name), born), self.epoch());
+            self.uses_key(self.text_digest(name), born);
         }
     }
 
@@ -133,7 +145,7 @@ impl Run<'_> {
         }
         text.split_inclusive(super::is_hole).fold(0, |sum, part| {
             let hole = part.chars().next_back().and_then(|last| self.holes.get(last));
-            digest((sum, part.trim_end_matches(super::is_hole), hole.map(|hole| &hole.what)))
+            digest((sum, part.trim_end_matches(super::is_hole), hole.map(|hole| hole.id)))
         })
     }
 

@@ -3,6 +3,8 @@
 //! The payload is concrete; the world is not. An evaluator is an ordinary tree walker that asks [`run::Run`]
 //! whenever it meets something that it cannot know. [`explore`] starts it afresh for each set of answers.
 
+mod calls;
+mod choice;
 mod explore;
 mod files;
 mod hole;
@@ -16,18 +18,20 @@ mod run;
 mod shell;
 mod status;
 mod trace;
+mod words;
 mod world;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use explore::{Completeness, Mode, explore};
-pub use hole::{Source, has_hole, is_hole};
+pub use choice::{Choice, Claim};
+pub use explore::*;
+pub use hole::{FilePart, Phrase, Source, has_hole, is_hole};
 pub use lore::Lore;
 pub use parsed::Scripts;
 pub use process::repository_copy;
-pub use trace::{Act, Choice, Defect, End, Start, Step, Stream, Trace, Turn};
+pub use trace::{Act, Defect, End, Start, Step, Stream, Trace, Turn};
 pub use world::World;
 
 use crate::source::{File, Loc};

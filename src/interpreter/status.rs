@@ -1,6 +1,9 @@
 //! Exit statuses that the world decides.
 
-use super::hole::{Hole, Source};
+use std::sync::Arc;
+
+use super::Claim;
+use super::hole::{Hole, Origin, Source};
 use super::run::{Run, Status};
 use crate::source::{Gap, Loc};
 
@@ -9,14 +12,13 @@ impl Run<'_> {
     pub fn succeeds(&mut self, status: &Status, loc: &Loc) -> bool {
         match status {
             Status::Code(code) => *code == 0,
-            Status::Open(call) => self.choose(call, "succeeds", true, loc),
+            Status::Open(call) => self.choose(call, Claim::Succeeds, true, loc),
         }
     }
 
     /// Whether this path has already taken the call to succeed.
     pub fn has_succeeded(&self, call: &str) -> bool {
-        let question = format!("{} succeeds", self.describe(call));
-        self.choices.iter().any(|choice| choice.answer && choice.question == question)
+        self.claims_on(call).any(|(claim, answer)| answer && *claim == Claim::Succeeds)
     }
 
     /// The status as a number. A failure is 1, or 2 from `make`, `tsc` and perhaps from a program unknown to us.
@@ -25,10 +27,9 @@ impl Run<'_> {
             Status::Code(code) => *code,
             Status::Open(_) if self.succeeds(status, loc) => 0,
             Status::Open(call) => {
-                let line = self.describe(call);
-                let two = line.split([' ', '`', '/']).take(4).any(|word| ["make", "tsc"].contains(&word));
+                let two = matches!(self.holes.origin(call), Some(Origin::Status(call)) if super::process::fails_with_2(&call.line.text));
                 1 + i32::from(
-                    two || (self.opaque(call).is_some() && self.choose(call, "exits 2", false, loc)),
+                    two || (self.opaque(call).is_some() && self.choose(call, Claim::Exits(2), false, loc)),
                 )
             }
         }
@@ -53,19 +54,19 @@ impl Run<'_> {
         if self.succeeds(&status, loc) {
             return Some(0);
         }
-        let affirmed = format!("{} exits ", self.describe(text));
-        let mut answers = self.choices.iter().filter(|choice| choice.answer);
-        if let Some(code) = answers.find_map(|choice| choice.question.strip_prefix(&affirmed)?.parse().ok()) {
-            return Some(code);
+        if let Some((Claim::Exits(code), _)) =
+            self.claims_on(text).find(|(claim, answer)| *answer && matches!(claim, Claim::Exits(_)))
+        {
+            return Some(*code);
         }
         let wanted = other.trim().parse().ok().filter(|code| (2..256).contains(code));
-        Some(wanted.filter(|code| self.choose(text, &format!("exits {code}"), false, loc)).unwrap_or(1))
+        Some(wanted.filter(|code| self.choose(text, Claim::Exits(*code), false, loc)).unwrap_or(1))
     }
 
     /// `stdout` without the output of well-known programs that it starts with, which is plain text or nothing.
     pub fn skip_program_output<'t>(&self, stdout: &'t str) -> &'t str {
         stdout.trim_start_matches(|c: char| {
-            let called = |hole: &Hole| {
+            let called = |hole: &Arc<Hole>| {
                 hole.sources.iter().any(|source| matches!(source, Source::Call(_) | Source::Ambient))
             };
             c.is_whitespace()

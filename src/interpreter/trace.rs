@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::hole::{Holes, Source};
+use super::Choice;
+use super::hole::Holes;
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::Pattern;
 
@@ -49,25 +50,6 @@ pub enum End {
 }
 
 #[derive(Clone, Debug)]
-pub struct Choice {
-    /// A statement for people, which `answer` says is true or false. It is the same in every run.
-    pub question: String,
-    pub answer: bool,
-    pub sources: Vec<Source>,
-    pub loc: Loc,
-}
-
-impl Choice {
-    /// Where we lacked a model, if the choice rests on that and not only on the world.
-    pub fn unmodelled(&self) -> Option<&Loc> {
-        self.sources.iter().find_map(|source| match source {
-            Source::Unmodelled(loc) => Some(loc),
-            _ => None,
-        })
-    }
-}
-
-#[derive(Clone, Debug)]
 pub struct Step {
     pub act: Act,
     pub loc: Loc,
@@ -79,6 +61,12 @@ pub enum Act {
     Test {
         pattern: Pattern,
         subject: String,
+        result: bool,
+    },
+    /// Two known numbers were compared.
+    Compare {
+        left: f64,
+        right: f64,
         result: bool,
     },
     /// Control flow went one way. A survey may have `forced` it against the test.
@@ -111,6 +99,11 @@ pub enum Act {
     Call {
         argv: Vec<String>,
         limit: Option<f64>,
+    },
+    /// The outside call that follows starts in this folder, with these variables beyond the hook's own.
+    Spawn {
+        cwd: PathBuf,
+        env: Vec<(String, String)>,
     },
     /// A script file was started or loaded. `written` is the word that named it, after expansion.
     Script {

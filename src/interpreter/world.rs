@@ -13,6 +13,8 @@ pub struct World {
     pub garbled: Vec<String>,
     /// Variables set on top of the hook's environment.
     pub env: Vec<(String, String)>,
+    /// Files that exist, with exactly this text.
+    pub files: Vec<(std::path::PathBuf, String)>,
     /// Every file was last changed at the same instant.
     pub equal_times: bool,
     /// The payload arrives cut short, so that parsing it raises an exception.

@@ -24,7 +24,9 @@ pub struct Call {
 impl Call {
     pub(super) fn parse(Stated { text, loc }: Stated) -> Result<Self, Error> {
         let (tool, argument) = match text.split_once(':') {
-            Some((EFFECT, name)) => return Ok(Self { tool: EFFECT.into(), argument: name.into(), text, loc }),
+            Some((EFFECT, name)) => {
+                return Ok(Self { tool: EFFECT.into(), argument: name.into(), text, loc });
+            }
             _ => text.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or((&text, "")),
         };
         let named = tool.starts_with(|c: char| c.is_ascii_uppercase()) || tool.starts_with("mcp__");
@@ -182,7 +184,11 @@ impl Written for DependencyTable {
         Ok(Dependency {
             name: self.name.text(),
             program: self.program.as_ref().unwrap_or(&self.name).text(),
-            availability: within(&self.availability, 0.0..=100.0, "a percentage from 0 to 100, such as 99.5")?,
+            availability: within(
+                &self.availability,
+                0.0..=100.0,
+                "a percentage from 0 to 100, such as 99.5",
+            )?,
             calls_per_hour: within(&self.calls_per_hour, 0.0..=f64::MAX, "a number that is not negative")?,
             violation_share: within(&self.violation_share, 0.0..=1.0, "a fraction from 0 to 1, such as 0.1")?,
             loc: cx.loc(&self.name),

@@ -155,7 +155,12 @@ pub(super) fn policy(file: &Arc<File>, dir: &Path, root: &Path) -> Result<Policy
             managed: layers.optional_path(&document.layers.managed)?,
             user: layers.optional_path(&document.layers.user)?,
             settings: layers.optional_path(&document.layers.settings)?,
-            plugin_dirs: document.layers.plugin_dirs.iter().map(|dir| layers.path(dir)).collect::<Result<_, _>>()?,
+            plugin_dirs: document
+                .layers
+                .plugin_dirs
+                .iter()
+                .map(|dir| layers.path(dir))
+                .collect::<Result<_, _>>()?,
         },
         exclude: cx.globs(&document.exclude)?,
         select: cx.all_stated(&document.select),
@@ -190,7 +195,9 @@ fn read(cx: Context) -> Result<Document, Error> {
     let version = table.get_ref().get("version");
     let at = version.map_or_else(|| cx.file.line_loc(1), |version| cx.place(version.span()));
     let stated = version.and_then(|version| version.get_ref().as_integer());
-    if let Some(newer) = stated.and_then(|number| number.as_str().parse::<i64>().ok()).filter(|n| *n > VERSION) {
+    if let Some(newer) =
+        stated.and_then(|number| number.as_str().parse::<i64>().ok()).filter(|n| *n > VERSION)
+    {
         let message = format!(
             "this is version {newer} of the format, and this hookproof reads up to {VERSION}; upgrade hookproof"
         );

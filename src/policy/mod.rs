@@ -185,7 +185,8 @@ impl Policy {
     Ord,
     Hash,
     clap::ValueEnum,
-    schemars::JsonSchema, serde::Deserialize,
+    schemars::JsonSchema,
+    serde::Deserialize,
     serde::Serialize,
 )]
 #[serde(rename_all = "lowercase")]

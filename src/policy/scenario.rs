@@ -79,7 +79,9 @@ impl TryFrom<String> for Period {
         let days = jiff::SpanRelativeTo::days_are_24_hours();
         let length = text.parse::<jiff::Span>().and_then(|span| span.to_duration(days));
         let length = length.ok().and_then(|length| Duration::try_from(length).ok());
-        length.map(Self).ok_or_else(|| format!("`{text}` is not a length of time, such as 90s, 15m, 2h or 3d"))
+        length
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not a length of time, such as 90s, 15m, 2h or 3d"))
     }
 }
 

@@ -47,7 +47,10 @@ fn the_published_schema_is_the_generated_one() {
     if std::env::var_os("HOOKPROOF_BLESS").is_some() {
         std::fs::write(SCHEMA, &generated).unwrap();
     }
-    assert!(std::fs::read_to_string(SCHEMA).unwrap() == generated, "set HOOKPROOF_BLESS=1 to update {SCHEMA}");
+    assert!(
+        std::fs::read_to_string(SCHEMA).unwrap() == generated,
+        "set HOOKPROOF_BLESS=1 to update {SCHEMA}"
+    );
 }
 
 #[test]

@@ -86,7 +86,12 @@ impl Written for ReviewedTable {
             let message = "`sha256` must be 64 hexadecimal digits, as `sha256sum` prints them";
             return Err(Error::new(&cx.loc(&self.sha256), message));
         }
-        Ok(Reviewed { path: cx.path(&self.path)?, sha256, reason: self.reason.text(), loc: cx.loc(&self.path) })
+        Ok(Reviewed {
+            path: cx.path(&self.path)?,
+            sha256,
+            reason: self.reason.text(),
+            loc: cx.loc(&self.path),
+        })
     }
 }
 
@@ -165,7 +170,11 @@ impl Written for ApprovedRouteTable {
     type Entry = ApprovedRoute;
 
     fn resolve(&self, cx: Context, _: Loc) -> Result<ApprovedRoute, Error> {
-        Ok(ApprovedRoute { command: self.command.text(), reason: self.reason.text(), loc: cx.loc(&self.command) })
+        Ok(ApprovedRoute {
+            command: self.command.text(),
+            reason: self.reason.text(),
+            loc: cx.loc(&self.command),
+        })
     }
 }
 

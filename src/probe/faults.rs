@@ -7,7 +7,7 @@ use super::profile::Witness;
 use super::{Prober, candidates};
 use crate::decide::{HTTP, HookResult, MODEL, Outcome};
 use crate::host::{Payload, Verdict};
-use crate::interpreter::{Act, End, Mode, Source, Step, World, has_hole};
+use crate::interpreter::{Act, Claim, End, Mode, Source, Step, World, has_hole};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 
@@ -260,7 +260,7 @@ fn dependency_faults(witness: &Witness) -> Vec<Fault> {
     let output_counts = |name: &str| {
         let mut choices = witness.answer.outcomes.iter().flat_map(|outcome| &outcome.trace.choices);
         choices.any(|choice| {
-            choice.sources.contains(&Source::Call(name.into())) && !choice.question.ends_with("succeeds")
+            choice.sources.contains(&Source::Call(name.into())) && choice.claim != Claim::Succeeds
         })
     };
     for act in outcome.acts() {

@@ -1,5 +1,6 @@
 //! What a rule returns.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -28,6 +29,8 @@ pub struct Finding {
     /// Set by the runner, from the rule, path and key.
     pub fingerprint: String,
     pub fix: Option<Fix>,
+    /// Each way round a guard that it stands for. A baseline that lacks one does not waive the finding.
+    pub routes: Vec<String>,
     /// It lies in a file that the host does not load, and so is only ever a note.
     pub template: bool,
 }
@@ -60,6 +63,7 @@ impl Finding {
             witness: None,
             fingerprint: String::new(),
             fix: None,
+            routes: Vec::new(),
             template: false,
         }
     }
@@ -98,6 +102,10 @@ impl Finding {
 
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: key.into(), ..self }
+    }
+
+    pub fn routes(self, routes: impl IntoIterator<Item = String>) -> Self {
+        Self { routes: BTreeSet::from_iter(routes).into_iter().collect(), ..self }
     }
 
     pub fn fix(self, fix: Fix) -> Self {

@@ -110,7 +110,7 @@ impl Machine<'_, '_> {
         }
         if let Value::Open(hole) = value {
             let name = self.class_name(class);
-            return Ok(self.choose(hole, &format!("is a `{name}`"), true));
+            return Ok(self.choose(hole, Claim::IsA(name.to_string()), true));
         }
         let Value::Builtin(name) = class else { return Ok(self.ancestry(value).contains(class)) };
         let own = self.builtin_type(value);

@@ -37,7 +37,7 @@ impl Machine<'_, '_> {
             Value::Open(hole) => match self.lengths.get(&hole).cloned() {
                 Some(of) => !self.is_empty(&of)?,
                 // An empty array is true in JavaScript, so there the question is another.
-                None => !self.choose(&hole, if self.python { "is empty" } else { "is false" }, false),
+                None => !self.choose(&hole, if self.python { Claim::IsEmpty } else { Claim::IsFalse }, false),
             },
             Value::Ref(_) if self.python => match (self.special(value, "__bool__", [])?, self.count(value)) {
                 (Some(result), _) => self.deeper(|this| this.truth(&result))?,
@@ -79,7 +79,7 @@ impl Machine<'_, '_> {
             (open @ Value::Open(hole), other) | (other, open @ Value::Open(hole)) => match other {
                 Value::Undefined | Value::Null => Ok(self.is_missing(open)),
                 Value::Int(_) | Value::Float(_) => self.ordered(open, &[Ordering::Equal], other),
-                _ => self.text(other).map(|text| self.choose(hole, &format!("is `{text}`"), false)),
+                _ => self.text(other).map(|text| self.choose(hole, self.run.is(&text), false)),
             },
             (Value::Bool(_), _) | (_, Value::Bool(_)) if !self.python => Ok(left == right),
             (Value::Ref(_), _) | (_, Value::Ref(_)) if self.python && left != right => {

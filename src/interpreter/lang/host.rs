@@ -1,7 +1,7 @@
 //! Files, streams and the clock, as `host.…` offers them to the libraries of both languages.
 
 use super::*;
-use crate::interpreter::Source;
+use crate::interpreter::FilePart;
 use crate::interpreter::process::{self, Located};
 use crate::source::Kind as Entry;
 
@@ -32,7 +32,7 @@ impl Machine<'_, '_> {
             "parse" => self.parse_data(&word(&first), &word(&second))?,
             "is_open" => (first.holes().is_some() || self.open_hole(&first).is_some()).into(),
             "derive" => self.derive_from(&word(&first), args.items.iter().skip(1))?,
-            "choose" => self.choose(&word(&first), &word(&second), args.get(2) == Value::Bool(true)).into(),
+            "is_success" => self.choose(&word(&first), Claim::IsSuccess, true).into(),
             "ambient" => self.ambient(&word(&first)),
             "unmodelled" => self.unmodelled(&word(&first)),
             "give_up" => self.give_up(&*word(&first))?,
@@ -214,7 +214,7 @@ impl Machine<'_, '_> {
         if has_hole(&written) {
             return Ok(self.derive("the list", &written));
         }
-        Ok(Value::Open(self.run.outside(format!("the list of `{written}`"), Source::File(pattern)).into()))
+        Ok(Value::Open(self.run.file_hole(&pattern, FilePart::Listing).into()))
     }
 
     /// Raises what the language makes of this `errno`.

@@ -48,7 +48,7 @@ impl Machine<'_, '_> {
     /// All that a loop over the value would meet. An open value has one item or none.
     pub fn items(&mut self, value: &Value) -> Eval<Vec<Value>> {
         if let Some(hole) = value.holes().cloned().or_else(|| self.open_hole(value)) {
-            let is_empty = self.choose(&hole, "is empty", false);
+            let is_empty = self.choose(&hole, Claim::IsEmpty, false);
             return Ok(if is_empty { Vec::new() } else { vec![self.derive("an item", &hole)] });
         }
         if let Some(inner) = self.special(value, "__iter__", [])? {

@@ -38,7 +38,7 @@ impl Machine<'_, '_> {
                 let is_payload = text.trim() == self.run.job.payload.trim();
                 return Ok(self.imported(json, is_payload.then_some("")));
             }
-            Err(_) if has_hole(text) && self.choose(text, &format!("is valid {format}"), true) => {
+            Err(_) if has_hole(text) && self.choose(text, Claim::Parses(format.into()), true) => {
                 return Ok(self.derive(&format!("the {format}"), text));
             }
             Err(why)

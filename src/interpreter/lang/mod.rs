@@ -40,7 +40,7 @@ use self::stmt::Done;
 use self::value::*;
 use super::process::{Output, Process};
 use super::run::{Flow, Run, give_up};
-use super::{Act, Defect, Start, Stream, has_hole, is_hole};
+use super::{Act, Claim, Defect, Start, Stream, has_hole, is_hole};
 use crate::source::{File, Loc, Span, limits, paths};
 use crate::syntax::Language;
 use crate::syntax::ir::*;

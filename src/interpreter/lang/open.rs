@@ -45,7 +45,7 @@ impl Machine<'_, '_> {
 
     /// The clock, chance and the like.
     pub fn ambient(&mut self, what: &str) -> Value {
-        Value::Open(self.run.outside(what, Source::Ambient).into())
+        Value::Open(self.run.ambient(what).into())
     }
 
     pub fn derive(&mut self, how: &str, from: &str) -> Value {
@@ -71,7 +71,7 @@ impl Machine<'_, '_> {
         Ok(self.ambient(&format!("`{function}({})`", &known[..known.floor_char_boundary(200)])))
     }
 
-    pub fn choose(&mut self, about: &str, claim: &str, likely: bool) -> bool {
+    pub fn choose(&mut self, about: &str, claim: Claim, likely: bool) -> bool {
         self.run.choose(about, claim, likely, &self.loc())
     }
 
@@ -123,7 +123,7 @@ impl Machine<'_, '_> {
             Value::Open(hole) if self.lengths.contains_key(&hole) || self.open_status(&hole).is_some() => {
                 false
             }
-            Value::Open(hole) => self.choose(&hole, "is missing", false),
+            Value::Open(hole) => self.choose(&hole, Claim::IsMissing, false),
             value => value.is_nothing(),
         }
     }

@@ -1,8 +1,9 @@
 //! Child processes and HTTP requests.
 
 use super::*;
+use crate::interpreter::calls::Reply;
 use crate::interpreter::process::{self, Stdin};
-use crate::interpreter::run::{Reply, Status};
+use crate::interpreter::run::Status;
 
 impl Machine<'_, '_> {
     /// `host.spawn(argv, input, env, cwd, seconds, out, err)`. With no `input` the child shares stdin. `out`

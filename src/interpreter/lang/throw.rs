@@ -147,8 +147,8 @@ impl Machine<'_, '_> {
                 }
                 self.run.code(&status, &self.loc()).into()
             }
-            Value::Open(hole) if self.choose(hole, "is 0", true) => 0,
-            Value::Open(hole) => 1 + i64::from(self.choose(hole, "is 2", true)),
+            Value::Open(hole) if self.choose(hole, self.run.is("0"), true) => 0,
+            Value::Open(hole) => 1 + i64::from(self.choose(hole, self.run.is("2"), true)),
             code if code.is_nothing() => 0,
             code => match self.plain(code).as_int() {
                 Some(status) => status,

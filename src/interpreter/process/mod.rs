@@ -9,12 +9,13 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+pub use outside::fails_with_2;
 pub use script::{Located, locate, repository_copy};
 
 use super::hole::has_hole;
 use super::merge::is_plain_text;
 use super::run::{Flow, Run, Status, give_up};
-use super::{Act, End, Entry, Env, lang, programs, shell};
+use super::{Act, Claim, End, Entry, Env, lang, programs, shell};
 use crate::source::{Loc, paths};
 use crate::syntax::shell::Dialect;
 
@@ -186,7 +187,8 @@ fn conclude(run: &mut Run, output: Output, loc: &Loc) -> Flow<Ended> {
     let first = rest.chars().next().map(String::from).unwrap_or_default();
     // Whether a tool printed anything matters only when JSON follows.
     if has_hole(chatter) {
-        let silent = !rest.is_empty() && !is_plain_text(rest) && run.choose(chatter, "is empty", true, loc);
+        let silent =
+            !rest.is_empty() && !is_plain_text(rest) && run.choose(chatter, Claim::IsEmpty, true, loc);
         stdout = if silent { rest.to_owned() } else { format!("…{stdout}") };
     }
     if let Some(gap) = run.opaque(&first).filter(|_| code != 2) {

@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 use super::{Output, Process};
-use crate::interpreter::run::{Flow, Reply, Run, Status};
+use crate::interpreter::Act;
+use crate::interpreter::calls::{Reply, Request};
+use crate::interpreter::merge::digest;
+use crate::interpreter::run::{Flow, Run, Status};
 use crate::source::Gap;
 
 static ORDINARY: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
@@ -54,7 +57,19 @@ pub(super) fn call(run: &mut Run, name: &str, process: &Process) -> Flow<Output>
 /// Calls `process.argv`, which starts the program `name`, perhaps through a launcher.
 pub(super) fn call_as(run: &mut Run, name: &str, ordinary: bool, process: &Process) -> Flow<Output> {
     let own_limit = own_limit(name, &process.argv);
-    let (status, stdout) = match run.call(&process.argv, own_limit.or(process.limit), &process.loc)? {
+    let added = process.env.iter().filter(|(name, value)| run.job.env.get(*name) != Some(value));
+    let env = added.map(|(name, value)| (name.clone(), value.clone())).collect();
+    run.note(Act::Spawn { cwd: process.cwd.clone(), env }, &process.loc);
+    let input = if process.stdin.from_host { String::new() } else { process.stdin.peek(str::to_owned) };
+    let request = Request {
+        argv: &process.argv,
+        folder: &process.cwd,
+        input: &input,
+        env: process.env.iter().fold(0, |sum, (name, value)| digest((sum, name, run.text_digest(value)))),
+        limit: own_limit.or(process.limit),
+        only_reads: only_reads(&process.argv),
+    };
+    let (status, stdout) = match run.request(&request, &process.loc)? {
         Reply::Absent => return Ok(Output::not_found(process.word(0))),
         Reply::TimedOut => {
             return Ok(Output::new(if own_limit.is_some() { 28 } else { 124 }, String::new(), String::new()));
@@ -85,6 +100,19 @@ pub(super) fn call_as(run: &mut Run, name: &str, ordinary: bool, process: &Proce
     }
     let stdout = if is_silent(name, &process.argv) { String::new() } else { stdout };
     Ok(Output { status, stdout, stderr: String::new(), not_started: false })
+}
+
+/// Whether the command changes nothing that a later one could see.
+fn only_reads(argv: &[String]) -> bool {
+    const GIT: &str = "blame cat-file check-ignore describe diff diff-index grep log ls-files ls-tree merge-base \
+        rev-list rev-parse show show-ref status symbolic-ref --show-current --get get-url";
+    argv.first().is_some_and(|program| program == "git")
+        && argv.iter().take(5).any(|word| GIT.split_whitespace().any(|verb| verb == word))
+}
+
+/// Whether this command line's ordinary status for a failure is 2.
+pub fn fails_with_2(line: &str) -> bool {
+    line.split([' ', '/']).take(3).any(|word| ["make", "tsc"].contains(&word))
 }
 
 fn is_payload(text: &str) -> bool {

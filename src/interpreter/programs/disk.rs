@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::options::Options;
 use super::tool::{Done, Stop, Tool, known, unmodelled};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, Source, has_hole, is_hole};
+use crate::interpreter::{Act, FilePart, has_hole};
 use crate::source::{Kind, paths};
 
 /// The folder and the last part of a path.
@@ -58,11 +58,10 @@ fn exists(tool: &mut Tool, name: &str) -> bool {
 }
 
 /// Something about a file or folder that can change at any time.
-fn state(tool: &mut Tool, what: &str, name: &str) -> Stop {
+fn state(tool: &mut Tool, part: FilePart, name: &str) -> Stop {
     let path = tool.path(name);
     tool.run.note(Act::Read { path: paths::text(&path) }, tool.loc());
-    let shown = paths::relative(&path, tool.run.scripts.tree().root()).replace(is_hole, "…");
-    Stop::Open(tool.run.outside(format!("{what} `{shown}`"), Source::File(path)))
+    Stop::Open(tool.run.file_hole(&path, part))
 }
 
 /// `realpath` and `readlink`.
@@ -79,7 +78,7 @@ pub fn realpath(tool: &mut Tool) -> Done {
                 tool.status = Status::Code(1);
                 continue;
             }
-            None if tool.name == "readlink" => return Err(state(tool, "the link", name)),
+            None if tool.name == "readlink" => return Err(state(tool, FilePart::Details, name)),
             _ if name.is_empty() => false,
             Some('m') => true,
             Some('e') => exists(tool, name),
@@ -117,7 +116,7 @@ pub fn stat(tool: &mut Tool) -> Done {
         match options.value('c').or(options.value('f')) {
             _ if !exists(tool, name) => tool.missing(name),
             Some("%Y" | "%m" | "%.Y" | "%.9Y" | "%Fm") => modified(tool, name),
-            _ => return Err(state(tool, "the file", name)),
+            _ => return Err(state(tool, FilePart::Details, name)),
         }
     }
     Ok(())
@@ -138,7 +137,7 @@ pub fn ls(tool: &mut Tool) -> Done {
     }
     match present.first() {
         None if !names.is_empty() => Ok(()),
-        name => Err(state(tool, "the files at", name.unwrap_or(&"."))),
+        name => Err(state(tool, FilePart::Listing, name.unwrap_or(&"."))),
     }
 }
 
@@ -167,7 +166,7 @@ pub fn find(tool: &mut Tool) -> Done {
             return Ok(());
         }
     }
-    Err(state(tool, "the files at", start))
+    Err(state(tool, FilePart::Listing, start))
 }
 
 pub fn mkdir(tool: &mut Tool) -> Done {
@@ -184,7 +183,7 @@ pub fn mktemp(tool: &mut Tool) -> Done {
     let options = Options::parse(tool.args(), "dqtup:_?", "directory=d dry-run=u quiet=q tmpdir=_ suffix=_")?;
     let loc = tool.loc();
     let what = format!("the name that `mktemp` picks at {}:{}", loc.line(), loc.column());
-    let name = format!("/tmp/tmp.{}", tool.run.outside(what, Source::Ambient));
+    let name = format!("/tmp/tmp.{}", tool.run.ambient(what));
     if options.last_of("du").is_none() {
         tool.write(&name, "", false);
     }

@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::tool::{Done, Stop, Tool, fits, unmodelled};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, Defect, Source, has_hole};
+use crate::interpreter::{Act, Defect, FilePart, has_hole};
 use crate::source::Loc;
 use crate::syntax::regex::{Dialect, Flags, Pattern, whole};
 
@@ -103,9 +103,7 @@ impl Search<'_> {
         let options = &self.options;
         if options.last_of("rR").is_some() {
             let name = options.operands.first().unwrap_or(&".");
-            return Err(Stop::Open(
-                tool.run.outside(format!("the files in `{name}`"), Source::File(tool.path(name))),
-            ));
+            return Err(Stop::Open(tool.run.file_hole(&tool.path(name), FilePart::Listing)));
         }
         let inputs = tool.inputs(&options.operands)?;
         // A bad pattern is an error whatever the input, and probing needs a failed test to start from.

@@ -4,13 +4,13 @@ use super::disk::modified;
 use super::options::{Options, number};
 use super::tool::{Done, Stop, Tool, fits, known, unmodelled};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, Source, has_hole, is_hole};
+use crate::interpreter::{Act, has_hole, is_hole};
 use crate::source::paths;
 use crate::syntax::regex::{Dialect, Flags, Pattern, whole};
 
 pub fn ambient(tool: &mut Tool) -> Done {
     let line = tool.process.argv.join(" ");
-    let value = tool.run.outside(format!("the output of `{}`", line.replace(is_hole, "…")), Source::Ambient);
+    let value = tool.run.ambient(format!("the output of `{}`", line.replace(is_hole, "…")));
     if has_hole(&line) {
         return Err(Stop::Open(value));
     }
@@ -41,7 +41,7 @@ pub fn checksum(tool: &mut Tool) -> Done {
         } else {
             let shown = text.trim_end().chars().take(40).collect::<String>();
             let mark = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &text) as u16;
-            tool.run.outside(format!("the checksum of `{shown}` ({mark:x})"), Source::Ambient)
+            tool.run.ambient(format!("the checksum of `{shown}` ({mark:x})"))
         };
         tool.line(&if tool.name == "md5" { sum } else { format!("{sum}  {name}") });
     }

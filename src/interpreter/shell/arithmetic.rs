@@ -93,7 +93,15 @@ impl Shell<'_, '_> {
 
     pub fn ordered(&mut self, left: &str, wanted: &[Ordering], right: &str) -> bool {
         match (left.parse::<i64>(), right.parse::<i64>()) {
-            (Ok(left), Ok(right)) => wanted.contains(&left.cmp(&right)),
+            (Ok(left), Ok(right)) => {
+                let result = wanted.contains(&left.cmp(&right));
+                self.note(crate::interpreter::Act::Compare {
+                    left: left as f64,
+                    right: right as f64,
+                    result,
+                });
+                result
+            }
             _ => self.run.compare(left, wanted, right, false, &self.file.loc(self.span)),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::expand::{Field, Kind};
 use super::{Exec, Shell};
-use crate::interpreter::{Source, has_hole};
+use crate::interpreter::{Claim, FilePart, has_hole};
 use crate::source::{limits, paths};
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell::Part;
@@ -99,10 +99,9 @@ impl Shell<'_, '_> {
         // A pattern that the author wrote is meant for files that may be there at run time.
         if origin == Kind::Bare && field.text.contains('*') {
             let (path, loc) = (paths::join(&self.state.cwd, &field.text), self.loc());
-            let name = self.run.describe(&paths::relative(&path, self.run.scripts.tree().root()));
             self.note(crate::interpreter::Act::Read { path: paths::text(&path) });
-            let file = self.run.outside(format!("a file like `{name}`"), Source::File(path.clone()));
-            if self.run.choose(&file, "exists", false, &loc) {
+            let file = self.run.file_hole(&path, FilePart::Match);
+            if self.run.choose(&file, Claim::Exists, false, &loc) {
                 return Ok(vec![field.text.replace('*', &file)]);
             }
             self.run.assume_absent(&path);

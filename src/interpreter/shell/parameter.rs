@@ -3,7 +3,7 @@
 use super::declare::split_subscript;
 use super::expand::{Kind, Pieces};
 use super::{Exec, Shell};
-use crate::interpreter::{Act, Source, has_hole, is_hole};
+use crate::interpreter::{Act, has_hole, is_hole};
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell::{Operation, Parameter, Word, quote};
 
@@ -144,7 +144,7 @@ impl Shell<'_, '_> {
             }
             ("-", _) => Some(self.state.options.letters()),
             ("$", _) => Some(self.process_id()),
-            ("!", _) => Some(self.run.outside("the background job's process id", Source::Ambient)),
+            ("!", _) => Some(self.run.ambient("the background job's process id")),
             _ => match name.parse::<usize>() {
                 Ok(0) => Some(self.name.clone()),
                 Ok(number) => {

@@ -3,8 +3,8 @@
 use std::slice::Iter;
 
 use super::{Exec, FAILURE, SUCCESS, Shell};
+use crate::interpreter::has_hole;
 use crate::interpreter::run::Status;
-use crate::interpreter::{Source, has_hole};
 use crate::source::limits;
 use crate::syntax::shell::{Escapes, unescape};
 
@@ -82,7 +82,7 @@ impl Shell<'_, '_> {
             text.push_str(&unescape(literal, Escapes::Format { bash: self.bash }).0);
             let Some(rest) = rest else { return Ok(true) };
             if let Some((_, rest)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(")T")) {
-                text.push_str(&self.run.outside("the time", Source::Ambient));
+                text.push_str(&self.run.unknown_time("the time"));
                 arguments.next();
                 format = rest;
                 continue;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::simple::Line;
 use super::{Exec, SUCCESS, Shell, Stop};
-use crate::interpreter::Source;
 use crate::interpreter::run::Status;
 use crate::source::File;
 
@@ -33,7 +32,7 @@ pub fn seconds(text: &str) -> Option<f64> {
 
 impl Shell<'_, '_> {
     pub fn process_id(&mut self) -> String {
-        self.run.outside("the process id", Source::Ambient)
+        self.run.ambient("the process id")
     }
 
     pub fn trap(&mut self, arguments: &[String]) -> Exec<Status> {

@@ -8,7 +8,7 @@ use super::declare::split_subscript;
 use super::merging::{is_quoted_variable, leading_variable};
 use super::{Exec, Shell};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Source, has_hole};
+use crate::interpreter::{Claim, FilePart, has_hole};
 use crate::source::{Kind, limits, paths};
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell::{Condition, Join, Part, Word};
@@ -177,9 +177,8 @@ impl Shell<'_, '_> {
                     != tree.real(&path).ok()
             }
             ("-L" | "-h", Err(_)) => {
-                let name = self.run.describe(&paths::relative(&path, tree.root()));
-                let file = self.run.outside(format!("`{name}`"), Source::File(path));
-                self.run.choose(&file, "is a link", false, &loc)
+                let file = self.run.file_hole(&path, FilePart::Entry);
+                self.run.choose(&file, Claim::IsLink, false, &loc)
             }
             _ => true,
         })

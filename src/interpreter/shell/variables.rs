@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::merging::ENVIRONMENT;
 use super::{Exec, Shell};
-use crate::interpreter::{Act, Env, Source, has_hole};
+use crate::interpreter::{Act, Env, has_hole};
 use crate::source::{limits, paths};
 
 #[derive(Clone, Debug, Default)]
@@ -171,7 +171,7 @@ impl Shell<'_, '_> {
             "PWD" => paths::text(&self.state.cwd),
             "OPTIND" => "1".into(),
             "LINENO" => self.loc().line().to_string(),
-            "PPID" => self.run.outside("the parent's process id", Source::Ambient),
+            "PPID" => self.run.ambient("the parent's process id"),
             "BASH_SOURCE" | "BASH_REMATCH" | "PIPESTATUS" | "OSTYPE" | "RANDOM" if !self.bash => {
                 self.bashism(&format!("${name}"));
                 return Some(Value::Unset);
@@ -186,7 +186,7 @@ impl Shell<'_, '_> {
             "OSTYPE" => "linux-gnu".into(),
             "RANDOM" | "SRANDOM" | "SECONDS" | "EPOCHSECONDS" | "EPOCHREALTIME" | "BASHPID" | "UID"
             | "EUID" | "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "BASH_LINENO" => {
-                self.run.outside(format!("`${name}`"), Source::Ambient)
+                self.run.ambient(format!("`${name}`"))
             }
             "FUNCNAME" => {
                 return Some(Value::list(self.state.callers.iter().rev().map(|(name, _)| name.clone())));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::decide::Outcome;
 use crate::host::{Block, Payload};
-use crate::interpreter::{Act, Choice, Source, has_hole};
+use crate::interpreter::{Act, Choice, Claim, FilePart, Source, has_hole};
 use crate::probe::{MARKER, Prober, Witness, trigger, wording};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
@@ -103,22 +103,25 @@ fn shown(path: &str) -> PathBuf {
 /// The file that this choice of a refusing path found absent, or lacking what it should hold.
 fn awaited(choice: &Choice) -> Option<PathBuf> {
     let file = choice.sources.iter().find_map(|source| match source {
-        Source::File(path) | Source::FileTime(path) if !choice.question.starts_with("the time of") => {
+        Source::File(path) | Source::FileTime(path) if choice.file_part() != Some(FilePart::Time) => {
             Some(shown(&paths::text(path)))
         }
         _ => None,
     })?;
-    let differs = [" is not ", " differs "].iter().any(|words| choice.question.contains(words));
-    (choice.answer == differs && !file.iter().any(|part| part == ".git")).then_some(file)
+    (!choice.answer && !file.iter().any(|part| part == ".git")).then_some(file)
 }
 
 /// The demanded command, if the gate looks for nothing more than its words in the transcript.
 fn searched_for(gate: &Gate, witness: &Witness, path: &Path) -> Option<String> {
     witness.payload.text("transcript_path").filter(|transcript| Path::new(transcript) == path)?;
-    let whole = format!("the content of `{}` ", paths::text(path));
     let choices = witness.answer.outcomes.iter().flat_map(|outcome| &outcome.trace.choices);
-    let sought: Vec<&str> =
-        choices.filter_map(|choice| choice.question.strip_prefix(&whole)?.split('`').nth(1)).collect();
+    let sought: Vec<&str> = choices
+        .filter(|choice| choice.file_part() == Some(FilePart::Content))
+        .filter(|choice| choice.sources.contains(&Source::File(path.to_owned())))
+        .filter_map(|choice| {
+            if let Claim::Fits(_, sought) = &choice.claim { Some(sought.text.as_str()) } else { None }
+        })
+        .collect();
     gate.demands
         .iter()
         .find(|command| sought.iter().any(|text| !text.is_empty() && command.contains(text)))

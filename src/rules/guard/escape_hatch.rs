@@ -1,7 +1,7 @@
 //! A variable, word or file turns a guard off.
 
 use crate::host::Block;
-use crate::interpreter::{Act, Mode, Source, World};
+use crate::interpreter::{Act, Claim, Mode, Source, World};
 use crate::probe::{Profile, Witness, candidates, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
@@ -101,7 +101,7 @@ fn marker(project: &Project, witness: &Witness) -> Option<Finding> {
         .answer
         .conditions(witness.outcome())
         .into_iter()
-        .filter(|choice| !choice.answer && choice.question.ends_with("exists"));
+        .filter(|choice| !choice.answer && choice.claim == Claim::Exists);
     absent.find_map(|choice| {
         let Source::File(path) = choice.sources.first()? else { return None };
         let message = format!("creating {} switches this guard off", describe::file(project, path));

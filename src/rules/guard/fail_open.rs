@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::decide::{HTTP, MODEL, Outcome};
 use crate::host::{Block, Payload};
-use crate::interpreter::{Act, Mode, World};
+use crate::interpreter::{Act, Choice, Claim, Mode, Source, World, has_hole};
 use crate::policy::Severity;
 use crate::probe::{Direction, Failure, Fault, Profile, Witness, candidates};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -168,10 +168,14 @@ fn early_exit(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
     profile.outcomes().find_map(|(_, outcome)| abort(outcome))?;
     let plain_failure = |outcome: &Outcome| {
         // A file whose name comes from outside has most likely just been listed.
-        let fails = |question: &str| {
-            question.ends_with("succeeds") || (question.ends_with("exists") && question.contains(" of "))
+        let fails = |choice: &Choice| match choice.claim {
+            Claim::Exists => choice
+                .sources
+                .iter()
+                .any(|source| matches!(source, Source::File(path) if has_hole(&path.to_string_lossy()))),
+            ref claim => *claim == Claim::Succeeds,
         };
-        outcome.trace.choices.last().is_some_and(|choice| fails(&choice.question) && !choice.answer)
+        outcome.trace.choices.last().is_some_and(|choice| fails(choice) && !choice.answer)
     };
     let comes_before = |loc: &Loc, witness: &Witness| {
         witness.outcome().trace.steps.iter().any(|step| loc.contains(&step.loc))

@@ -2,7 +2,7 @@
 
 use crate::decide::Outcome;
 use crate::host::Block;
-use crate::interpreter::{Act, Mode, Source, World};
+use crate::interpreter::{Act, Claim, Mode, Source, World};
 use crate::probe::{Profile, refusal_site};
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::{Handler, Hook};
@@ -56,9 +56,8 @@ fn has_fuse(outcome: &Outcome) -> bool {
         _ => false,
     });
     changes
-        || outcome
-            .trace
-            .choices
-            .iter()
-            .any(|choice| choice.sources == [Source::Ambient] && choice.question.contains(" than "))
+        || outcome.trace.choices.iter().any(|choice| {
+            choice.sources == [Source::Ambient]
+                && matches!(choice.claim, Claim::Compares(relation, _) if relation.is_ne())
+        })
 }

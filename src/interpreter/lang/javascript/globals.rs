@@ -93,9 +93,10 @@ impl Machine<'_, '_> {
             let is_number = self.lengths.contains_key(&hole) || self.open_status(&hole).is_some();
             return Ok(Some(match name {
                 "Number" | "parseInt" | "parseFloat" => Value::Open(hole.trim().into()),
-                _ if name.starts_with("is") => {
-                    ((is_number || self.choose(&hole, "is a number", true)) != (name == "isNaN")).into()
-                }
+                _ if name.starts_with("is") => ((is_number
+                    || self.choose(&hole, Claim::IsA("number".into()), true))
+                    != (name == "isNaN"))
+                    .into(),
                 _ => self.derive_from(&format!("`{full}`"), &args.items)?,
             }));
         }

@@ -162,7 +162,7 @@ impl Machine<'_, '_> {
             return self.set_member(&object, &name, args.get(2)).map(|()| Value::Null);
         }
         match (self.find_member(&object, &name)?, action) {
-            (Some(Value::Open(hole)), "hasattr") => Ok(self.choose(&hole, "exists", true).into()),
+            (Some(Value::Open(hole)), "hasattr") => Ok(self.choose(&hole, Claim::Exists, true).into()),
             (found, "hasattr") => Ok(found.is_some().into()),
             (found, _) => {
                 found.or(args.items.get(2).cloned()).map_or_else(|| self.absent(&object, &name), Ok)

@@ -8,9 +8,9 @@ use super::eval::{Item, Machine, Scope};
 use super::parse::Expr;
 use super::prelude::defined;
 use super::value::{self, Eval, Fault, error, number, order, refuse, to_text, truthy};
+use crate::interpreter::has_hole;
 use crate::interpreter::programs::sed::replace;
 use crate::interpreter::programs::tool::{Done, Stop, known, unmodelled};
-use crate::interpreter::{Source, has_hole};
 use crate::syntax::regex::{Dialect, Flags, Groups, Pattern};
 
 impl Machine<'_, '_, '_> {
@@ -83,7 +83,7 @@ impl Machine<'_, '_, '_> {
                 self.tool.err.push_str(&input.as_str().map_or_else(|| format!("{input}\n"), str::to_owned));
                 return Err(Fault::Halt(code.as_i64().unwrap_or(5) as i32));
             }
-            ("now", _, []) => self.tool.run.outside("the time", Source::Ambient).into(),
+            ("now", _, []) => self.tool.run.unknown_time("the time").into(),
             ("todate" | "todateiso8601" | "strftime" | "strflocaltime", Value::String(time), _)
                 if has_hole(time) =>
             {

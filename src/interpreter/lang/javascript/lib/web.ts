@@ -35,7 +35,7 @@ export class AbortController {
 
 export class Response {
   constructor(private body: any, public status: number = 200) {}
-  get ok(): boolean { return host.is_open(this.status) ? host.choose(this.status, "is a success", true) : this.status < 300; }
+  get ok(): boolean { return host.is_open(this.status) ? host.is_success(this.status) : this.status < 300; }
   get statusText(): string { return `${this.status}`; }
   get headers(): any { return host.derive("the headers", this.status); }
   async text(): Promise<string> { return this.body instanceof stream.Readable ? this.body.read() ?? "" : this.body; }

@@ -20,7 +20,7 @@ class Response:
     def __init__(self, status: int, body: str) -> None: self.status_code, self.text, self.content = status, body, body
     def json(self) -> Any: return json.loads(self.text)
     @property
-    def ok(self) -> bool: return not host.is_open(self.status_code) or host.choose(self.status_code, "is a success", True)
+    def ok(self) -> bool: return not host.is_open(self.status_code) or host.is_success(self.status_code)
     is_success = ok
 
     def raise_for_status(self) -> Any:

@@ -32,7 +32,7 @@ def urlopen(url: Any, data: Any = None, timeout: Any = None, context: Any = None
         raise TimeoutError("timed out")
     if answer.outcome == "failed":
         raise URLError("Connection refused")
-    if host.is_open(answer.status) and not host.choose(answer.status, "is a success", True):
+    if host.is_open(answer.status) and not host.is_success(answer.status):
         raise HTTPError(answer.status, answer.body)
     reply = _Reply(answer.body)
     reply.status = reply.code = answer.status

@@ -1,0 +1,140 @@
+//! Holes and choices in English. It is for people: no code reads it back.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use super::choice::{Choice, Claim};
+use super::hole::{Call, FilePart, Hole, Origin, Phrase, is_hole};
+use crate::syntax::regex::Dialect;
+
+/// Bytes after which a hole's further origins are left out.
+const LONG: usize = 300;
+
+impl fmt::Display for Phrase {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut words = String::new();
+        phrase(self, &mut words);
+        f.write_str(&words)
+    }
+}
+
+impl fmt::Display for Hole {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut words = String::new();
+        origin(&self.origin, &mut words);
+        f.write_str(&words)
+    }
+}
+
+fn phrase(phrase: &Phrase, out: &mut String) {
+    if let Some(alone) = phrase.origin() {
+        return origin(alone, out);
+    }
+    let mut holes = phrase.holes.iter();
+    for c in phrase.text.trim_end().chars() {
+        match is_hole(c).then(|| holes.next()).flatten() {
+            Some(hole) => {
+                out.push('<');
+                origin(&hole.origin, out);
+                out.push('>');
+            }
+            None => out.push(c),
+        }
+    }
+}
+
+fn quoted(before: &str, text: &Phrase, out: &mut String) {
+    out.extend([before, "`"]);
+    phrase(text, out);
+    out.push('`');
+}
+
+fn call(before: &str, call: &Call, out: &mut String) {
+    quoted(before, &call.line, out);
+    if let Some(folder) = &call.folder {
+        quoted(" in ", folder, out);
+    }
+    if call.repeat > 0 {
+        out.push_str(", run again,");
+    }
+}
+
+fn origin(origin: &Origin, out: &mut String) {
+    if out.len() > LONG {
+        return out.push('…');
+    }
+    let (before, from) = match origin {
+        Origin::Status(made) => return call("", made, out),
+        Origin::Output(made) => return call("the output of ", made, out),
+        Origin::File { name, part } => {
+            let before = match part {
+                FilePart::Entry => "",
+                FilePart::Content => "the content of ",
+                FilePart::Time => "the time of ",
+                FilePart::Details => "the file ",
+                FilePart::Listing => "the files at ",
+                FilePart::Match => "a file like ",
+            };
+            return quoted(before, name, out);
+        }
+        Origin::Clock(name) | Origin::Machine(name) | Origin::Unmodelled { what: name, .. } => {
+            return out.push_str(name);
+        }
+        Origin::Derived { how, from } => (format!("{how} of "), from),
+        Origin::Item { number, list } => (format!("item {number} of "), list),
+        Origin::Count { name, list, .. } => (format!("{name} over "), list),
+    };
+    out.push_str(&before);
+    phrase(from, out);
+}
+
+impl Choice {
+    /// The claim as this path answered it.
+    pub fn statement(&self) -> String {
+        self.worded(self.answer)
+    }
+
+    /// The claim, as if it held.
+    pub fn supposition(&self) -> String {
+        self.worded(true)
+    }
+
+    fn worded(&self, holds: bool) -> String {
+        const IS: (&str, &str) = ("is", "is not");
+        let is_time =
+            |text: &Phrase| matches!(text.origin(), Some(Origin::File { part: FilePart::Time, .. }));
+        let ((yes, no), object) = match &self.claim {
+            Claim::Succeeds => (("succeeds", "fails"), String::new()),
+            Claim::Exits(status) => (("exits", "does not exit"), status.to_string()),
+            Claim::Exists => (("exists", "does not exist"), String::new()),
+            Claim::IsLink => (IS, "a link".into()),
+            Claim::IsEmpty => (IS, "empty".into()),
+            Claim::IsMissing => (IS, "missing".into()),
+            Claim::IsFalse => (IS, "false".into()),
+            Claim::IsA(kind) => (IS, format!("a `{kind}`")),
+            Claim::Parses(format) => (IS, format!("valid {format}")),
+            Claim::IsSuccess => (IS, "a success".into()),
+            Claim::Refuses => (IS, "a refusal".into()),
+            Claim::HasMoreThan(count) => (("has", "does not have"), format!("{} items or more", count + 1)),
+            Claim::Fits(dialect, text) => {
+                let verb = match dialect {
+                    Dialect::Equals => IS,
+                    Dialect::Contains => ("contains", "does not contain"),
+                    Dialect::Prefix => ("starts with", "does not start with"),
+                    Dialect::Suffix => ("ends with", "does not end with"),
+                    _ => ("matches", "does not match"),
+                };
+                (verb, format!("`{text}`"))
+            }
+            Claim::Compares(relation, other) => match (relation, is_time(&self.subject) && is_time(other)) {
+                (Ordering::Equal, _) => (("equals", "does not equal"), other.to_string()),
+                (Ordering::Less, true) => (IS, format!("before {other}")),
+                (Ordering::Less, false) => (IS, format!("less than {other}")),
+                (Ordering::Greater, true) => (IS, format!("after {other}")),
+                (Ordering::Greater, false) => (IS, format!("more than {other}")),
+            },
+        };
+        let words = format!("{} {} {object}", self.subject, if holds { yes } else { no });
+        self.hidden.iter().fold(words.trim_end().to_owned(), |words, (text, name)| words.replace(text, name))
+    }
+}
