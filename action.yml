@@ -37,7 +37,7 @@ runs:
     # Saved before the check, so that a failing pull request does not build again on every push.
     - if: inputs.binary == ''
       id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/hookproof
         key: hookproof-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.key }}
@@ -45,7 +45,7 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/build.sh" install "$RUNNER_TEMP/hookproof"
     - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/hookproof
         key: ${{ steps.cache.outputs.cache-primary-key }}

@@ -5,6 +5,6 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 case "$1" in
-  key) echo "key=$(find Cargo.toml Cargo.lock src rules -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)" ;;
+  key) echo "key=$(find Cargo.toml Cargo.lock build.rs src rules -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)" ;;
   install) cargo install --locked --path . --root "$2" ;;
 esac

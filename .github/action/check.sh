@@ -3,20 +3,21 @@
 set -euo pipefail
 
 command=("$INPUT_BINARY" check --isolated "--fail-on=$INPUT_FAIL_ON")
-if [ -n "$INPUT_BASE" ]; then
+# GitHub gives zeros for the commit before the first push of a branch.
+if [ -n "$INPUT_BASE" ] && ! [[ $INPUT_BASE =~ ^0{40,}$ ]]; then
   command+=("--base=$INPUT_BASE")
   if [ "$INPUT_BASE_CONFIG" = true ]; then command+=(--base-config); fi
 fi
 set -f
 for word in $INPUT_ARGS; do command+=("$word"); done
 
-report() { "${command[@]}" --format "$1" -- "$INPUT_PATH"; }
+# The summary's file may already hold text, so ours is added to it.
+summary=$(mktemp)
+trap 'rm -f "$summary"' EXIT
+command+=(--format github "--report=markdown=$summary")
+if [ -n "$INPUT_SARIF" ]; then command+=("--report=sarif=$INPUT_SARIF"); fi
 
 status=0
-report github || status=$?
-# Status 1 means findings, which the other reports should show too. Anything higher is a failure to check.
-if [ "$status" -le 1 ]; then
-  report markdown >> "$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]
-  if [ -n "$INPUT_SARIF" ]; then report sarif > "$INPUT_SARIF" || [ $? -eq 1 ]; fi
-fi
+"${command[@]}" -- "$INPUT_PATH" || status=$?
+cat "$summary" >> "$GITHUB_STEP_SUMMARY"
 exit "$status"

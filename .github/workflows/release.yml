@@ -29,7 +29,7 @@ jobs:
     steps:
       # The rules are built in, and must have the same line ends everywhere.
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Compare the tag with the version
@@ -59,7 +59,7 @@ jobs:
           cp -R testdata/cases/event-name-wrong-case/bad "$RUNNER_TEMP/project"
           "hookproof-$TARGET/hookproof" check --isolated "$RUNNER_TEMP/project" > report.txt || [ $? -eq 1 ]
           grep unknown-event report.txt
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -71,7 +71,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - env:

@@ -12,8 +12,8 @@ type Parse<T> = (Arc<File>, Arc<T>);
 pub struct Scripts {
     tree: Arc<Tree>,
     embedded: Memo<(Loc, String), Arc<File>>,
-    modules: Memo<(Loc, usize, Language), Parse<ir::Module>>,
-    shells: Memo<(usize, shell::Dialect), Parse<shell::Script>>,
+    modules: Arc<Memo<(Loc, usize, Language), Parse<ir::Module>>>,
+    shells: Arc<Memo<(usize, shell::Dialect), Parse<shell::Script>>>,
     manifests: Memo<usize, Option<bool>>,
     pub(super) callbacks: Memo<Loc, Arc<super::lang::Slice>>,
 }
@@ -22,6 +22,11 @@ impl Scripts {
     pub fn new(tree: Arc<Tree>) -> Self {
         let (embedded, modules, shells, manifests, callbacks) = Default::default();
         Self { tree, embedded, modules, shells, manifests, callbacks }
+    }
+
+    /// For another version of the repository, whose tree shares the files that are the same.
+    pub fn share_parses_of(&mut self, other: &Self) {
+        (self.modules, self.shells) = (other.modules.clone(), other.shells.clone());
     }
 
     pub fn tree(&self) -> &Tree {

@@ -104,7 +104,11 @@ pub fn draw(finding: &Finding, terminal: &Terminal, out: &mut String) {
     };
     *out += &terminal.paint(ink, &format!("{}[{}]", finding.severity.name(), finding.rule));
     if drawn.line.is_none() {
-        *out += &format!(" {}", terminal.path(finding.loc.path()));
+        let Loc { file, .. } = &finding.loc;
+        *out += &match file.private {
+            true => format!(" {} (not tracked by git, so not shown)", terminal.place(&finding.loc)),
+            false => format!(" {}", terminal.path(&file.path)),
+        };
     }
     let theme = if terminal.colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let handler =

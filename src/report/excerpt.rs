@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::terminal::plain;
+use crate::source::secrets::{self, HIDDEN};
 use crate::source::{File, Loc, paths};
 
 /// Characters kept before the span, and from its start on.
@@ -16,9 +17,9 @@ pub struct Excerpt {
     pub mark: Range<usize>,
 }
 
-/// The first line of a place. `None` when the file's text is not at hand.
+/// The first line of a place. `None` when the file's text is not at hand, or is private.
 pub fn excerpt(loc: &Loc) -> Option<Excerpt> {
-    let text = &loc.file.text;
+    let text = &Some(&loc.file).filter(|file| !file.private)?.text;
     let start = *loc.file.line_starts().get(loc.line() - 1)? as usize;
     let end = start + text.get(start..)?.lines().next()?.len();
     let within = |at: u32| text.floor_char_boundary((at as usize).clamp(start, end));
@@ -30,7 +31,7 @@ pub fn excerpt(loc: &Loc) -> Option<Excerpt> {
         let mut shown = String::new();
         for (at, c) in text[range.clone()].char_indices() {
             match secrets.iter().find(|secret| secret.contains(&(range.start + at))) {
-                Some(secret) if secret.start == range.start + at || at == 0 => shown.push_str("***"),
+                Some(secret) if secret.start == range.start + at || at == 0 => shown.push_str(HIDDEN),
                 Some(_) => {}
                 None => shown.push(if c == '\t' { ' ' } else { c }),
             }
@@ -43,12 +44,22 @@ pub fn excerpt(loc: &Loc) -> Option<Excerpt> {
     Some(Excerpt { mark: head.len()..head.len() + marked.len(), text: head + &marked + &tail })
 }
 
+/// What to hide of a line, in order: the credentials in it, and every value of `env` and `headers`.
 pub(super) fn secrets(file: &File, line: Range<usize>) -> Vec<Range<usize>> {
-    match paths::extension(&file.path) {
-        "md" | "yml" | "yaml" => yaml_secret(&file.text, line).into_iter().collect(),
+    let mut found: Vec<Range<usize>> = match paths::extension(&file.path) {
+        "md" | "yml" | "yaml" => yaml_secret(&file.text, line.clone()).into_iter().collect(),
         _ if file.text.trim_start().starts_with(['{', '[', '/']) => json_secrets(&file.text, line.end),
         _ => Vec::new(),
-    }
+    };
+    let known = secrets::spans(&file.text[line.clone()]);
+    found.extend(known.into_iter().map(|span| line.start + span.start..line.start + span.end));
+    found.sort_by_key(|span| span.start);
+    found.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+        overlaps
+    });
+    found
 }
 
 /// The values under a secret key. It reads tokens and not a tree, since broken files get excerpts too.

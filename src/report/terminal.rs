@@ -3,24 +3,74 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use crate::source::{Loc, paths};
+use crate::source::{Loc, paths, secrets};
 
 /// Control characters, and those that reorder or hide text.
 fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `text` on one line, with every unsafe character spelled out.
+/// What follows `::` in the commands of GitHub's runner.
+const RUNNER_COMMANDS: [&str; 12] = [
+    "error",
+    "warning",
+    "notice",
+    "debug",
+    "group",
+    "endgroup",
+    "echo",
+    "add-",
+    "set-",
+    "save-state",
+    "stop-commands",
+    "remove-matcher",
+];
+
+/// `text` on one line and without secrets, with every unsafe character spelled out. Every format but JSON passes
+/// scanned text through here before it lays it out.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    if !text.chars().any(is_unsafe) {
-        return text.into();
+    let text = secrets::mask(text);
+    if !text.chars().any(is_unsafe) && !text.contains("::") && !text.contains("##") {
+        return text;
     }
     let spell = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(spell).collect::<String>().into()
+    defused(&text.chars().map(spell).collect::<String>()).into()
 }
 
-/// JSON text with the unsafe characters that JSON leaves raw escaped too.
+/// With a space in whatever a CI runner would take for a command: `::error`, `##[error]`, `##vso[…]`.
+pub fn defused(text: &str) -> String {
+    with_commands(text, |sign| format!("{sign} "))
+}
+
+/// With the first character of each such command replaced.
+fn with_commands(text: &str, replacement: impl Fn(char) -> String) -> String {
+    let is_command = |at: &usize| {
+        let (before, rest) = text.split_at(*at);
+        match (rest.strip_prefix("::"), rest.strip_prefix("##")) {
+            (Some(name), _)
+                if !before.ends_with(|c: char| c.is_alphanumeric() || c == '_')
+                    || before.ends_with("\\n") =>
+            {
+                let starts = |command: &&str| {
+                    name.get(..command.len()).is_some_and(|own| own.eq_ignore_ascii_case(command))
+                };
+                RUNNER_COMMANDS.iter().any(starts)
+            }
+            (_, Some(rest)) => ["[", "vso[", "teamcity["].iter().any(|opening| rest.starts_with(opening)),
+            _ => false,
+        }
+    };
+    let (mut done, mut from) = (String::with_capacity(text.len()), 0);
+    for at in memchr::memchr2_iter(b':', b'#', text.as_bytes()).filter(is_command) {
+        done.extend([&text[from..at], &replacement(text.as_bytes()[at].into())]);
+        from = at + 1;
+    }
+    done + &text[from..]
+}
+
+/// JSON text with the unsafe characters that JSON leaves raw escaped too, and the commands of CI runners.
 pub fn plain_json(json: String) -> String {
+    let json = with_commands(&json, |sign| format!("\\u{:04x}", sign as u32));
     let raw = |c: char| c > '~' && is_unsafe(c);
     if !json.chars().any(raw) {
         return json;

@@ -28,6 +28,8 @@ pub struct Analysis {
     pub lost_hooks: usize,
 }
 
+type Wanted<'w> = &'w dyn Fn(&str, &Rule) -> bool;
+
 /// A piece of the analysis that one thread does.
 enum Task<'p, 'a> {
     Probe(&'p Project<'a>, &'a Hook),
@@ -36,7 +38,13 @@ enum Task<'p, 'a> {
 
 impl Analysis {
     pub fn of(repository: &Repository, projects: &[Project]) -> Self {
-        let tasks = tasks(projects);
+        Self::of_rules(repository, projects, &|_, _| true, true)
+    }
+
+    /// `wanted` gets each rule with its stage. Without `probes`, a hook is interpreted only if a rule asks about it,
+    /// and what could not be followed in the hooks is not listed.
+    pub fn of_rules(repository: &Repository, projects: &[Project], wanted: Wanted, probes: bool) -> Self {
+        let tasks = tasks(projects, wanted, probes);
         let spread =
             if matches!(tasks.first(), Some(Task::Probe(..))) { parallel::map } else { parallel::map_short };
         let done = spread(&tasks, |task: &Task| match task {
@@ -48,7 +56,7 @@ impl Analysis {
         });
         let mut analysis = Self { findings: done.into_iter().flatten().collect(), ..Self::default() };
         let mut seen = BTreeSet::new();
-        projects.iter().for_each(|project| analysis.take_stock(project, &mut seen));
+        projects.iter().for_each(|project| analysis.take_stock(project, probes, &mut seen));
         let tree = repository.tree;
         analysis.gaps.extend(repository.platform.gaps());
         analysis.gaps.extend(tree.shortfall().map(|reason| Gap::new(Loc::of_path(tree.root()), reason)));
@@ -59,7 +67,7 @@ impl Analysis {
     }
 
     /// `seen` keeps a layer that several projects share from being counted twice.
-    fn take_stock(&mut self, project: &Project, seen: &mut BTreeSet<Loc>) {
+    fn take_stock(&mut self, project: &Project, probes: bool, seen: &mut BTreeSet<Loc>) {
         let settings = project.settings;
         let hooks = settings.hooks.iter().filter(|hook| seen.insert(hook.loc.clone())).count();
         *if settings.template { &mut self.template_hooks } else { &mut self.hooks } += hooks;
@@ -68,7 +76,7 @@ impl Analysis {
         }
         self.gaps.extend(settings.gaps.iter().cloned().chain(project.registry.gaps()));
         self.gaps.extend(project.cover_gaps.all());
-        for (hook, gap) in project.gaps() {
+        for (hook, gap) in probes.then(|| project.gaps()).into_iter().flatten() {
             if !settings.template
                 && matches!(hook.event.block, Block::Prevents | Block::Continues)
                 && !hook.background
@@ -105,13 +113,13 @@ impl Analysis {
 }
 
 /// The long ones first, and those that wait for no other before those that do.
-fn tasks<'p, 'a>(projects: &'p [Project<'a>]) -> Vec<Task<'p, 'a>> {
-    let judged = || projects.iter().filter(|project| !project.is_skipped());
+fn tasks<'p, 'a>(projects: &'p [Project<'a>], wanted: Wanted, probes: bool) -> Vec<Task<'p, 'a>> {
+    let judged = || projects.iter().filter(|project| probes && !project.is_skipped());
     let mut hooks: Vec<_> =
         judged().flat_map(|project| project.settings.hooks.iter().map(move |hook| (project, hook))).collect();
     // Hooks of one project share files, so that one would wait for the other's parse.
     hooks.sort_by_key(|(_, hook)| (hook.event.block != Block::Prevents, hook.id));
-    let mut rules: Vec<_> = super::all().collect();
+    let mut rules: Vec<_> = super::all().filter(|(stage, rule)| wanted(stage, rule)).collect();
     rules.sort_by_key(|(stage, rule)| (rule.id != "direct-client", *stage != "load", *stage != "cover"));
     let checks = rules.into_iter().flat_map(|(_, rule)| {
         let runs = move |project: &&Project| !project.is_skipped() || rule.id == UNLOADED;

@@ -36,6 +36,8 @@ pub struct File {
     pub path: PathBuf,
     pub text: String,
     pub encoding: Encoding,
+    /// Git ignores it or does not track it, so no report shows its lines.
+    pub private: bool,
     /// Where embedded text is written.
     pub within: Option<Loc>,
     line_starts: OnceLock<Vec<u32>>,
@@ -44,12 +46,16 @@ pub struct File {
 
 impl File {
     pub fn new(path: PathBuf, text: String, encoding: Encoding) -> Arc<Self> {
-        Self::build(path, text, encoding, None)
+        Self::saved(path, text, encoding, false)
+    }
+
+    pub(super) fn saved(path: PathBuf, text: String, encoding: Encoding, private: bool) -> Arc<Self> {
+        Self::build(path, text, encoding, private, None)
     }
 
     /// Text that is written at `within`, quoted or escaped. Its places resolve to that file.
     pub fn embedded(text: String, within: Loc) -> Arc<Self> {
-        Self::build(within.file.path.clone(), text, Encoding::Utf8, Some(within))
+        Self::build(within.file.path.clone(), text, Encoding::Utf8, within.file.private, Some(within))
     }
 
     /// Text that no file holds, such as the command in a payload.
@@ -57,9 +63,15 @@ impl File {
         Self::new(PathBuf::new(), text.into(), Encoding::Utf8)
     }
 
-    fn build(path: PathBuf, text: String, encoding: Encoding, within: Option<Loc>) -> Arc<Self> {
+    fn build(
+        path: PathBuf,
+        text: String,
+        encoding: Encoding,
+        private: bool,
+        within: Option<Loc>,
+    ) -> Arc<Self> {
         let (line_starts, outer_offsets) = Default::default();
-        Arc::new(Self { path, text, encoding, within, line_starts, outer_offsets })
+        Arc::new(Self { path, text, encoding, private, within, line_starts, outer_offsets })
     }
 
     /// The place of `span` in a real file.

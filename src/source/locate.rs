@@ -84,11 +84,37 @@ impl Tree {
     }
 
     fn node(&self, path: &Path) -> Result<Node, ReadError> {
-        let node = self.snapshot.as_ref().map_or_else(|| Node::on_disk(path), |snapshot| snapshot.node(path));
+        let node = match &self.snapshot {
+            Some(snapshot) => snapshot.node(path),
+            None => match Node::on_disk(path) {
+                Err(ReadError::Missing) => self.left_out(path),
+                node => node,
+            },
+        };
         let Some(edited) = self.edits.content.get(path) else { return node };
         let executable = matches!(node, Ok(Node::Found(found)) if found.stat.executable);
         let stat = Stat { kind: Kind::File, executable, size: edited.len() as u64 };
         Ok(Node::Found(Found { real: path.to_owned(), stat, blob: None }))
+    }
+
+    /// What is not on disk may still be part of the repository.
+    fn left_out(&self, path: &Path) -> Result<Node, ReadError> {
+        let folder = path.parent().ok_or(ReadError::Missing)?;
+        let git = self.git(folder).ok_or(ReadError::Missing)?;
+        match self.skipped().map(|skipped| skipped.node(path)) {
+            Some(Err(ReadError::Missing)) | None if git.is_submodule(path) => Ok(Node::folder(path)),
+            Some(Err(ReadError::Missing)) | None if git.is_submodule(folder) => {
+                Err(self.not_checked_out(folder))
+            }
+            node => node.unwrap_or(Err(ReadError::Missing)),
+        }
+    }
+
+    pub(super) fn not_checked_out(&self, submodule: &Path) -> ReadError {
+        ReadError::Unreadable(format!(
+            "the submodule `{}` is not checked out",
+            paths::relative(submodule, &self.root)
+        ))
     }
 
     /// A path in one of the places that were opened beside the repository.
@@ -96,6 +122,9 @@ impl Tree {
         let written = paths::clean(path);
         if written.starts_with(&self.root) {
             return Ok(Node::Link(written));
+        }
+        if let Some(real) = self.mounted(&written) {
+            return Ok(Node::Link(real));
         }
         if !self.covers(&written) {
             return Err(ReadError::Outside);

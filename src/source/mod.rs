@@ -1,6 +1,7 @@
 //! The only reader of disk and environment: files as text with byte spans, inside fixed limits.
 
 mod decode;
+mod differences;
 mod file;
 mod git;
 mod ignore;
@@ -11,6 +12,7 @@ mod memo;
 pub mod parallel;
 pub mod paths;
 mod purpose;
+pub mod secrets;
 mod system;
 #[cfg(test)]
 #[cfg(unix)]
@@ -23,7 +25,7 @@ use sha2::{Digest, Sha256};
 
 pub use decode::{Encoding, decode, encode};
 pub use file::{File, Loc, Span};
-pub use git::GitError;
+pub use git::{FETCH, GitError};
 pub use memo::Memo;
 pub use purpose::Purpose;
 pub use system::System;

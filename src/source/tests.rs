@@ -187,5 +187,6 @@ fn only_a_genuine_worktree_leads_to_another_repository() {
         scratch.write("../forged/.git", &format!("gitdir: {target}\n"));
         assert!(refusal(&scratch.at("../forged"), "main").contains("not followed"));
     }
-    assert!(refusal(&scratch.at("../borrower"), "main").contains("borrows objects"));
+    let borrower = Tree::open(&scratch.at("../borrower")).unwrap();
+    assert_eq!(text(&borrower.base("main").unwrap(), "file").as_deref(), Ok("private"));
 }

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::git::{Git, Snapshot};
 use super::ignore::Ignores;
 use super::locate::Found;
-use super::{Edits, File, Memo, decode, limits, paths, walk};
+use super::{Edits, File, Memo, decode, limits, paths, secrets, walk};
 
 /// Nearly every source file is smaller.
 const SMALL_BYTES: usize = 64 << 10;
@@ -72,10 +72,16 @@ pub struct Tree {
     pub(super) root: PathBuf,
     /// What stands in for the disk below the root: a commit, or the index.
     pub(super) snapshot: Option<Arc<Snapshot>>,
+    /// The files that a sparse checkout has left out of the disk.
+    skipped: OnceLock<Option<Box<Snapshot>>>,
     pub(super) edits: Edits,
+    /// Another version, whose `File` is used where the text is the same, so that it is parsed once.
+    pub(super) twin: Option<Arc<Tree>>,
     /// Folders whose path has no link in it.
     pub(super) plain_folders: RwLock<FxHashSet<OsString>>,
     allowed: RwLock<Vec<PathBuf>>,
+    /// Places beyond the root, each with the folder that stands for it.
+    mounts: RwLock<Vec<(PathBuf, PathBuf)>>,
     texts: Cache<Arc<File>>,
     found: Cache<Found>,
     gits: Memo<PathBuf, Option<Arc<Git>>>,
@@ -95,6 +101,11 @@ impl Tree {
         Self { root, ..Self::default() }
     }
 
+    /// Without the files that a sparse checkout has left out.
+    pub(super) fn disk_alone(root: PathBuf) -> Self {
+        Self { skipped: None.into(), ..Self::at(root) }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -107,9 +118,31 @@ impl Tree {
         if !path.starts_with(&self.root) && !allowed.contains(&path) {
             allowed.extend(fs::canonicalize(&path));
             allowed.push(path);
-            self.texts.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, text| text.is_ok());
-            self.found.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, found| found.is_ok());
+            self.forget_misses();
         }
+    }
+
+    /// Lets the folder `real` stand for `place`, as an export of `/etc` does. It opens nothing: see [`Self::allow`].
+    pub fn mount(&self, place: &Path, real: &Path) {
+        let mount = (paths::clean(place), paths::clean(real));
+        let mut mounts = self.mounts.write().unwrap_or_else(PoisonError::into_inner);
+        if !mount.1.starts_with(&mount.0) && !mounts.contains(&mount) {
+            mounts.push(mount);
+            self.forget_misses();
+        }
+    }
+
+    /// Where a path beyond the root really lies, when a mounted folder stands for its place.
+    pub fn mounted(&self, path: &Path) -> Option<PathBuf> {
+        let mounts = self.mounts.read().unwrap_or_else(PoisonError::into_inner);
+        let inside = mounts.iter().filter_map(|(place, real)| Some((real, path.strip_prefix(place).ok()?)));
+        let (real, rest) = inside.min_by_key(|(_, rest)| rest.as_os_str().len())?;
+        (!path.starts_with(&self.root)).then(|| paths::join(real, rest))
+    }
+
+    fn forget_misses(&self) {
+        self.texts.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, text| text.is_ok());
+        self.found.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, found| found.is_ok());
     }
 
     /// Whether the path, as written, lies where we may look.
@@ -126,8 +159,9 @@ impl Tree {
     /// A tracked file is executable when git's index says so, since that is what others check out.
     pub fn stat(&self, path: &Path) -> Result<Stat, ReadError> {
         let Found { real, mut stat, blob } = self.find(path)?;
-        if let Some((snapshot, blob)) = self.snapshot.as_ref().zip(blob) {
-            stat.size = snapshot.size(blob)?;
+        if let Some((snapshot, blob)) = blob.and_then(|blob| self.stored().zip(Some(blob))) {
+            // A file whose content a partial clone lacks is there all the same.
+            stat.size = snapshot.size(&real, blob).unwrap_or(0);
         } else if self.snapshot.is_none() && stat.kind == Kind::File && real.starts_with(&self.root) {
             let git = real.parent().and_then(|folder| self.git(folder));
             stat.executable = git.and_then(|git| git.is_executable(&real)).unwrap_or(stat.executable);
@@ -154,17 +188,46 @@ impl Tree {
         };
         let tracked = || match &self.snapshot {
             Some(_) => self.find(&path).is_ok(),
-            None => self.git(folder).is_some_and(|git| git.tracks(&path)),
+            None => {
+                self.git(folder).is_some_and(|git| git.tracks(&path))
+                    || self.find(&path).is_ok_and(|found| found.blob.is_some())
+            }
         };
         self.ignores(folder).hides(&path, self.is_folder(&path)) && !tracked()
+    }
+
+    /// Whether the file is one person's own: git ignores it, or does not track it.
+    fn is_private(&self, path: &Path) -> bool {
+        let Ok(Found { real, blob: None, .. }) = self.find(path) else { return false };
+        let Some(folder) = real.parent().filter(|folder| folder.starts_with(&self.root)) else {
+            return false;
+        };
+        match self.git(folder).filter(|git| git.manages(&self.root)) {
+            // What stands in a version that is not the disk was put there from git.
+            _ if self.snapshot.is_some() => false,
+            Some(git) => !git.tracks(&real),
+            None => self.is_ignored(&real),
+        }
     }
 
     /// The file's text, read once and kept.
     pub fn read(&self, path: &Path) -> Result<Arc<File>, ReadError> {
         cached(&self.texts, path, || {
             let (text, encoding) = decode(self.bytes(path)?);
-            Ok(File::new(paths::clean(path), text, encoding))
+            let written = paths::clean(path);
+            let known = self.twin.as_ref().and_then(|twin| twin.text_read(&written));
+            if let Some(same) = known.filter(|file| file.text == text && file.encoding == encoding) {
+                return Ok(same);
+            }
+            let file =
+                File::saved(self.mounted(&written).unwrap_or(written), text, encoding, self.is_private(path));
+            secrets::learn(&file);
+            Ok(file)
         })
+    }
+
+    fn text_read(&self, path: &Path) -> Option<Arc<File>> {
+        self.texts.lock().unwrap_or_else(PoisonError::into_inner).get(path.as_os_str())?.clone().ok()
     }
 
     /// The file's bytes, not kept: for searching many files.
@@ -177,7 +240,7 @@ impl Tree {
         if real.strip_prefix(&self.root).is_ok_and(|inside| inside.iter().any(|part| part == ".git")) {
             return Err(ReadError::Outside);
         }
-        match (self.edits.content.get(&real), self.snapshot.as_ref().zip(blob)) {
+        match (self.edits.content.get(&real), blob.and_then(|blob| self.stored().zip(Some(blob)))) {
             (Some(edited), _) => Ok(edited.clone()),
             (None, Some((snapshot, blob))) => snapshot.bytes(&real, blob),
             (None, None) => read_disk(&real, stat.size),
@@ -210,14 +273,20 @@ impl Tree {
         };
         match self.snapshot.as_ref().filter(|snapshot| snapshot.holds_folder(&found.real)) {
             Some(snapshot) => snapshot.list(&found.real, depth).map(|rest| folder.join(rest)).collect(),
-            None => self.lists.get((folder.to_owned(), depth), || walk::folder(folder, depth)),
+            None => self.lists.get((folder.to_owned(), depth), || {
+                let skipped = self.skipped().into_iter().flat_map(|skipped| skipped.list(&found.real, depth));
+                merged(walk::folder(folder, depth), skipped.map(|rest| folder.join(rest)))
+            }),
         }
     }
 
     /// The repository's own files, sorted: no dependencies, build output or git-ignored files.
     pub fn files(&self) -> &[PathBuf] {
         self.files.get_or_init(|| {
-            let mut files = self.snapshot.as_ref().map_or_else(|| walk::repository(self), |own| own.files());
+            let mut files = match &self.snapshot {
+                Some(snapshot) => snapshot.files(),
+                None => merged(walk::repository(self), self.skipped().into_iter().flat_map(Snapshot::files)),
+            };
             self.too_many_files.store(files.len() > limits::FILES, Ordering::Relaxed);
             files.truncate(limits::FILES);
             files
@@ -238,6 +307,11 @@ impl Tree {
         files
     }
 
+    /// The paths that have been looked for so far, whether or not they are there.
+    pub fn looked_for(&self) -> Vec<PathBuf> {
+        self.found.lock().unwrap_or_else(PoisonError::into_inner).keys().map(PathBuf::from).collect()
+    }
+
     /// The top of the git checkout that holds the root.
     pub fn checkout(&self) -> Option<PathBuf> {
         Some(self.git(&self.root)?.top.clone())
@@ -245,11 +319,26 @@ impl Tree {
 
     /// Why some of the tree could not be seen, once the analysis is over.
     pub fn shortfall(&self) -> Option<String> {
-        if self.snapshot.as_ref().is_some_and(|snapshot| snapshot.lacks_content()) {
-            return Some("this clone lacks the content of some files; clone without `--filter`".into());
+        if self.stored().is_some_and(|snapshot| !snapshot.lacking().is_empty()) {
+            return Some(
+                "this partial clone lacks the content of some files, which were not searched".into(),
+            );
         }
         let cut = self.too_many_files.load(Ordering::Relaxed);
         cut.then(|| format!("only the first {} files were searched", limits::FILES))
+    }
+
+    /// Where the content of files that are not read from the disk comes from.
+    fn stored(&self) -> Option<&Snapshot> {
+        self.snapshot.as_deref().or_else(|| self.skipped())
+    }
+
+    pub(super) fn skipped(&self) -> Option<&Snapshot> {
+        let load = || {
+            let git = self.git(&self.root).filter(|git| git.is_sparse() && git.vet().is_ok())?;
+            Snapshot::of_skipped(git, &self.root).ok().map(Box::new)
+        };
+        self.skipped.get_or_init(load).as_deref()
     }
 
     pub(super) fn find(&self, path: &Path) -> Result<Found, ReadError> {
@@ -281,6 +370,16 @@ impl Tree {
             outer.with(folder, &self.bytes(&folder.join(".gitignore")).unwrap_or_default())
         })
     }
+}
+
+fn merged(mut sorted: Vec<PathBuf>, more: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let count = sorted.len();
+    sorted.extend(more);
+    if sorted.len() > count {
+        sorted.sort_by(|left, right| paths::order(left, right));
+        sorted.dedup();
+    }
+    sorted
 }
 
 /// `size` is only a hint: the file may grow while it is read.

@@ -37,6 +37,12 @@ impl Tree {
         Ok(self.showing(Snapshot::of_commit(git, &self.root, commit)?))
     }
 
+    /// Shares with `other`, which is another version, the files that are the same in both.
+    pub fn beside(mut self, other: &Arc<Self>) -> Self {
+        self.twin = Some(other.clone());
+        self
+    }
+
     pub fn edited(&self, edits: Edits) -> Self {
         let mut tree = Self::at(self.root.clone());
         (tree.snapshot, tree.edits) = (self.snapshot.clone(), edits);
@@ -53,7 +59,7 @@ impl Tree {
             let hash = |bytes: Vec<u8>| {
                 gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &bytes).ok()
             };
-            git.unchanged(path).or_else(|| hash(self.bytes(path).ok()?)) == Some(blob)
+            self.blob_at(path).or_else(|| hash(self.bytes(path).ok()?)) == Some(blob)
         };
         let mut blobs =
             staged.entries.iter().filter(|entry| !matches!(entry.kind, EntryKind::Link | EntryKind::Commit));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::waiver::{Scope, Waiver};
 use crate::policy::{Error, Severity};
 use crate::rules::Finding;
-use crate::source::{File, Span, paths};
+use crate::source::{File, Span, paths, secrets};
 
 /// Read from the checked folder when `--baseline` names no other.
 pub const FILE_NAME: &str = "hookproof-baseline.json";
@@ -30,6 +30,9 @@ struct Entry<'a> {
     severity: Severity,
     #[serde(default)]
     message: String,
+    /// The ways round a guard that are accepted. An entry without any accepts all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    routes: Vec<String>,
 }
 
 pub fn parse(file: &Arc<File>) -> Result<Vec<Waiver>, Error> {
@@ -54,6 +57,7 @@ pub fn parse(file: &Arc<File>) -> Result<Vec<Waiver>, Error> {
                 fingerprint: entry.fingerprint.into(),
                 severity: entry.severity,
                 path: entry.path,
+                routes: entry.routes,
             },
             reason: "it is in the baseline".into(),
             owner: None,
@@ -71,7 +75,8 @@ pub fn text<'a>(findings: impl Iterator<Item = &'a Finding>, base: &Path) -> Str
         rule: finding.rule,
         fingerprint: &finding.fingerprint,
         severity: finding.severity,
-        message: finding.message.replace(&paths::text(base), "."),
+        message: secrets::mask(&finding.message).replace(&paths::text(base), "."),
+        routes: finding.routes.iter().map(|route| secrets::mask(route).into_owned()).collect(),
     };
     let mut findings: Vec<Entry> = findings.map(entry).collect();
     findings.sort();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::comments::Directive;
 use super::lines::Lines;
 use super::waiver::Scope;
-use super::{Review, Unread, Version, Waiver, baseline, lost, relaxed};
+use super::{Review, Unread, Version, Waived, Waiver, baseline, lost, relaxed};
 use crate::policy::{self, Policy};
 use crate::rules::{Analysis, Finding, Project, meta};
 use crate::source::{Edits, Loc, encode};
@@ -26,6 +26,15 @@ impl<'a> Change<'a> {
     pub fn review(&self, mut before: Analysis, analysis: &mut Analysis, waivers: Vec<Finding>) -> Review {
         let old = self.base.review(&mut before);
         let mut review = self.head.review(analysis);
+        // An entry that lists no routes accepts any, but the base shows which of them there were.
+        let has_new_route = |waived: &mut Waived| {
+            let same = |old: &&Waived| old.finding.fingerprint == waived.finding.fingerprint;
+            let is_vague =
+                matches!(&waived.waiver.scope, Scope::Baseline { routes, .. } if routes.is_empty());
+            is_vague
+                && old.waived.iter().find(same).is_some_and(|old| adds_route(&old.finding, &waived.finding))
+        };
+        analysis.findings.extend(review.waived.extract_if(.., has_new_route).map(|waived| waived.finding));
         let all = analysis.findings.len();
         self.drop_inherited(before.findings, &mut analysis.findings);
         review.inherited = Some(all - analysis.findings.len());
@@ -120,9 +129,12 @@ impl<'a> Change<'a> {
         ];
         for alike in likenesses {
             new.retain(|new| {
-                let same = old
-                    .iter()
-                    .position(|old| old.rule == new.rule && old.severity >= new.severity && alike(old, new));
+                let same = old.iter().position(|old| {
+                    old.rule == new.rule
+                        && old.severity >= new.severity
+                        && !adds_route(old, new)
+                        && alike(old, new)
+                });
                 same.map(|at| old.remove(at)).is_none()
             });
         }
@@ -178,12 +190,18 @@ impl<'a> Change<'a> {
     /// Each with words for its finding.
     fn new_baseline_entries(&self) -> Vec<(&Waiver, String)> {
         let entry = |waiver: &'a Waiver| match &waiver.scope {
-            Scope::Baseline { fingerprint, severity, .. } => Some((fingerprint, *severity)),
+            Scope::Baseline { fingerprint, severity, routes, .. } => Some((fingerprint, (*severity, routes))),
             _ => None,
         };
         let old: BTreeMap<_, _> = self.base.config.waivers.iter().filter_map(entry).collect();
         let is_new = |waiver: &&'a Waiver| {
-            entry(waiver).is_some_and(|(print, level)| old.get(print).is_none_or(|old| *old < level))
+            entry(waiver).is_some_and(|(print, (level, routes))| {
+                let accepts_more = |known: &[String]| {
+                    !known.is_empty()
+                        && (routes.is_empty() || routes.iter().any(|route| !known.contains(route)))
+                };
+                old.get(print).is_none_or(|(was, known)| *was < level || accepts_more(known))
+            })
         };
         let described = |waiver: &'a Waiver| match &waiver.scope {
             Scope::Baseline { path, .. } => Some((waiver, format!("a `{}` in `{path}`", waiver.rule))),
@@ -191,4 +209,9 @@ impl<'a> Change<'a> {
         };
         self.head.config.waivers.iter().filter(is_new).filter_map(described).collect()
     }
+}
+
+/// Whether the finding now stands for a way round a guard that it did not.
+fn adds_route(old: &Finding, new: &Finding) -> bool {
+    new.routes.iter().any(|route| !old.routes.contains(route))
 }

@@ -92,13 +92,9 @@ impl<'a> Config<'a> {
     }
 
     pub fn is_on(&self, rule: &str, path: &Path) -> bool {
-        let Choices { select, ignore, .. } = self.choices;
-        let flagged = |list: &[&str]| list.contains(&rule);
-        let stated = |list: &[Stated]| list.iter().any(|named| named.text == rule);
-        let wanted =
-            |policy: &Policy| (policy.select.is_empty() || stated(&policy.select)) && !stated(&policy.ignore);
-        let selected = if select.is_empty() { self.governing(path).all(wanted) } else { flagged(select) };
-        self.root.locks(rule) || (selected && !flagged(ignore))
+        let is_forced = self.root.locks(rule) || !self.choices.select.is_empty();
+        self.choices.selects(rule, self.root)
+            && (is_forced || self.governing(path).all(|policy| wants(policy, rule)))
     }
 
     /// For a `locked` rule only the central policy's excludes count.
@@ -141,4 +137,10 @@ impl<'a> Config<'a> {
         let inside = move |dir: &Path| dir == self.tree.root() || path.starts_with(dir);
         self.policies.iter().filter(move |(dir, _)| inside(dir)).map(|(_, policy)| *policy)
     }
+}
+
+/// Whether the policy's own `select` and `ignore` leave the rule on.
+pub fn wants(policy: &Policy, rule: &str) -> bool {
+    let names = |list: &[Stated]| list.iter().any(|named| named.text == rule);
+    (policy.select.is_empty() || names(&policy.select)) && !names(&policy.ignore)
 }

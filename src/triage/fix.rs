@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::write;
 use crate::rules::{Analysis, Finding, Fix, Repository};
 use crate::settings::Layer;
 use crate::source::{Edits, File, Loc, Span, Tree, encode, machine, paths};
@@ -31,6 +32,13 @@ impl<'a> Fixer<'a> {
         Self { tree, foreign: foreign.collect(), replacements: BTreeMap::new() }
     }
 
+    pub fn can_make(&self, fix: &Fix) -> bool {
+        match fix {
+            Fix::Replace(changes) => self.targets(changes).is_some(),
+            Fix::MakeExecutable(path) => self.writable(path).is_some_and(|real| write::lacks_mode_bit(&real)),
+        }
+    }
+
     /// Adds to `edits`, which the tree already shows, and gives the findings that it fixed.
     /// A fix that overlaps another waits for the next round.
     pub fn apply(mut self, findings: impl Iterator<Item = Finding>, edits: &mut Edits) -> Vec<Finding> {
@@ -52,10 +60,7 @@ impl<'a> Fixer<'a> {
 
     /// Takes all of one fix's changes, or none.
     fn replace(&mut self, changes: &[(Loc, String)]) -> bool {
-        let targets: Option<Vec<PathBuf>> = changes.iter().map(|(loc, _)| self.free(loc)).collect();
-        let Some(targets) = targets.filter(|_| changes.iter().any(|(loc, new)| loc.text() != new)) else {
-            return false;
-        };
+        let Some(targets) = self.targets(changes) else { return false };
         for (real, (loc, new)) in targets.into_iter().zip(changes) {
             let crlf = loc.file.text.contains("\r\n") && !new.contains('\r');
             let (_, spans) =
@@ -63,6 +68,12 @@ impl<'a> Fixer<'a> {
             spans.insert(loc.span, if crlf { new.replace('\n', "\r\n") } else { new.clone() });
         }
         true
+    }
+
+    /// The file to write for each change, if all can be made and some would alter anything.
+    fn targets(&self, changes: &[(Loc, String)]) -> Option<Vec<PathBuf>> {
+        let alters = changes.iter().any(|(loc, new)| loc.text() != new);
+        changes.iter().map(|(loc, _)| self.free(loc)).collect::<Option<_>>().filter(|_| alters)
     }
 
     /// The file to write, if this place may be changed and no other fix touches it.
@@ -79,6 +90,7 @@ impl<'a> Fixer<'a> {
         let real = self.tree.real(path).ok()?;
         let is_foreign = self.foreign.iter().any(|layer| real.starts_with(layer))
             || paths::name(&real) == "managed-settings.json";
-        (real.starts_with(self.tree.root()) && !is_foreign && self.tree.bytes(&real).is_ok()).then_some(real)
+        let is_ours = real.starts_with(self.tree.root()) && !is_foreign;
+        (is_ours && self.tree.bytes(&real).is_ok() && write::is_writable(&real)).then_some(real)
     }
 }

@@ -21,7 +21,7 @@ pub use fix::Fixer;
 pub use protection::newly_refused;
 pub use waiver::{Waived, Waiver};
 
-use crate::policy::{Error, Reviewed, Severity};
+use crate::policy::{Error, Policy, Reviewed, Severity};
 use crate::probe::cover::{self, Tried};
 use crate::rules::{Analysis, Finding, Project, Repository, Rule};
 use crate::settings::Hook;
@@ -43,6 +43,7 @@ pub struct Choices {
 
 /// One version of a repository, with its projects and the configuration that judges their findings.
 pub struct Version<'a> {
+    repository: &'a Repository<'a>,
     tree: &'a Tree,
     projects: &'a [Project<'a>],
     config: Config<'a>,
@@ -71,12 +72,21 @@ pub struct Unread {
     pub fails: bool,
 }
 
-/// Whether a file that the analysis has read holds a `hookproof: ignore` comment.
-pub fn has_ignore_comments(tree: &Tree) -> bool {
-    tree.files_read().iter().flat_map(comments::directives).any(|comment| comment.verb != "fail-open")
+/// Whether a file that the analysis has read holds a `hookproof: ignore` comment that fits none of `findings`.
+pub fn has_idle_comment(tree: &Tree, findings: &[Finding]) -> bool {
+    let comments: Vec<_> = tree.files_read().iter().flat_map(comments::directives).collect();
+    let mut waivers = comments.iter().flat_map(Waiver::of_comment).flatten();
+    waivers.any(|waiver| !findings.iter().any(|finding| waiver.matches(finding)))
 }
 
 impl Choices {
+    /// Whether the rule runs, by the flags and the policy of the checked folder.
+    pub fn selects(&self, rule: &str, root: &Policy) -> bool {
+        let selected =
+            if self.select.is_empty() { config::wants(root, rule) } else { self.select.contains(&rule) };
+        root.locks(rule) || (selected && !self.ignore.contains(&rule))
+    }
+
     pub fn baseline_in(&self, dir: &Path) -> PathBuf {
         self.baseline.clone().unwrap_or_else(|| dir.join(baseline::FILE_NAME))
     }
@@ -85,11 +95,16 @@ impl Choices {
 impl<'a> Version<'a> {
     /// Only once the rules have run: comments are looked for in the files that they read.
     pub fn new(
-        repository: &Repository<'a>,
+        repository: &'a Repository<'a>,
         projects: &'a [Project<'a>],
         choices: &'a Choices,
     ) -> Result<Self, Error> {
-        Ok(Self { tree: repository.tree, projects, config: Config::new(repository, projects, choices)? })
+        Ok(Self {
+            repository,
+            tree: repository.tree,
+            projects,
+            config: Config::new(repository, projects, choices)?,
+        })
     }
 
     /// Leaves in `analysis` the findings that count.
@@ -102,6 +117,7 @@ impl<'a> Version<'a> {
         let mut review = Review { invariants, ..Review::default() };
         analysis.findings.extend(unused);
         analysis.findings = config.sift(std::mem::take(&mut analysis.findings), &mut review.waived);
+        self.drop_hopeless_fixes(analysis);
         analysis.gaps.retain(|gap| !config.excludes(gap.loc.path(), false));
         for gap in std::mem::take(&mut analysis.gaps) {
             if let Some(entry) = config.review_of(&gap, self.projects) {
@@ -114,6 +130,27 @@ impl<'a> Version<'a> {
             analysis.gaps.push(gap);
         }
         review
+    }
+
+    /// A finding is fixable only if `--fix` would really change the file.
+    fn drop_hopeless_fixes(&self, analysis: &mut Analysis) {
+        if analysis.findings.iter().any(|finding| finding.fix.is_some()) {
+            let fixer = Fixer::new(self.repository, analysis);
+            analysis
+                .findings
+                .iter_mut()
+                .for_each(|finding| _ = finding.fix.take_if(|fix| !fixer.can_make(fix)));
+        }
+    }
+
+    /// Whether some waiver names the rule.
+    pub fn waives(&self, rule: &str) -> bool {
+        self.config.waivers.iter().any(|waiver| waiver.rule == rule)
+    }
+
+    /// Has `other` read the files in which this version has comments, so that it knows its own there.
+    pub fn show_commented_files(&self, other: &Tree) {
+        self.config.comments.iter().for_each(|comment| _ = other.read(comment.loc.path()));
     }
 
     fn has_hook(&self, hook: &Hook) -> bool {
@@ -134,7 +171,7 @@ impl Review {
     /// Applies the policy, the comments and the baseline, and leaves in `analysis` the findings that count.
     pub fn of<'a>(
         analysis: &mut Analysis,
-        repository: &Repository<'a>,
+        repository: &'a Repository<'a>,
         projects: &'a [Project<'a>],
         choices: &'a Choices,
     ) -> Result<Self, Error> {

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use super::comments::{Directive, Terms};
 use crate::policy::{Glob, Severity, Suppression};
 use crate::rules::Finding;
-use crate::source::Loc;
+use crate::source::{Loc, secrets};
 
 #[derive(Clone, Debug)]
 pub struct Waiver {
@@ -27,8 +27,8 @@ pub enum Scope {
     Policy { below: Option<PathBuf>, path: Option<Glob>, fingerprint: Option<String> },
     /// Lines of the comment's own file.
     Comment(RangeInclusive<usize>),
-    /// One finding, for as long as it gets no worse.
-    Baseline { fingerprint: String, severity: Severity, path: String },
+    /// One finding, for as long as it gets no worse and gains no route.
+    Baseline { fingerprint: String, severity: Severity, path: String, routes: Vec<String> },
 }
 
 /// A finding that is accepted. It fails no gate, and an audit still shows it.
@@ -94,8 +94,11 @@ impl Waiver {
                 Scope::Comment(lines) => {
                     finding.places().any(|loc| loc.path() == self.loc.path() && lines.contains(&loc.line()))
                 }
-                Scope::Baseline { fingerprint, severity, .. } => {
-                    *fingerprint == finding.fingerprint && finding.severity <= *severity
+                Scope::Baseline { fingerprint, severity, routes, .. } => {
+                    let is_known = |route: &String| routes.iter().any(|known| *known == secrets::mask(route));
+                    *fingerprint == finding.fingerprint
+                        && finding.severity <= *severity
+                        && (routes.is_empty() || finding.routes.iter().all(is_known))
                 }
             }
     }

@@ -38,6 +38,9 @@ pub struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Also write the findings to a file, as in `sarif=hookproof.sarif`. May be repeated
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = report, conflicts_with_all = ["diff", "write_baseline"])]
+    pub report: Vec<(Format, PathBuf)>,
     /// Show findings of this severity and worse
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "warning")]
     pub min_severity: Severity,
@@ -76,6 +79,16 @@ pub struct Args {
     pub diff: bool,
     #[command(flatten)]
     pub layers: Layers,
+}
+
+fn report(text: &str) -> Result<(Format, PathBuf), String> {
+    let (name, path) =
+        text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("write it as FORMAT=FILE")?;
+    match clap::ValueEnum::from_str(name, false) {
+        Ok(Format::Github) => Err("annotations work only on standard output; use `--format github`".into()),
+        Ok(format) => Ok((format, path.into())),
+        Err(_) => Err(format!("`{name}` is none of text, json, sarif, gitlab and markdown")),
+    }
 }
 
 impl Args {

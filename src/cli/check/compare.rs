@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Args, analysed};
+use super::{Args, Plan, analysed};
 use crate::cli::Error;
 use crate::cli::options::Opened;
 use crate::policy::Policy;
-use crate::rules::Analysis;
-use crate::source::Tree;
+use crate::rules::{Analysis, Rule};
+use crate::source::{FETCH, Tree, paths};
 use crate::triage::{Change, Choices, Review, Version};
 
 pub fn against(
@@ -16,7 +16,7 @@ pub fn against(
     args: &Args,
     choices: &Choices,
 ) -> Result<(Analysis, Review), Error> {
-    let base = open_base(head.tree.base(revision)?, head, args)?;
+    let base = open_base(head.tree.base(revision)?.beside(&head.tree), head, args)?;
     let baseline = choices.baseline_in(head.tree.root());
     if !baseline.starts_with(head.tree.root())
         && head.tree.checkout().is_some_and(|top| baseline.starts_with(top))
@@ -26,36 +26,48 @@ pub fn against(
                 .into(),
         );
     }
-    // A change must be able to mend a baseline that the base cannot read.
-    let without_baseline = Choices { no_baseline: true, ..choices.clone() };
-    analysed(&base, args, |repository, projects, before| {
-        let old = Version::new(repository, projects, choices)
-            .or_else(|_| Version::new(repository, projects, &without_baseline))?;
-        let result = analysed(head, args, |repository, projects, mut analysis| {
-            let new = Version::new(repository, projects, choices)?;
+    let result = analysed(head, args, Plan::of(choices), |repository, projects, analysis| {
+        let new = Version::new(repository, projects, choices)?;
+        new.show_commented_files(&base.tree);
+        // The base's findings serve only to tell which of the head's are old.
+        let found: Vec<&str> = analysis.findings.iter().map(|finding| finding.rule).collect();
+        let has_gaps = !analysis.gaps.is_empty();
+        let needs = |stage: &str, rule: &Rule| {
+            args.base_config
+                || found.contains(&rule.id)
+                || new.waives(rule.id)
+                || (has_gaps && stage == "cover")
+        };
+        let plan = Plan { choices, needs: &needs, other: Some((repository, projects)) };
+        analysed(&base, args, plan, |base_repository, base_projects, before| {
+            // A change must be able to mend a baseline that the base cannot read.
+            let without_baseline = Choices { no_baseline: true, ..choices.clone() };
+            let old = Version::new(base_repository, base_projects, choices)
+                .or_else(|_| Version::new(base_repository, base_projects, &without_baseline))?;
             let change = Change::new(&old, &new);
             let waivers = change.waivers();
-            let Some(edits) =
-                args.base_config.then(|| change.base_config()).filter(|edits| !edits.content.is_empty())
-            else {
+            let judged = |change: &Change, mut analysis| {
                 let review = change.review(before, &mut analysis, waivers);
-                return Ok((analysis, review));
+                Ok((analysis, review))
             };
-            analysed(
-                &args.layers.with(head.tree.edited(edits))?,
-                args,
-                |repository, projects, mut analysis| {
-                    let new = Version::new(repository, projects, choices)?;
-                    let review = Change::new(&old, &new).review(before, &mut analysis, waivers);
-                    Ok((analysis, review))
-                },
-            )
-        });
-        match base.tree.shortfall().filter(|_| head.tree.shortfall().is_none()) {
-            Some(cause) => Err(format!("cannot read `{revision}`: {cause}").into()),
-            None => result,
+            match args.base_config.then(|| change.base_config()).filter(|edits| !edits.content.is_empty()) {
+                None => judged(&change, analysis),
+                Some(edits) => {
+                    let edited = args.layers.with(head.tree.edited(edits).beside(&head.tree))?;
+                    analysed(&edited, args, plan, |repository, projects, analysis| {
+                        judged(&Change::new(&old, &Version::new(repository, projects, choices)?), analysis)
+                    })
+                }
+            }
+        })
+    });
+    match base.tree.lacks_changed(&head.tree).first() {
+        Some(path) => {
+            let (path, way_out) = (paths::relative(path, head.tree.root()), FETCH.replace("BASE", revision));
+            Err(format!("this partial clone lacks files of `{revision}` that have changed since, such as {path}; {way_out}").into())
         }
-    })
+        None => result,
+    }
 }
 
 /// A change must be able to mend a policy that the base cannot read, unless only the base's counts.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Args, analysed, top};
+use super::{Args, Plan, analysed, top};
 use crate::cli::options::tree_at;
 use crate::cli::{Error, Status, output};
 use crate::decide::clip;
@@ -16,7 +16,7 @@ use crate::triage::{self, Choices, Fixer, Review, write};
 const ROUNDS: usize = 10;
 
 #[derive(Default)]
-struct Plan {
+struct Fixes {
     edits: Edits,
     fixed: Vec<Finding>,
     /// Guards that start to refuse, each with a call.
@@ -25,25 +25,25 @@ struct Plan {
 
 /// Writes the fixes, and gives the tree as it then is.
 pub fn apply(args: &Args, choices: &Choices, tree: &Tree, terminal: &Terminal) -> Result<Tree, Error> {
-    let plan = Plan::new(args, choices, tree)?;
+    let fixes = Fixes::new(args, choices, tree)?;
     let failed = |path: &PathBuf, cause| format!("cannot write {}: {cause}", path.display());
-    for (path, bytes) in &plan.edits.content {
+    for (path, bytes) in &fixes.edits.content {
         write::replace(path, bytes).map_err(|cause| failed(path, cause))?;
     }
-    for path in &plan.edits.executable {
+    for path in &fixes.edits.executable {
         write::make_executable(path).map_err(|cause| failed(path, cause))?;
     }
-    plan.tell("Fixed", terminal);
+    fixes.tell("Fixed", terminal);
     let after = tree_at(tree.root())?;
     for path in
-        plan.edits.executable.iter().filter(|path| after.stat(path).is_ok_and(|stat| !stat.executable))
+        fixes.edits.executable.iter().filter(|path| after.stat(path).is_ok_and(|stat| !stat.executable))
     {
         output::warn(&format!(
             "Stage the mode bit, or it stays broken as committed: git add --chmod=+x '{}'",
             terminal.path(path)
         ));
     }
-    Ok(after.edited(Edits { executable: plan.edits.executable, ..Edits::default() }))
+    Ok(after.edited(Edits { executable: fixes.edits.executable, ..Edits::default() }))
 }
 
 pub fn preview(
@@ -55,39 +55,47 @@ pub fn preview(
     let mut status = Status::Passed;
     for dir in dirs {
         let tree = tree_at(dir)?;
-        let plan = Plan::new(args, choices, &tree)?;
-        output::print(&ci::diff::render(&tree, &plan.edits, &top(dir, terminal)))?;
-        plan.tell("Would fix", terminal);
-        if !plan.fixed.is_empty() {
+        let fixes = Fixes::new(args, choices, &tree)?;
+        output::print(&ci::diff::render(&tree, &fixes.edits, &top(dir, terminal)))?;
+        fixes.tell("Would fix", terminal);
+        if !fixes.fixed.is_empty() {
             status = Status::Failed;
         }
     }
     Ok(status)
 }
 
-impl Plan {
+impl Fixes {
     fn new(args: &Args, choices: &Choices, tree: &Tree) -> Result<Self, Error> {
         let open = |edits: &Edits| args.layers.with(tree.edited(edits.clone()));
-        let mut plan = Self::default();
+        let mut fixes = Self::default();
         for _ in 0..ROUNDS {
-            let fixed = analysed(&open(&plan.edits)?, args, |repository, projects, mut analysis| {
-                Review::of(&mut analysis, repository, projects, choices)?;
-                let fixer = Fixer::new(repository, &analysis);
-                let shown =
-                    analysis.findings.into_iter().filter(|finding| finding.severity >= args.min_severity);
-                Ok(fixer.apply(shown, &mut plan.edits))
-            })?;
+            let fixed = analysed(
+                &open(&fixes.edits)?,
+                args,
+                Plan::of(choices),
+                |repository, projects, mut analysis| {
+                    Review::of(&mut analysis, repository, projects, choices)?;
+                    let fixer = Fixer::new(repository, &analysis);
+                    let shown =
+                        analysis.findings.into_iter().filter(|finding| finding.severity >= args.min_severity);
+                    Ok(fixer.apply(shown, &mut fixes.edits))
+                },
+            )?;
             if fixed.is_empty() {
                 break;
             }
-            plan.fixed.extend(fixed);
+            fixes.fixed.extend(fixed);
         }
-        if !plan.fixed.is_empty() {
-            plan.woken = analysed(&open(&Edits::default())?, args, |_, before, _| {
-                analysed(&open(&plan.edits)?, args, |_, after, _| Ok(triage::newly_refused(before, after)))
+        if !fixes.fixed.is_empty() {
+            let no_rule = Plan { needs: &|_, _| false, ..Plan::of(choices) };
+            fixes.woken = analysed(&open(&Edits::default())?, args, no_rule, |_, before, _| {
+                analysed(&open(&fixes.edits)?, args, no_rule, |_, after, _| {
+                    Ok(triage::newly_refused(before, after))
+                })
             })?;
         }
-        Ok(plan)
+        Ok(fixes)
     }
 
     /// On standard error, which leaves standard output to the report or the diff.

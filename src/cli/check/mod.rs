@@ -1,5 +1,7 @@
 //! `hookproof check`
 
+mod above;
+mod analyse;
 mod args;
 mod compare;
 mod fix;
@@ -10,12 +12,12 @@ pub use args::Args;
 
 use super::options::{Opened, project_of, tree_at};
 use super::{Error, Status, output};
-use crate::policy::{Policy, Severity};
 use crate::report::check::Report;
 use crate::report::terminal::{Terminal, count};
 use crate::report::{self, ci};
-use crate::rules::{Analysis, Project, Repository};
-use crate::triage::{self, Choices, Review, baseline, write};
+use crate::rules::Analysis;
+use crate::triage::{Choices, Review, baseline, write};
+use analyse::{Plan, analysed};
 use args::Format;
 
 pub fn run(args: &Args) -> Result<Status, Error> {
@@ -28,6 +30,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     }
     let base = if let [only] = dirs.as_slice() { only } else { &terminal.base };
     let mut report = Report::new(base, args.min_severity);
+    let mut hints = Vec::new();
     for dir in &dirs {
         let mut tree = tree_at(dir)?;
         if args.staged {
@@ -44,13 +47,23 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         if args.write_baseline {
             write_baseline(args, &choices, dir, &analysis, &terminal)?;
         }
+        hints.extend(above::hint(&opened.tree, &analysis, &terminal));
         report.add(analysis);
         report.review.add(review);
     }
     if args.write_baseline {
         return Ok(Status::Passed);
     }
-    output::print(&render(args.format, &report, &terminal))?;
+    let text = render(args.format, &report, &terminal);
+    match args.format {
+        Format::Github => output::print_commands(&text)?,
+        Format::Text => output::print(&hints.drain(..).fold(text, |text, hint| text + &hint + "\n"))?,
+        _ => output::print(&text)?,
+    }
+    hints.iter().for_each(|hint| output::warn(hint));
+    for (format, path) in &args.report {
+        output::save(path, &render(*format, &report, &Terminal { colour: false, ..terminal.clone() }))?;
+    }
     let failed = report.analysis.findings.iter().any(|finding| finding.severity >= args.fail_on)
         || report.review.unread.iter().any(|unread| unread.fails);
     Ok(if failed { Status::Failed } else { Status::Passed })
@@ -65,48 +78,10 @@ fn folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 }
 
 fn check(opened: &Opened, args: &Args, choices: &Choices) -> Result<(Analysis, Review), Error> {
-    analysed(opened, args, |repository, projects, mut analysis| {
+    analysed(opened, args, Plan::of(choices), |repository, projects, mut analysis| {
         let review = Review::of(&mut analysis, repository, projects, choices)?;
         Ok((analysis, review))
     })
-}
-
-/// Runs the rules, and lends what they ran on.
-fn analysed<T>(
-    opened: &Opened,
-    args: &Args,
-    then: impl for<'a> FnOnce(&'a Repository<'a>, &'a [Project<'a>], Analysis) -> Result<T, Error>,
-) -> Result<T, Error> {
-    // The process is about to end, which frees everything much sooner.
-    let is_last = args.paths.len() <= 1 && !args.fix;
-    let (mut own_repository, mut own_units) = (None, None);
-    let repository = held(opened.repository(), &mut own_repository, is_last);
-    let units = held(repository.units(), &mut own_units, is_last);
-    let analyse = |notes: bool| {
-        let mut projects = repository.projects(units);
-        for project in &mut projects {
-            project.wants_notes =
-                notes || [project.policy, &opened.policy].into_iter().any(Policy::ranks_or_waives);
-        }
-        let analysis = Analysis::of(repository, &projects);
-        (projects, analysis)
-    };
-    let notes = args.min_severity.min(args.fail_on) == Severity::Note;
-    let (mut projects, mut analysis) = analyse(notes);
-    // A comment may be there for a note, and would otherwise look unused.
-    if !notes && triage::has_ignore_comments(&opened.tree) {
-        (projects, analysis) = analyse(true);
-    }
-    let result = then(repository, &projects, analysis);
-    if is_last {
-        std::mem::forget(projects);
-    }
-    result
-}
-
-/// `value`, kept in `slot` or else `for_ever`.
-fn held<T>(value: T, slot: &mut Option<T>, for_ever: bool) -> &T {
-    if for_ever { Box::leak(Box::new(value)) } else { slot.insert(value) }
 }
 
 fn write_baseline(

@@ -7,6 +7,7 @@ use similar::TextDiff;
 
 use crate::report::excerpt::secrets;
 use crate::report::terminal::plain;
+use crate::source::secrets::HIDDEN;
 use crate::source::{Edits, Encoding, File, Tree, decode, paths};
 
 /// `tree` is as it was before the edits. Paths start at `top`.
@@ -17,6 +18,10 @@ pub fn render(tree: &Tree, edits: &Edits, top: &Path) -> String {
     let mut text = String::new();
     for path in changed {
         let name = plain(&paths::relative(path, top)).into_owned();
+        if edits.content.contains_key(path) && tree.read(path).is_ok_and(|file| file.private) {
+            text += &format!("# {name} changes too. Git does not track it, so it is not shown.\n");
+            continue;
+        }
         text += &format!("diff --git a/{name} b/{name}\n");
         if edits.executable.contains(path) {
             text += "old mode 100644\nnew mode 100755\n";
@@ -51,7 +56,7 @@ fn masked(file: &File, line: Range<usize>) -> String {
     for secret in secrets(file, line.clone()).into_iter().rev().take_while(|secret| secret.end > line.start) {
         let within = secret.start.max(line.start) - line.start..secret.end.min(line.end) - line.start;
         if text.get(within.clone()).is_some() {
-            text.replace_range(within, "***");
+            text.replace_range(within, HIDDEN);
         }
     }
     text

@@ -1,5 +1,6 @@
 //! A git checkout, read as data: no program is started, and nothing in it can point us elsewhere.
 
+mod folders;
 mod objects;
 mod snapshot;
 
@@ -13,9 +14,9 @@ use gix::bstr::{BStr, ByteSlice};
 use gix::index::entry::{Flags, Mode};
 use gix::index::{Entry, decode};
 
-pub use snapshot::Snapshot;
+pub use snapshot::{FETCH, Snapshot};
 
-use super::{limits, machine, paths};
+use super::{limits, machine};
 
 /// Why history or the index cannot be read, and what to do about it.
 #[derive(Clone, Debug)]
@@ -40,26 +41,8 @@ pub struct Git {
 }
 
 impl Git {
-    /// `None` when `top` has no `.git`. A `.git` file may lead inside `root`, or to a worktree's own folder.
-    pub fn open(top: &Path, root: &Path) -> Option<Result<Self, GitError>> {
-        let dot = top.join(".git");
-        let kind = fs::symlink_metadata(&dot).ok()?.file_type();
-        let own = if kind.is_dir() { Some(dot.clone()) } else { pointer(&dot, "gitdir:") };
-        let folders = own.and_then(|dir| {
-            if fs::symlink_metadata(dir.join("commondir")).is_err() {
-                return (kind.is_dir() || dir.starts_with(root)).then(|| (dir.clone(), dir));
-            }
-            // Only the repository that made a worktree can point back at it.
-            let common = pointer(&dir.join("commondir"), "")?;
-            let genuine =
-                dir.parent()? == common.join("worktrees") && pointer(&dir.join("gitdir"), "")? == dot;
-            genuine.then_some((dir, common))
-        });
-        let git =
-            folders.map(|(dir, common)| Self { top: top.to_owned(), dir, common, index: OnceLock::new() });
-        Some(git.ok_or_else(|| {
-            GitError(format!("{} leads outside the repository and is not followed", paths::text(&dot)))
-        }))
+    fn new(top: &Path, dir: PathBuf, common: PathBuf) -> Self {
+        Self { top: top.to_owned(), dir, common, index: OnceLock::new() }
     }
 
     pub fn is_copy_of(&self, other: &Self) -> bool {
@@ -87,16 +70,43 @@ impl Git {
         [Mode::FILE, Mode::FILE_EXECUTABLE].contains(&mode).then_some(mode == Mode::FILE_EXECUTABLE)
     }
 
+    /// Whether the index can be read, and speaks for this folder. One that it has no file of is no part of it.
+    pub fn manages(&self, folder: &Path) -> bool {
+        self.index().is_some() && (self.top.starts_with(folder) || self.tracks(folder))
+    }
+
+    pub fn is_submodule(&self, folder: &Path) -> bool {
+        self.entry(folder).is_some_and(|entry| entry.mode == Mode::COMMIT)
+    }
+
+    /// The staged submodules, each with its commit.
+    pub fn submodules(&self) -> Vec<(PathBuf, gix::ObjectId)> {
+        let Some(index) = self.index() else { return Vec::new() };
+        let links = index.entries().iter().filter(|entry| entry.mode == Mode::COMMIT);
+        links.filter_map(|entry| Some((snapshot::child(&self.top, entry.path(index))?, entry.id))).collect()
+    }
+
+    /// Whether some staged files are left out of the work tree on purpose.
+    pub fn is_sparse(&self) -> bool {
+        self.index().is_some_and(|index| {
+            index.entries().iter().any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
+        })
+    }
+
     /// The blob that the file on disk holds, if its size and time show that it has not changed since staging.
     pub fn unchanged(&self, path: &Path) -> Option<gix::ObjectId> {
-        let (entry, meta) = (self.entry(path)?, fs::symlink_metadata(path).ok()?);
-        let changed = meta.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        let staged = entry.stat.mtime;
+        let entry = self.as_staged(path)?;
         // A write in the same second as the index's own may have left the time as it was.
-        let settled = i64::from(staged.secs) < self.index()?.timestamp().unix_seconds();
+        (i64::from(entry.stat.mtime.secs) < self.index()?.timestamp().unix_seconds()).then_some(entry.id)
+    }
+
+    /// The file's entry, if that has its size and time.
+    fn as_staged(&self, path: &Path) -> Option<&Entry> {
+        let (entry, meta) = (self.entry(path)?, fs::symlink_metadata(path).ok()?);
+        let (changed, staged) = (meta.modified().ok()?.duration_since(UNIX_EPOCH).ok()?, entry.stat.mtime);
         let same = (changed.as_secs(), changed.subsec_nanos(), meta.len())
             == (staged.secs.into(), staged.nsecs, entry.stat.size.into());
-        (settled && same).then_some(entry.id)
+        same.then_some(entry)
     }
 
     fn entry(&self, path: &Path) -> Option<&Entry> {
@@ -107,6 +117,7 @@ impl Git {
     /// `None` when it is damaged. A new repository has an empty one.
     fn index(&self) -> Option<&gix::index::File> {
         let load = || {
+            self.check_objects().ok()?;
             // During `git commit -a`, what is being committed is in an index that git names.
             let named = machine::var("GIT_INDEX_FILE").and_then(|path| fs::canonicalize(path).ok());
             let path =
@@ -140,11 +151,4 @@ pub fn name_in<'a>(folder: &Path, path: &'a Path) -> Option<Cow<'a, BStr>> {
 pub fn plain_file(path: &Path) -> Option<Vec<u8>> {
     let meta = fs::symlink_metadata(path).ok()?;
     (meta.is_file() && meta.len() <= limits::FILE_BYTES).then(|| fs::read(path).ok())?
-}
-
-/// Where a file that holds one path leads.
-fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let bytes = plain_file(file)?;
-    let written = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii().to_path().ok()?;
-    fs::canonicalize(file.parent()?.join(written)).ok()
 }

@@ -6,11 +6,7 @@ use std::fmt::Display;
 use gix::{ObjectId, Repository};
 
 use super::{Git, GitError};
-use crate::source::paths;
 
-/// What is read of git's folder to find a commit and its files.
-const READ: [&str; 8] =
-    ["HEAD", "config", "config.worktree", "packed-refs", "shallow", "refs", "logs", "objects"];
 const DEEPEN: &str = "fetch the history with `git fetch --unshallow`, or set `fetch-depth: 0` on \
                       `actions/checkout` (`GIT_DEPTH: 0` on GitLab)";
 
@@ -24,25 +20,6 @@ pub fn damaged(cause: impl Display) -> GitError {
 }
 
 impl Git {
-    /// Fails if reading history would lead out of the repository, or into a FIFO or device.
-    pub fn vet(&self) -> Result<(), GitError> {
-        let borrowed = super::plain_file(&self.common.join("objects/info/alternates"));
-        if borrowed.is_some_and(|list| !list.trim_ascii().is_empty()) {
-            let advice = "run `git repack -a -d` and remove `.git/objects/info/alternates`";
-            return Err(GitError(format!(
-                "this clone borrows objects from another, which is not read; {advice}"
-            )));
-        }
-        let linked = Some(&self.dir).filter(|dir| **dir != self.common);
-        let starts = linked.into_iter().chain([&self.common]).flat_map(|dir| READ.map(|name| dir.join(name)));
-        let mut entries =
-            starts.flat_map(|start| walkdir::WalkDir::new(start).follow_root_links(false)).flatten();
-        match entries.find(|entry| !entry.file_type().is_file() && !entry.file_type().is_dir()) {
-            Some(odd) => Err(damaged(format!("{} is not a regular file", paths::text(odd.path())))),
-            None => Ok(()),
-        }
-    }
-
     /// Only after [`Self::vet`].
     pub(super) fn with<T>(
         &self,
@@ -54,7 +31,10 @@ impl Git {
                 None => {
                     // Isolated: no environment, no configuration of this machine, and no `include`.
                     let options = gix::open::Options::isolated().open_path_as_is(true);
-                    options.open(&self.dir).map_err(damaged)?
+                    let mut repository = options.open(&self.dir).map_err(damaged)?;
+                    // A partial clone lacks many objects, and each miss would list the packs again.
+                    repository.objects.refresh_never();
+                    repository
                 }
             };
             read(open.insert(repository))
@@ -63,6 +43,7 @@ impl Git {
 
     /// `None` before the first commit.
     pub fn head(&self) -> Result<Option<ObjectId>, GitError> {
+        self.check_references()?;
         self.with(|repository| Ok(repository.head().map_err(damaged)?.id().map(gix::Id::detach)))
     }
 

@@ -94,6 +94,49 @@ fn managed_user_linked_and_waived_files_are_left_alone() {
 }
 
 #[test]
+fn what_cannot_be_fixed_is_not_called_fixable() {
+    let is_fixable = |repo: &Repo| {
+        let report = repo.report_with("");
+        assert_ne!(report["findings"], json!([]));
+        report["findings"].as_array().unwrap().iter().any(|finding| finding["fixable"] == true)
+    };
+    let (repo, text) = (guarded("exit 2"), settings("bash", START, 30));
+    assert!(is_fixable(repo.file(SETTINGS, &text)));
+    let latin1: Vec<u8> = text.chars().map(|c| c as u8).collect();
+    assert!(!is_fixable(repo.file(SETTINGS, latin1)));
+    // Only the index lacks the mode bit, and `--fix` stages nothing.
+    let repo = guarded("exit 2");
+    assert!(!is_fixable(repo.commit_all().must_git(&format!("update-index --chmod=-x {GUARD}"))));
+    assert_eq!(repo.check_with("--fix").status, 1);
+}
+
+#[test]
+fn a_fix_stages_nothing_and_keeps_the_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let (repo, owner) =
+        (dormant(), |path| std::fs::metadata(path).map(|meta| (meta.uid(), meta.gid())).unwrap());
+    let path = repo.commit_all().root.join(SETTINGS);
+    // Only root can give the file away. For anyone else it stays their own.
+    chown(&path, Some(4321), Some(4321)).ok();
+    let before = owner(&path);
+    repo.check_with("--fix");
+    assert_eq!(owner(&path), before);
+    assert_eq!(repo.try_git("status --porcelain").stdout, format!(" M {GUARD}\n M {SETTINGS}\n"));
+}
+
+#[test]
+fn a_fix_that_is_killed_while_it_writes_leaves_nothing_behind() {
+    let repo = dormant();
+    repo.commit_all();
+    // The first byte written to a file ends the process with SIGXFSZ.
+    let ran = feed(
+        repo.program("sh").args(["-c", "ulimit -c 0; ulimit -f 0; exec hookproof check --isolated --fix"]),
+        "",
+    );
+    assert_eq!((ran.status, repo.try_git("status --porcelain").stdout.as_str()), (-1, ""));
+}
+
+#[test]
 fn no_fix_adds_an_error_to_any_case() {
     let mut fixed = 0;
     for case in std::fs::read_dir(crate::support::testdata("cases")).unwrap().flatten() {

@@ -1,6 +1,7 @@
 //! Adopting the check: waivers, changes, formats, fixes, and the files that ship for CI.
 
 mod change;
+mod checkouts;
 mod fix;
 mod formats;
 mod input;
@@ -68,7 +69,7 @@ impl Repo {
         self
     }
 
-    fn commit_all(&self) -> &Self {
+    pub fn commit_all(&self) -> &Self {
         self.must_git("init -q -b main").must_git("add -A").must_git("commit -q --allow-empty -m step")
     }
 

@@ -37,8 +37,12 @@ fn a_git_hook_sees_what_commit_all_is_about_to_commit() {
 }
 
 fn action(repo: &Repo, base: &str) -> Ran {
+    action_of("hookproof", repo, base)
+}
+
+fn action_of(binary: &str, repo: &Repo, base: &str) -> Ran {
     let inputs = [
-        ("BINARY", "hookproof"),
+        ("BINARY", binary),
         ("PATH", "."),
         ("BASE", base),
         ("BASE_CONFIG", "true"),
@@ -67,6 +71,38 @@ fn the_action_annotates_summarises_and_fails() {
     assert!(repo.text_of("../summary.md").contains("`protection-lost`"));
     assert!(repo.text_of("../report.sarif").contains("\"ruleId\": \"protection-lost\""));
     assert_eq!(action(&repo, "origin/none").status, 2);
+}
+
+#[test]
+fn the_action_analyses_once_and_takes_a_first_push() {
+    let repo = guarded("exit 2");
+    repo.script("../bin/counting", "#!/bin/sh\necho run >> ../runs\nexec hookproof \"$@\"\n");
+    assert_eq!(action_of("../bin/counting", repo.commit_all(), &"0".repeat(40)).status, 0);
+    assert_eq!(repo.text_of("../runs"), "run\n");
+    assert!(
+        repo.text_of("../summary.md").contains("hookproof")
+            && repo.text_of("../report.sarif").contains("runs")
+    );
+}
+
+#[test]
+fn the_gitlab_sample_reports_only_what_a_merge_request_brings() {
+    let sample = std::fs::read_to_string(project_file("examples/ci/gitlab.yml")).unwrap();
+    let script = sample.lines().find_map(|line| line.trim().strip_prefix("- hookproof")).unwrap();
+    let repo = guarded("exit 2");
+    repo.file("old/.claude/settings.json", "{,}").commit_all();
+    let job = |base: &str| {
+        let mut shell = repo.program("sh");
+        let ran = feed(
+            shell.args(["-c", &format!("hookproof{script}")]).env("CI_MERGE_REQUEST_DIFF_BASE_SHA", base),
+            "",
+        );
+        let report: Vec<Value> = serde_json::from_str(&repo.text_of("hookproof.json")).unwrap();
+        (ran.status, report.len())
+    };
+    assert_eq!(job(""), (0, 0));
+    repo.script(GUARD, "#!/bin/sh\n").commit_all();
+    assert_eq!(job("HEAD~1"), (1, 1));
 }
 
 #[test]

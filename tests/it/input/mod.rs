@@ -4,6 +4,7 @@ mod limits;
 mod nesting;
 mod outside;
 mod printing;
+mod secrets;
 
 use serde_json::{Value, json};
 
@@ -32,6 +33,7 @@ const COMMANDS: &[&str] = &[
     "graph --format json",
     "audit .",
     "audit . --format json",
+    "audit . --format html",
     "init --print",
 ];
 
