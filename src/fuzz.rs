@@ -82,6 +82,8 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             entry: &Entry::Shell(File::loose(command)),
             payload: PAYLOAD,
             cwd: tree.root(),
+            project: tree.root(),
+            after_work: false,
             env: &Env::new(),
             world: &World::past_launch_faults(),
             timeout: 60.0,

@@ -85,6 +85,8 @@ impl<'a> Runner<'a> {
             entry,
             payload: text,
             cwd: payload.cwd(),
+            project: &self.settings.dir,
+            after_work: !(hook.event.is_tool() && hook.event.block == Block::Prevents),
             env: self.env(hook),
             world,
             timeout: hook.timeout,

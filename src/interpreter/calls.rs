@@ -42,12 +42,15 @@ pub struct Calls {
     changes: usize,
     /// A digest of each distinct call, with its variables and the changes before it.
     made: Vec<(u64, (u64, usize))>,
+    pub http_status: Option<u16>,
 }
 
 impl Run<'_> {
     /// Whether a program or third-party module is installed.
     pub fn needs(&mut self, program: &str, loc: &Loc) -> bool {
-        let present = !self.job.world.without.iter().any(|absent| absent == program);
+        let stated = self.closed().and_then(|world| world.programs.get(program));
+        let present = !self.job.world.without.iter().any(|absent| absent == program)
+            && !stated.is_some_and(|stated| stated.missing);
         self.note(Act::Needs { program: program.to_owned(), present }, loc);
         present
     }
@@ -72,6 +75,14 @@ impl Run<'_> {
         }
         let enclosing = (self.deadline < self.job.timeout).then_some(self.deadline - self.seconds);
         self.note(Act::Call { argv: argv.to_vec(), limit: limit.or(enclosing) }, loc);
+        if let ["http", method, url] = argv.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            let stated = self.stated_response(method, url, limit)?;
+            if let Some(reply) =
+                stated.map_or_else(|| self.stated_reply(argv, limit, loc), |reply| Ok(Some(reply)))?
+            {
+                return Ok(reply);
+            }
+        }
         let world = self.job.world;
         if world.hanging.contains(&program) {
             self.sleep(limit.unwrap_or(f64::INFINITY))?;

@@ -1,20 +1,40 @@
 //! The files that a hook sees: committed ones as they stand, and the rest as outside state.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::catalog::OUTSIDE;
+use super::closed::Node;
 use super::hole::{FilePart, Origin, Source, has_hole};
 use super::run::Run;
 use super::{Act, Claim};
-use crate::source::{Kind, Loc, ReadError, paths};
+use crate::source::{Kind, Loc, ReadError, Stat, paths};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Files {
     /// What this path has written (`Some`) or removed (`None`).
-    changed: HashMap<PathBuf, Option<String>>,
+    changed: BTreeMap<PathBuf, Option<String>>,
+    /// In a closed world: the folders that it has made, and the time of all that it has changed.
+    folders: Vec<PathBuf>,
+    times: BTreeMap<PathBuf, i64>,
     /// The command in progress makes no provision for a file that is absent, so its author takes the files
     /// that it reads to be committed.
     pub expected: bool,
+}
+
+impl Files {
+    pub(super) fn touched(&self) -> impl Iterator<Item = &PathBuf> {
+        self.changed.keys().chain(&self.folders)
+    }
+
+    pub(super) fn holds_below(&self, folder: &Path) -> bool {
+        let written = self.changed.iter().filter(|(_, text)| text.is_some()).map(|(path, _)| path);
+        written.chain(&self.folders).any(|path| path.starts_with(folder))
+    }
+
+    pub(super) fn time_set(&self, path: &Path) -> Option<i64> {
+        self.times.get(path).copied()
+    }
 }
 
 impl Run<'_> {
@@ -26,32 +46,57 @@ impl Run<'_> {
     /// The same, with the answer to try first.
     pub fn exists_as_likely(&mut self, path: &Path, kind: Option<Kind>, likely: bool, loc: &Loc) -> bool {
         self.note(Act::Read { path: paths::text(path) }, loc);
-        self.uses(&paths::text(path));
+        self.kind_at(path, kind, likely, loc).is_some_and(|found| kind.is_none_or(|kind| kind == found))
+    }
+
+    /// What is at `path`. Something that is only assumed to be there is of the `wanted` kind.
+    pub(super) fn kind_at(
+        &mut self,
+        path: &Path,
+        wanted: Option<Kind>,
+        likely: bool,
+        loc: &Loc,
+    ) -> Option<Kind> {
+        let text = paths::text(path);
+        self.uses(&text);
         if let Some(written) = self.files.changed.get(path) {
-            return written.is_some() && kind != Some(Kind::Folder);
+            return written
+                .as_ref()
+                .map(|_| Kind::File)
+                .or(self.files.holds_below(path).then_some(Kind::Folder));
         }
-        if self.stated_text(path).is_some() {
-            return kind != Some(Kind::Folder);
+        if self.given_text(path).is_some() {
+            return Some(Kind::File);
         }
-        if let Ok(stat) = self.scripts.tree().stat(path)
-            && !is_git_state(path)
-        {
-            return kind.is_none_or(|kind| kind == stat.kind);
+        if let Some(world) = self.closed().filter(|_| !has_hole(&text)) {
+            return self.stated_kind(world, path, loc);
+        }
+        if let Some(stat) = self.committed(path) {
+            return Some(stat.kind);
         }
         if self.is_surely_absent(path) {
-            return false;
+            return None;
         }
         let file = self.file_hole(path, FilePart::Entry);
-        self.choose(&file, Claim::Exists, likely, loc)
+        self.choose(&file, Claim::Exists, likely, loc).then_some(wanted.unwrap_or(Kind::File))
+    }
+
+    /// What every checkout has here. Git's own files, and those that it ignores, are one machine's state.
+    pub(super) fn committed(&self, path: &Path) -> Option<Stat> {
+        let tree = self.scripts.tree();
+        tree.stat(path).ok().filter(|_| !path.iter().any(|part| part == ".git") && !tree.is_ignored(path))
     }
 
     /// A script or rule file that is not committed will not appear at run time, as a marker may.
     pub fn is_surely_absent(&self, path: &Path) -> bool {
         let tree = self.scripts.tree();
         let name = paths::relative(path, tree.root());
-        let is_hook = ["sh", "bash", "py", "js", "cjs", "mjs", "ts"].contains(&paths::extension(path))
-            && (name.contains(".claude/") || name.contains("hooks/"));
-        (is_hook || (self.files.expected && !is_state(&name) && !paths::name(path).starts_with('.')))
+        let extension = paths::extension(path);
+        let among_hooks =
+            || name.rsplit('/').skip(1).any(|folder| folder.starts_with('.') || folder.ends_with("hooks"));
+        let is_hook = ["sh", "bash", "py", "js", "cjs", "mjs", "ts"].contains(&extension) && among_hooks();
+        let is_rule_file = || !OUTSIDE.documents.has(extension) && !paths::name(path).starts_with('.');
+        (is_hook || (self.files.expected && is_rule_file()))
             && matches!(tree.stat(path), Err(ReadError::Missing))
             && !has_hole(&name)
             && !self.job.payload.contains(paths::name(path))
@@ -60,49 +105,93 @@ impl Run<'_> {
 
     /// The content, or `None` when there is no such file.
     pub fn read_file(&mut self, path: &Path, loc: &Loc) -> Option<String> {
-        if !self.exists(path, Some(Kind::File), loc) {
-            return None;
+        self.exists(path, Some(Kind::File), loc).then(|| self.content(path))
+    }
+
+    fn content(&mut self, path: &Path) -> String {
+        if let Some(text) = self.files.changed.get(path).and_then(Option::as_ref).or(self.given_text(path)) {
+            return text.clone();
         }
-        if let Some(written) = self.files.changed.get(path) {
-            return written.clone();
+        let closed = self.closed().filter(|_| !has_hole(&paths::text(path)));
+        if let Some(text) = closed.and_then(|world| self.stated_text(world, path)) {
+            return text;
         }
-        if let Some(text) = self.stated_text(path) {
-            return Some(text.clone());
-        }
-        match self.scripts.tree().read(path) {
-            Ok(file) if is_rule_file(path, self.scripts.tree().root()) && !has_hole(&file.text) => {
-                Some(file.text.clone())
-            }
-            _ => Some(self.file_hole(path, FilePart::Content)),
+        let stands = closed.is_some() || !self.is_agents_work(path);
+        match self.committed(path).filter(|_| stands).and_then(|_| self.scripts.tree().read(path).ok()) {
+            Some(file) if !has_hole(&file.text) => file.text.clone(),
+            _ => self.file_hole(path, FilePart::Content),
         }
     }
 
-    fn stated_text(&self, path: &Path) -> Option<&String> {
-        self.job.world.files.iter().find(|(stated, _)| stated == path).map(|(_, text)| text)
+    /// Whether the agent may have changed this file by now: the call names it, or the hook looks at work done.
+    fn is_agents_work(&self, path: &Path) -> bool {
+        let is_named = || self.job.payload.contains(&format!("{}\"", paths::text(path)));
+        self.job.after_work && (OUTSIDE.documents.has(paths::extension(path)) || is_named())
     }
 
-    /// When the file last changed, for [`Run::compare`].
+    fn given_text(&self, path: &Path) -> Option<&String> {
+        self.job.world.files.iter().find(|(given, _)| given == path).map(|(_, text)| text)
+    }
+
+    /// When the file last changed, for [`Run::compare`]. A closed world gives seconds since 1970.
     pub fn file_time(&mut self, path: &Path, loc: &Loc) -> String {
         self.note(Act::Read { path: paths::text(path) }, loc);
-        self.file_hole(path, FilePart::Time)
+        match self.closed().filter(|_| !has_hole(&paths::text(path))) {
+            Some(world) => self.stated_time(world, path),
+            None => self.file_hole(path, FilePart::Time),
+        }
+    }
+
+    pub fn set_file_time(&mut self, path: &Path, seconds: i64) {
+        self.files.times.insert(path.to_owned(), seconds);
+    }
+
+    fn stamp(&mut self, path: &Path) {
+        self.note_change();
+        if let Some(now) = self.now() {
+            self.set_file_time(path, now as i64);
+        }
+    }
+
+    /// Whether a file can be made here. Only a closed world knows that a folder of the repository is absent.
+    pub fn can_create(&mut self, path: &Path, loc: &Loc) -> bool {
+        let is_known = self.closed().is_some()
+            && path.starts_with(self.scripts.tree().root())
+            && !has_hole(&paths::text(path));
+        let folder = path.parent().filter(|_| is_known && !path.iter().any(|part| part == ".git"));
+        folder.is_none_or(|folder| self.kind_at(folder, Some(Kind::Folder), true, loc) == Some(Kind::Folder))
+    }
+
+    pub fn make_folder(&mut self, path: &Path) {
+        if self.closed().is_some() {
+            self.files.changed.retain(|changed, text| changed != path || text.is_some());
+            self.files.folders.push(path.to_owned());
+        }
     }
 
     pub fn write_file(&mut self, path: &Path, text: &str, append: bool, loc: &Loc) {
         self.note(Act::Write { path: paths::text(path), append }, loc);
-        self.note_change();
-        let before = match self.files.changed.remove(path) {
-            Some(before) if append => before.unwrap_or_default(),
-            None if append => self.file_hole(path, FilePart::Content),
-            _ => String::new(),
+        let before = match self.files.changed.get(path).cloned() {
+            _ if !append => String::new(),
+            Some(before) => before.unwrap_or_default(),
+            None if self.closed().is_none() => self.file_hole(path, FilePart::Content),
+            None if self.kind_at(path, None, false, loc).is_some() => self.content(path),
+            None => String::new(),
         };
+        self.stamp(path);
         self.wrote(&paths::text(path), &format!("{append} {text}"));
         self.files.changed.insert(path.to_owned(), Some(before + text));
     }
 
+    /// Removes a file, or in a closed world a folder with all that it holds.
     pub fn remove_file(&mut self, path: &Path, loc: &Loc) {
+        for entry in self.list(path, loc).unwrap_or_default() {
+            self.remove_file(&entry, loc);
+        }
         self.note(Act::Remove { path: paths::text(path) }, loc);
         self.note_change();
         self.wrote(&paths::text(path), "removed");
+        self.files.folders.retain(|folder| folder != path);
         self.files.changed.insert(path.to_owned(), None);
     }
 
@@ -123,10 +212,16 @@ impl Run<'_> {
         self.choices.iter().any(|choice| choice.answer && choice.sources.contains(&source))
     }
 
-    /// What this path itself has put in the file.
+    /// What this path itself, or in a closed world an earlier step, has put in the file.
     pub fn written(&mut self, path: &Path) -> Option<String> {
         self.uses(&paths::text(path));
-        self.files.changed.get(path).cloned().flatten()
+        let stated = self
+            .closed()
+            .filter(|world| matches!(world.files.get(path), Some(Node::File { text: Some(_), .. })));
+        match self.files.changed.get(path) {
+            Some(own) => own.clone(),
+            None => self.stated_text(stated?, path),
+        }
     }
 
     /// Something of a file that the world decides.
@@ -135,28 +230,24 @@ impl Run<'_> {
         let source = if part == FilePart::Time { Source::FileTime } else { Source::File };
         self.holes.intern(Origin::File { name, part }, Some(source(path.to_owned())))
     }
-}
 
-fn is_git_state(path: &Path) -> bool {
-    path.iter().any(|part| part == ".git")
-}
-
-/// Scripts and rule lists count as committed. Results, logs and the agent's own work can change at any time.
-fn is_rule_file(path: &Path, root: &Path) -> bool {
-    const CONFIG: [&str; 16] = [
-        "json", "yaml", "yml", "toml", "txt", "conf", "cfg", "ini", "list", "sh", "bash", "py", "js", "cjs",
-        "mjs", "ts",
-    ];
-    let name = paths::relative(path, root).to_lowercase();
-    !is_state(&name)
-        && (CONFIG.contains(&paths::extension(path)) || name.contains(".claude/") || name.contains("hooks/"))
-}
-
-fn is_state(name: &str) -> bool {
-    const STATE: [&str; 12] = [
-        "log", "logs", "state", "status", "cache", "tmp", "report", "reports", "result", "results", "last",
-        "count",
-    ];
-    name.split(|c: char| !c.is_alphanumeric())
-        .any(|word| STATE.iter().any(|state| word.eq_ignore_ascii_case(state)))
+    /// In a closed world, puts in the trace what later calls will find.
+    pub(super) fn note_files_left(&mut self, loc: &Loc) {
+        let Some(now) = self.now().map(|now| now as i64) else { return };
+        let Files { changed, folders, times, .. } = std::mem::take(&mut self.files);
+        let folders = folders.into_iter().map(|folder| (folder, Node::Folder { modified: now }));
+        let node = |path: &Path, text: Option<String>| match text {
+            Some(text) => Node::File {
+                text: Some(self.holes.phrase(&text)),
+                modified: times.get(path).copied().unwrap_or(now),
+            },
+            None => Node::Removed,
+        };
+        let files = changed.into_iter().filter(|(path, _)| !path.starts_with("/dev"));
+        let left: Vec<_> =
+            files.map(|(path, text)| (path.clone(), node(&path, text))).chain(folders).collect();
+        for (path, node) in left {
+            self.note(Act::Leaves { path, node: Box::new(node) }, loc);
+        }
+    }
 }

@@ -135,6 +135,21 @@ impl Phrase {
             .map(|hole| &hole.origin)
     }
 
+    /// The outside call that its first hole goes back to, if it goes back to one.
+    pub fn call(&self) -> Option<&Call> {
+        let mut hole = self.holes.first()?;
+        loop {
+            hole = match &hole.origin {
+                Origin::Status(call) | Origin::Output(call) => return Some(call),
+                Origin::File { name: from, .. }
+                | Origin::Derived { from, .. }
+                | Origin::Item { list: from, .. }
+                | Origin::Count { list: from, .. } => from.holes.first()?,
+                _ => return None,
+            };
+        }
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         self.holes.iter().flat_map(|hole| &hole.sources)
     }

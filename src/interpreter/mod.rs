@@ -4,7 +4,9 @@
 //! whenever it meets something that it cannot know. [`explore`] starts it afresh for each set of answers.
 
 mod calls;
+mod catalog;
 mod choice;
+mod closed;
 mod explore;
 mod files;
 mod hole;
@@ -17,6 +19,7 @@ mod programs;
 mod run;
 mod shell;
 mod status;
+mod systems;
 mod trace;
 mod words;
 mod world;
@@ -26,11 +29,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use choice::{Choice, Claim};
+pub use closed::{ClosedWorld, Node};
 pub use explore::*;
-pub use hole::{FilePart, Phrase, Source, has_hole, is_hole};
+pub use hole::{FilePart, Origin, Phrase, Source, has_hole, is_hole};
 pub use lore::Lore;
 pub use parsed::Scripts;
 pub use process::repository_copy;
+pub use systems::{Construct, Part};
 pub use trace::{Act, Defect, End, Start, Step, Stream, Trace, Turn};
 pub use world::World;
 
@@ -57,6 +62,10 @@ pub struct Job<'a> {
     /// The JSON that arrives on stdin.
     pub payload: &'a str,
     pub cwd: &'a Path,
+    /// Where the agent started.
+    pub project: &'a Path,
+    /// The hook looks at work that the agent has done, so committed documents may have changed.
+    pub after_work: bool,
     pub env: &'a Env,
     pub world: &'a World,
     /// Seconds until the host ends the hook.

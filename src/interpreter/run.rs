@@ -46,6 +46,8 @@ pub struct Run<'a> {
     pub(super) signalled: bool,
     /// Holes that stand for an exit status.
     pub(super) statuses: Vec<String>,
+    /// Texts with holes that stand for any number of words or lines.
+    pub(super) lists: Vec<String>,
     /// Holes for the status and output of programs that we cannot see into.
     pub(super) opaque: Vec<(String, Gap)>,
     /// The forks, by index, at which this path leaves the likely way.
@@ -78,6 +80,7 @@ impl<'a> Run<'a> {
             journal: Journal::default(),
             signalled: false,
             statuses: Vec::new(),
+            lists: Vec::new(),
             opaque: Vec::new(),
             seconds: 0.0,
             deadline: job.timeout,

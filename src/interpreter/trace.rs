@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Choice;
 use super::hole::Holes;
+use super::{Choice, Construct, Node};
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::Pattern;
 
@@ -111,6 +111,16 @@ pub enum Act {
         written: String,
         start: Start,
         found: bool,
+    },
+    /// A construct that some system lacks.
+    Uses {
+        construct: Construct,
+        written: String,
+    },
+    /// In a closed world, what the hook leaves at a path.
+    Leaves {
+        path: PathBuf,
+        node: Box<Node>,
     },
     /// Something that cannot work as written.
     Defect(Defect),

@@ -15,6 +15,9 @@ pub struct World {
     pub env: Vec<(String, String)>,
     /// Files that exist, with exactly this text.
     pub files: Vec<(std::path::PathBuf, String)>,
+    pub system: crate::source::System,
+    /// All that is outside the payload is stated.
+    pub closed: Option<std::sync::Arc<super::ClosedWorld>>,
     /// Every file was last changed at the same instant.
     pub equal_times: bool,
     /// The payload arrives cut short, so that parsing it raises an exception.

@@ -14,6 +14,15 @@ use crate::source::Loc;
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub name: String,
+    /// Seconds since 1970 at its start.
+    pub now: i64,
+    pub world: StatedWorld,
+    pub steps: Vec<ScenarioStep>,
+    pub loc: Loc,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StatedWorld {
     /// By their paths as written: relative to the project, absolute, or below `~`.
     pub files: BTreeMap<String, StatedFile>,
     /// By the words that a command starts with.
@@ -21,8 +30,11 @@ pub struct Scenario {
     /// By the start of a URL, with or without a method before it.
     pub http: BTreeMap<String, StatedResponse>,
     pub env: BTreeMap<String, String>,
-    pub steps: Vec<ScenarioStep>,
-    pub loc: Loc,
+}
+
+impl Scenario {
+    /// 2030-01-07T12:00:00Z, a Monday.
+    pub const START: i64 = 1_894_017_600;
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -35,7 +47,7 @@ pub struct StatedFile {
     pub age: Period,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StatedProgram {
     /// What it prints.
@@ -52,7 +64,7 @@ pub struct StatedProgram {
     pub hangs: bool,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StatedResponse {
     /// The HTTP status. Default: 200.
@@ -86,9 +98,12 @@ impl TryFrom<String> for Period {
 }
 
 #[derive(Clone, Debug)]
-pub enum ScenarioStep {
-    Call(Box<ScenarioCall>),
-    Wait(Duration),
+pub struct ScenarioStep {
+    /// The time that passes first.
+    pub wait: Duration,
+    /// What changes in the world then.
+    pub world: StatedWorld,
+    pub call: Option<ScenarioCall>,
 }
 
 #[derive(Clone, Debug)]
@@ -115,6 +130,8 @@ enum Expected {
 pub(super) struct ScenarioTable {
     /// What it shows, in words.
     name: Text,
+    /// The time at which it starts. Default: 2030-01-07T12:00:00Z.
+    now: Option<Text>,
     /// The files that exist beside the committed ones, by path.
     #[serde(default)]
     files: BTreeMap<String, StatedFile>,
@@ -128,12 +145,12 @@ pub(super) struct ScenarioTable {
     #[serde(default)]
     env: BTreeMap<String, String>,
     /// Calls and waits, one second apart in one conversation.
+    #[serde(default)]
     steps: Vec<At<StepTable>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-#[schemars(extend("oneOf" = [{"required": ["call"]}, {"required": ["wait"]}]))]
 struct StepTable {
     /// A call such as Bash(git push), or an event such as Stop.
     call: Option<Text>,
@@ -144,23 +161,34 @@ struct StepTable {
     payload: BTreeMap<String, serde_json::Value>,
     /// The verdict that the call should get.
     expect: Option<Expected>,
-    /// Time that passes, such as 15m.
-    wait: Option<Period>,
+    /// Time that passes first, such as 15m.
+    #[serde(default)]
+    wait: Period,
+    /// Files that are written first, as by the agent.
+    #[serde(default)]
+    files: BTreeMap<String, StatedFile>,
+    /// What programs answer from here on.
+    #[serde(default)]
+    programs: BTreeMap<String, StatedProgram>,
+    /// What HTTP requests get from here on.
+    #[serde(default)]
+    http: BTreeMap<String, StatedResponse>,
 }
 
 impl Written for ScenarioTable {
     type Entry = Scenario;
 
-    fn resolve(&self, cx: Context, header: Loc) -> Result<Scenario, Error> {
-        if self.steps.iter().all(|step| step.expect.is_none()) {
-            return Err(lacks(&header, "a step with `expect`, or it could never fail"));
-        }
+    fn resolve(&self, cx: Context, _: Loc) -> Result<Scenario, Error> {
+        let start = |now: &Text| {
+            let time = now.text().parse::<jiff::Timestamp>().map(jiff::Timestamp::as_second);
+            time.map_err(|_| Error::new(&cx.loc(now), "this must be a time such as 2030-01-07T12:00:00Z"))
+        };
+        let (files, programs, http, env) =
+            (self.files.clone(), self.programs.clone(), self.http.clone(), self.env.clone());
         Ok(Scenario {
             name: self.name.text(),
-            files: self.files.clone(),
-            programs: self.programs.clone(),
-            http: self.http.clone(),
-            env: self.env.clone(),
+            now: self.now.as_ref().map_or(Ok(Scenario::START), start)?,
+            world: StatedWorld { files, programs, http, env },
             steps: cx.entries(&self.steps)?,
             loc: cx.loc(&self.name),
         })
@@ -171,21 +199,26 @@ impl Written for StepTable {
     type Entry = ScenarioStep;
 
     fn resolve(&self, cx: Context, header: Loc) -> Result<ScenarioStep, Error> {
-        let only_waits = self.event.is_none() && self.expect.is_none() && self.payload.is_empty();
-        match (&self.call, self.wait) {
-            (None, Some(wait)) if only_waits => Ok(ScenarioStep::Wait(wait.0)),
-            (Some(call), None) => Ok(ScenarioStep::Call(Box::new(ScenarioCall {
-                call: cx.stated(call),
-                event: self.event.as_ref().map(|event| cx.stated(event)),
-                payload: self.payload.clone(),
-                expect: self.expect.map(|expected| match expected {
-                    Expected::Block => Verdict::Block,
-                    Expected::Ask => Verdict::Ask,
-                    Expected::Allow => Verdict::Allow,
-                    Expected::Pass => Verdict::Pass,
-                }),
-            }))),
-            _ => Err(Error::new(&header, "a step is a `call`, or a `wait` alone")),
+        if self.call.is_none() && (self.event.is_some() || self.expect.is_some() || !self.payload.is_empty())
+        {
+            return Err(lacks(&header, "a `call`"));
         }
+        let call = self.call.as_ref().map(|call| ScenarioCall {
+            call: cx.stated(call),
+            event: self.event.as_ref().map(|event| cx.stated(event)),
+            payload: self.payload.clone(),
+            expect: self.expect.map(|expected| match expected {
+                Expected::Block => Verdict::Block,
+                Expected::Ask => Verdict::Ask,
+                Expected::Allow => Verdict::Allow,
+                Expected::Pass => Verdict::Pass,
+            }),
+        });
+        let (files, programs, http) = (self.files.clone(), self.programs.clone(), self.http.clone());
+        Ok(ScenarioStep {
+            wait: self.wait.0,
+            world: StatedWorld { files, programs, http, env: BTreeMap::new() },
+            call,
+        })
     }
 }

@@ -161,7 +161,7 @@ fn module(run: &mut Run, name: &str, process: Process, index: usize) -> Flow<Out
         return python(run, name, process.replace(index + 1, &[name, &paths::text(&path)]));
     }
     let package = module.split('.').next().unwrap_or("");
-    let ordinary = outside::is_ordinary(package, &[]);
+    let ordinary = outside::is_ordinary(run, package, &process);
     if !ordinary && bases.iter().any(|base| tree.is_folder(&base.join(package))) {
         let written = format!("{stem}.py");
         locate(run, &written, &process.cwd, Start::Through(name.to_owned()), process.word_loc(index));
@@ -213,12 +213,7 @@ pub(super) fn javascript(run: &mut Run, name: &str, process: Process) -> Flow<Ou
     }
     if packaged && !process.word(at).contains(['.', '/']) {
         programs::note_writes(run, &process);
-        return outside::call_as(
-            run,
-            name,
-            outside::is_ordinary(name, process.argv.get(1..).unwrap_or(&[])),
-            &process,
-        );
+        return outside::call(run, name, &process);
     }
     let process = with_extension(run, process, at);
     match script(run, name, &process, at) {

@@ -257,10 +257,5 @@ fn package_name(spec: &str) -> &str {
 fn tool(run: &mut Run, process: Process, index: usize) -> Flow<Output> {
     let name = package_name(process.word(index));
     programs::note_writes(run, &process);
-    outside::call_as(
-        run,
-        name,
-        outside::is_ordinary(name, process.argv.get(index + 1..).unwrap_or(&[])),
-        &process,
-    )
+    outside::call_with(run, name, process.argv.get(index + 1..).unwrap_or(&[]), &process)
 }

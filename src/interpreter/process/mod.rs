@@ -1,9 +1,11 @@
 //! Starts programs: picks the evaluator or model for a command line.
 
+mod curl;
 mod interpreter;
 mod launcher;
 mod outside;
 mod script;
+mod tasks;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -12,11 +14,12 @@ use std::rc::Rc;
 pub use outside::fails_with_2;
 pub use script::{Located, locate, repository_copy};
 
+use super::calls::Reply;
 use super::hole::has_hole;
 use super::merge::is_plain_text;
 use super::run::{Flow, Run, Status, give_up};
-use super::{Act, Claim, End, Entry, Env, lang, programs, shell};
-use crate::source::{Loc, paths};
+use super::{Act, Claim, Construct, End, Entry, Env, lang, programs, shell};
+use crate::source::{Loc, System, paths};
 use crate::syntax::shell::Dialect;
 
 /// A stream that a process shares with its parent: what one reads, the other cannot.
@@ -39,6 +42,11 @@ impl Stdin {
             run.note(Act::Stdin { spent: text.is_empty() }, loc);
         }
         text
+    }
+
+    /// Puts text before what is left.
+    pub fn put_back(&self, text: &str) {
+        self.rest.borrow_mut().insert_str(0, text);
     }
 
     /// Looks at what is left without reading it.
@@ -166,12 +174,14 @@ pub(super) fn start_hook(run: &mut Run) -> Flow<Ended> {
     let output = match job.entry {
         Entry::Shell(file) => {
             process.argv = vec!["/bin/sh".into(); 2];
-            shell::run_script(run, Dialect::Dash, &[], file, process)?
+            shell::run_script(run, Dialect::Dash, &[], file, process)
         }
-        Entry::Exec { argv, .. } => spawn(run, Process { argv: argv.clone(), ..process })?,
-        Entry::Callback { function, permission } => lang::run_callback(run, function, *permission, process)?,
+        Entry::Exec { argv, .. } => spawn(run, Process { argv: argv.clone(), ..process }),
+        Entry::Callback { function, permission } => lang::run_callback(run, function, *permission, process),
     };
-    conclude(run, output, &loc)
+    let ended = output.and_then(|output| conclude(run, output, &loc));
+    run.note_files_left(&loc);
+    ended
 }
 
 /// What a program that we cannot see into says to the host may be anything.
@@ -215,6 +225,15 @@ fn resolve(run: &mut Run, mut process: Process, shell: Option<Dialect>) -> Flow<
     let word = run.settle(process.word(0));
     run.files.expected &= ["jq", "grep", "sed", "awk"].contains(&word.as_str());
     let name = word.rsplit('/').next().unwrap_or("");
+    if let Some(reply) = run.stated_reply(&process.argv, process.limit, &process.loc)? {
+        return Ok(match reply {
+            Reply::Absent => Output::not_found(&word),
+            Reply::TimedOut => Output::new(124, String::new(), String::new()),
+            Reply::Done { status, stdout } => {
+                Output { status, stdout, stderr: String::new(), not_started: false }
+            }
+        });
+    }
     if has_hole(name) {
         return Ok(outside::unmodelled(run, &format!("`{}`", run.describe(&word)), &process));
     }
@@ -238,11 +257,16 @@ fn resolve(run: &mut Run, mut process: Process, shell: Option<Dialect>) -> Flow<
 
 /// Whether a search finds the program. Those of other systems are not on this one.
 pub fn is_present(run: &mut Run, program: &str, loc: &Loc) -> bool {
-    !["cygpath", "wslpath", "cmd.exe", "powershell.exe", "py"].contains(&program) && run.needs(program, loc)
+    let is_windows_only = ["cygpath", "wslpath", "cmd.exe", "powershell.exe", "py"].contains(&program);
+    let is_lacking = run.system() == System::Macos && Construct::GnuProgram.includes(program);
+    (!is_windows_only || run.system() == System::Windows) && !is_lacking && run.needs(program, loc)
 }
 
 /// Runs the program of this name that is installed on the machine.
 fn installed(run: &mut Run, name: &str, process: Process) -> Flow<Output> {
+    if run.lacks_named(Construct::GnuProgram, name, &process.loc) {
+        return Ok(Output::not_found(name));
+    }
     if let Some(start) = interpreter::named(name).or_else(|| launcher::named(name, &process)) {
         return start(run, name, process);
     }

@@ -1,62 +1,39 @@
 //! Programs that we do not interpret.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashSet;
-
-use super::{Output, Process};
+use super::tasks::Kind;
+use super::{Output, Process, curl};
 use crate::interpreter::Act;
 use crate::interpreter::calls::{Reply, Request};
+use crate::interpreter::catalog::OUTSIDE;
 use crate::interpreter::merge::digest;
 use crate::interpreter::run::{Flow, Run, Status};
 use crate::source::Gap;
 
-static ORDINARY: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-    let lines = include_str!("../../../rules/catalog/programs.txt").lines();
-    lines.filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
-});
-
-/// Names of package scripts and tasks that check or build, and do not speak to the host.
-const ROUTINE: [&str; 12] =
-    ["test", "lint", "format", "fmt", "build", "type", "check", "prettier", "fix", "tsc", "gen", "compile"];
-
-const PACKAGE_VERBS: [&str; 10] =
-    ["i", "add", "remove", "update", "audit", "outdated", "list", "why", "pm", "view"];
-/// Tools whose `run` or `exec` starts any program.
-const RUNNERS: &str = "asdf bundle cargo conda dart direnv docker dotnet go mise mix nix podman swift";
-
-/// Whether the program knows nothing of hooks, so that what it prints is plain text.
-pub(super) fn is_ordinary(name: &str, arguments: &[String]) -> bool {
-    let mut operands = arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-'));
-    let speaks = |task: &str| task.contains("hook") || task.contains("guard");
-    let routine = |task: &str| {
-        !speaks(task) && (ORDINARY.contains(task) || ROUTINE.iter().any(|word| task.contains(word)))
-    };
-    match (name, operands.next()) {
-        ("npm" | "pnpm" | "yarn" | "bun" | "deno" | "mise", Some("run" | "run-script" | "task")) => {
-            operands.next().is_some_and(routine)
-        }
-        ("pnpm" | "yarn" | "bun", Some(task))
-            if !arguments.first().is_some_and(|word| word.starts_with('-')) =>
-        {
-            routine(task) || PACKAGE_VERBS.contains(&task)
-        }
-        ("make" | "just" | "task", Some(task)) => !speaks(task),
-        ("flock", _) => operands.next().is_none(),
-        (_, Some("run" | "exec" | "x" | "develop")) if RUNNERS.split(' ').any(|runner| runner == name) => {
-            operands.any(|word| ORDINARY.contains(word))
-        }
-        _ => ORDINARY.contains(name),
-    }
-}
-
 pub(super) fn call(run: &mut Run, name: &str, process: &Process) -> Flow<Output> {
-    call_as(run, name, is_ordinary(name, process.argv.get(1..).unwrap_or(&[])), process)
+    call_with(run, name, process.argv.get(1..).unwrap_or(&[]), process)
 }
 
-/// Calls `process.argv`, which starts the program `name`, perhaps through a launcher.
+/// Calls `process.argv`, which starts the program `name` with these `arguments`, perhaps through a launcher.
+pub(super) fn call_with(run: &mut Run, name: &str, arguments: &[String], process: &Process) -> Flow<Output> {
+    call_kind(run, name, Kind::of(run.scripts.tree(), &process.cwd, name, arguments), process)
+}
+
+pub(super) fn is_ordinary(run: &Run, name: &str, process: &Process) -> bool {
+    Kind::of(run.scripts.tree(), &process.cwd, name, &[]) == Kind::Ordinary
+}
+
+/// The same where the caller knows whether the program is an ordinary one.
 pub(super) fn call_as(run: &mut Run, name: &str, ordinary: bool, process: &Process) -> Flow<Output> {
+    call_kind(run, name, if ordinary { Kind::Ordinary } else { Kind::Unknown }, process)
+}
+
+fn call_kind(run: &mut Run, name: &str, kind: Kind, process: &Process) -> Flow<Output> {
     let own_limit = own_limit(name, &process.argv);
+    if ["curl", "wget"].contains(&name)
+        && let Some(output) = curl::request(run, name, own_limit, process)?
+    {
+        return Ok(output);
+    }
     let added = process.env.iter().filter(|(name, value)| run.job.env.get(*name) != Some(value));
     let env = added.map(|(name, value)| (name.clone(), value.clone())).collect();
     run.note(Act::Spawn { cwd: process.cwd.clone(), env }, &process.loc);
@@ -76,10 +53,15 @@ pub(super) fn call_as(run: &mut Run, name: &str, ordinary: bool, process: &Proce
         }
         Reply::Done { status, stdout } => (status, stdout),
     };
-    let has_payload = process.stdin.peek(is_payload)
-        && (!ordinary || !process.stdin.from_host || process.argv.iter().any(|word| word == "@-"));
-    if let (false, Status::Open(call)) = (ordinary, &status) {
-        let what = format!("the program `{name}`");
+    let has_payload = process.stdin.peek(|text| is_payload(run, text))
+        && (kind == Kind::Unknown
+            || !process.stdin.from_host
+            || process.argv.iter().any(|word| word == "@-"));
+    if let (false, Status::Open(call)) = (kind == Kind::Ordinary, &status) {
+        let what = match kind {
+            Kind::Task => format!("the task `{}`", run.describe(&process.argv.join(" "))),
+            _ => format!("the program `{name}`"),
+        };
         if has_payload {
             return Ok(unmodelled(run, &what, process));
         }
@@ -90,9 +72,7 @@ pub(super) fn call_as(run: &mut Run, name: &str, ordinary: bool, process: &Proce
         process.stdin.read_all(run, &process.loc);
     }
     // A service that is sent the payload may answer with a decision.
-    if ["curl", "wget", "nc", "http"].contains(&name)
-        && (has_payload || process.argv.iter().any(|word| is_payload(word)))
-    {
+    if OUTSIDE.senders.has(name) && (has_payload || process.argv.iter().any(|word| is_payload(run, word))) {
         run.opaque.push((
             stdout.clone(),
             Gap::new(process.loc.clone(), format!("it passes on the answer to `{name}`")),
@@ -104,19 +84,21 @@ pub(super) fn call_as(run: &mut Run, name: &str, ordinary: bool, process: &Proce
 
 /// Whether the command changes nothing that a later one could see.
 fn only_reads(argv: &[String]) -> bool {
-    const GIT: &str = "blame cat-file check-ignore describe diff diff-index grep log ls-files ls-tree merge-base \
-        rev-list rev-parse show show-ref status symbolic-ref --show-current --get get-url";
     argv.first().is_some_and(|program| program == "git")
-        && argv.iter().take(5).any(|word| GIT.split_whitespace().any(|verb| verb == word))
+        && argv.iter().take(5).any(|word| OUTSIDE.git_reads.has(word))
 }
 
 /// Whether this command line's ordinary status for a failure is 2.
 pub fn fails_with_2(line: &str) -> bool {
-    line.split([' ', '/']).take(3).any(|word| ["make", "tsc"].contains(&word))
+    line.split([' ', '/']).take(3).any(|word| OUTSIDE.fail_with_2.has(word))
 }
 
-fn is_payload(text: &str) -> bool {
-    text.contains("\"hook_event_name\"") || text.contains("\"tool_input\"")
+/// Whether the text is the payload, perhaps written anew: it has several of its keys.
+fn is_payload(run: &Run, text: &str) -> bool {
+    let keys = || serde_json::from_str::<serde_json::Map<_, _>>(run.job.payload).unwrap_or_default();
+    text.trim() == run.job.payload.trim()
+        || (text.contains('{')
+            && keys().keys().filter(|key| text.contains(&format!("\"{key}\""))).count() > 2)
 }
 
 /// Whether the call prints nothing to stdout, whatever happens.
@@ -126,20 +108,7 @@ fn is_silent(name: &str, argv: &[String]) -> bool {
         "git" if has(&["--is-ancestor"]) || argv.get(1).is_some_and(|verb| verb == "add") => true,
         "git" => has(&["--quiet", "-q"]) && !has(&["rev-parse", "symbolic-ref", "log", "show"]),
         "curl" => has(&["-o", "--output"]) && !has(&["-w", "--write-out", "-"]),
-        _ => [
-            "notify-send",
-            "afplay",
-            "aplay",
-            "paplay",
-            "say",
-            "logger",
-            "kill",
-            "pkill",
-            "flock",
-            "chmod",
-            "ln",
-        ]
-        .contains(&name),
+        _ => OUTSIDE.silent.has(name),
     }
 }
 

@@ -39,8 +39,7 @@ pub fn locate(run: &mut Run, written: &str, cwd: &Path, start: Start, loc: &Loc)
         return Located::Unseen(format!("the script `{}`", run.describe(&written)));
     }
     if run.job.world.ignore_launch_faults && tree.stat(&path).is_err() {
-        let project = run.job.env.get("CLAUDE_PROJECT_DIR").map_or(tree.root(), Path::new);
-        path = repository_copy(tree, project, &path).unwrap_or(path);
+        path = repository_copy(tree, run.job.project, &path).unwrap_or(path);
     }
     let unseen = |why: &str| Located::Unseen(format!("`{}` ({why})", paths::relative(&path, tree.root())));
     let located = match tree.read(&path) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::options::Options;
 use super::tool::{Done, Stop, Tool, known, unmodelled};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, FilePart, has_hole};
+use crate::interpreter::{Act, Construct, FilePart, has_hole};
 use crate::source::{Kind, paths};
 
 /// The folder and the last part of a path.
@@ -69,6 +69,14 @@ pub fn realpath(tool: &mut Tool) -> Done {
     let long =
         "canonicalize=f canonicalize-missing=m canonicalize-existing=e no-symlinks=s quiet=q relative-to=>";
     let options = Options::parse(tool.args(), "femsqnLP>:", long)?;
+    if let Some(letter) = options.last_of("me>")
+        && tool.lacks(
+            Construct::GnuOption,
+            &format!("{} -{}", tool.name, letter.to_string().replace('>', "-relative-to")),
+        )
+    {
+        return Err(Stop::Fail(1, "illegal option".into()));
+    }
     for name in operands(&options)? {
         let path = tool.path(known(name)?);
         let real = if options.has('s') { path.clone() } else { resolve_links(tool, &path) };
@@ -109,13 +117,33 @@ fn relative_to(path: &Path, base: &Path) -> String {
     paths::relative(&way, Path::new(""))
 }
 
-/// Takes the format options of both GNU and BSD, since hooks try one after the other.
+/// GNU's `-c`, or on macOS BSD's `-f`.
 pub fn stat(tool: &mut Tool) -> Done {
     let options = Options::parse(tool.args(), "Lc:f:", "format=c printf=c dereference=L")?;
+    if options.has('c') && tool.lacks(Construct::GnuOption, "stat -c") {
+        return Err(Stop::Fail(1, "illegal option -- c".into()));
+    }
+    if let Some(format) =
+        options.value('f').filter(|_| options.has('f') && tool.lacks(Construct::BsdOption, "stat -f"))
+    {
+        // To GNU the format is one more file, unless it is joined to the option. It describes the others' file systems.
+        if tool.args().iter().any(|word| word == "-f") {
+            for name in options.operands.iter().copied().filter(|name| exists(tool, name)).collect::<Vec<_>>()
+            {
+                tool.line(&format!("  File: \"{name}\"\n    ID: 0 Namelen: 255 Type: ext2/ext3"));
+            }
+        }
+        tool.missing(format);
+        return Ok(());
+    }
     for name in operands(&options)? {
         match options.value('c').or(options.value('f')) {
             _ if !exists(tool, name) => tool.missing(name),
             Some("%Y" | "%m" | "%.Y" | "%.9Y" | "%Fm") => modified(tool, name),
+            Some("%s" | "%z") if tool.run.closed().is_some() => {
+                let text = tool.known_input(&[name])?;
+                tool.line(&text.len().to_string());
+            }
             _ => return Err(state(tool, FilePart::Details, name)),
         }
     }
@@ -129,6 +157,9 @@ pub fn modified(tool: &mut Tool, name: &str) {
 }
 
 pub fn ls(tool: &mut Tool) -> Done {
+    if tool.run.closed().is_some() {
+        return super::find::ls(tool);
+    }
     let names: Vec<&str> =
         tool.args().iter().map(String::as_str).filter(|arg| !arg.starts_with('-')).collect();
     let present: Vec<&str> = names.iter().copied().filter(|name| exists(tool, name)).collect();
@@ -142,9 +173,15 @@ pub fn ls(tool: &mut Tool) -> Done {
 }
 
 pub fn find(tool: &mut Tool) -> Done {
+    if tool.run.closed().is_some() {
+        return super::find::find(tool);
+    }
     let args = tool.args();
     if args.iter().any(|arg| ["-exec", "-execdir", "-delete", "-ok"].contains(&arg.as_str())) {
         return Err(Stop::Outside);
+    }
+    if args.iter().any(|arg| arg == "-printf") && tool.lacks(Construct::GnuOption, "find -printf") {
+        return Err(Stop::Fail(1, "-printf: unknown primary or operator".into()));
     }
     let start = args.first().filter(|arg| !arg.starts_with(['-', '(', '!'])).map_or(".", String::as_str);
     if let Some(at) = args.iter().position(|arg| arg == "-newer")
@@ -174,6 +211,8 @@ pub fn mkdir(tool: &mut Tool) -> Done {
     for name in operands(&options)? {
         if name.is_empty() || (!options.has('p') && exists(tool, name)) {
             tool.complain(1, &format!("cannot create directory '{name}'"));
+        } else {
+            tool.run.make_folder(&tool.path(name));
         }
     }
     Ok(())
@@ -192,8 +231,23 @@ pub fn mktemp(tool: &mut Tool) -> Done {
 }
 
 pub fn touch(tool: &mut Tool) -> Done {
-    for name in operands(&Options::parse(tool.args(), "acmd:r:t:", "")?)? {
-        if name.is_empty() { tool.missing(name) } else { tool.write(name, "", true) }
+    let options = Options::parse(tool.args(), "acmd:r:t:", "date=d reference=r")?;
+    let time = match (tool.run.now(), options.last_of("drt")) {
+        (None, _) | (_, None) => None,
+        (Some(now), Some(letter)) => match (letter, options.value(letter).unwrap_or("")) {
+            ('d', text) => super::date::seconds_of(text, Some(now as i64)),
+            ('r', name) => tool.run.file_time(&tool.path(name), tool.loc()).parse().ok(),
+            _ => None,
+        }
+        .map_or_else(|| unmodelled("this time"), |time| Ok(Some(time)))?,
+    };
+    for name in operands(&options)? {
+        if name.is_empty() {
+            tool.missing(name)
+        } else {
+            tool.write(name, "", true)
+        }
+        time.into_iter().for_each(|time| tool.run.set_file_time(&tool.path(name), time));
     }
     Ok(())
 }
@@ -220,11 +274,16 @@ pub fn copy(tool: &mut Tool) -> Done {
     let into_folder = sources.len() > 1 || target.ends_with('/') || tree.is_folder(&tool.path(target));
     for name in sources {
         let Some(text) = tool.read(name)? else { continue };
+        let keeps_time = (tool.name == "mv" || options.has('p')) && tool.run.closed().is_some();
+        let time =
+            keeps_time.then(|| tool.run.file_time(&tool.path(name), tool.loc()).parse().ok()).flatten();
         if tool.name == "mv" {
             tool.run.remove_file(&tool.path(name), tool.loc());
         }
         let inside = format!("{target}/{}", paths::name(Path::new(name)));
-        tool.write(if into_folder { &inside } else { target }, &text, false);
+        let target = if into_folder { &inside } else { *target };
+        tool.write(target, &text, false);
+        time.into_iter().for_each(|time| tool.run.set_file_time(&tool.path(target), time));
     }
     Ok(())
 }

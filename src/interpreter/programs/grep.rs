@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::tool::{Done, Stop, Tool, fits, unmodelled};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, Defect, FilePart, has_hole};
+use crate::interpreter::{Act, Construct, Defect, FilePart, has_hole};
 use crate::source::Loc;
 use crate::syntax::regex::{Dialect, Flags, Pattern, whole};
 
@@ -32,6 +32,9 @@ pub fn grep(tool: &mut Tool) -> Done {
     }
     let mut options =
         Options::parse(tool.args(), SHORT, LONG).map_err(|stop| dashed_pattern(tool).unwrap_or(stop))?;
+    if options.has('P') && tool.name == "grep" && tool.lacks(Construct::GrepPerl, "grep -P") {
+        return Err(Stop::Fail(2, "invalid option -- P".into()));
+    }
     let patterns = patterns(tool, &mut options)?;
     let search = Search { terminator: if options.has('z') { '\0' } else { '\n' }, options, patterns };
     let result = search.all(tool);

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::options::{Options, number};
 use super::text::unescape;
 use super::tool::{Done, Stop, Tool, fits, known, unmodelled};
-use crate::interpreter::has_hole;
+use crate::interpreter::{Construct, has_hole};
 
 pub fn cat(tool: &mut Tool) -> Done {
     let options = Options::parse(tool.args(), "u", "")?;
@@ -29,6 +29,9 @@ pub fn head_or_tail(tool: &mut Tool) -> Done {
     let unit = options.last_of("nc#");
     let amount = unit.and_then(|unit| options.value(unit)).unwrap_or("10");
     let head = tool.name == "head";
+    if head && amount.starts_with('-') && tool.lacks(Construct::GnuOption, "head -n -N") {
+        return Err(Stop::Fail(1, "illegal line count".into()));
+    }
     for (_, text) in tool.inputs(&options.operands)? {
         if has_hole(amount) {
             return Err(Stop::Open(text));
@@ -66,7 +69,10 @@ pub fn wc(tool: &mut Tool) -> Done {
         ['c'] => text.len(),
         _ => return unmodelled("several counts"),
     };
-    tool.line(&options.operands.iter().fold(count.to_string(), |line, name| format!("{line} {name}")));
+    let width = if tool.lacks(Construct::PaddedCount, "wc") { 8 } else { 0 };
+    tool.line(
+        &options.operands.iter().fold(format!("{count:width$}"), |line, name| format!("{line} {name}")),
+    );
     Ok(())
 }
 

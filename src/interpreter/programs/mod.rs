@@ -1,7 +1,10 @@
 //! Pure models of the programs that guards use.
 
 mod awk;
+mod date;
+mod digest;
 mod disk;
+mod find;
 mod grep;
 mod jq;
 mod lines;
@@ -14,6 +17,7 @@ mod text;
 mod tool;
 mod writers;
 
+pub use date::formatted;
 use tool::{Done, Tool};
 pub use writers::note_writes;
 
@@ -38,17 +42,19 @@ fn model(name: &str) -> Option<Model> {
         "basename" => disk::basename,
         "cat" => lines::cat,
         "chmod" | "sync" => |_| Ok(()),
-        "cksum" | "md5" | "md5sum" | "sha1sum" | "sha256sum" | "sha512sum" | "shasum" => system::checksum,
+        "cksum" | "md5" | "md5sum" | "sha1sum" | "sha256sum" | "sha512sum" | "shasum" => digest::checksum,
         "cp" | "mv" => disk::copy,
         "cut" => text::cut,
-        "date" => system::date,
+        "date" => date::date,
+        "cmp" | "diff" => digest::compare,
+        "openssl" => digest::openssl,
         "dirname" => disk::dirname,
         "expr" => system::expr,
         "find" => disk::find,
         "git" => system::git,
         "grep" | "egrep" | "fgrep" | "ggrep" | "rg" => grep::grep,
         "head" | "tail" => lines::head_or_tail,
-        "hostname" | "id" | "nproc" | "uname" | "uuidgen" | "whoami" => system::ambient,
+        "hostname" | "id" | "nproc" | "uuidgen" | "whoami" => system::ambient,
         "jq" => jq::jq,
         "ls" => disk::ls,
         "mkdir" => disk::mkdir,
@@ -66,6 +72,7 @@ fn model(name: &str) -> Option<Model> {
         "tee" => lines::tee,
         "touch" => disk::touch,
         "tr" => text::tr,
+        "uname" => system::uname,
         "uniq" => lines::uniq,
         "wc" => lines::wc,
         _ => return None,

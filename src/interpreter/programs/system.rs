@@ -1,16 +1,23 @@
 //! Programs that tell of the machine, the clock and numbers.
 
-use super::disk::modified;
-use super::options::{Options, number};
+use super::options::number;
 use super::tool::{Done, Stop, Tool, fits, known, unmodelled};
-use crate::interpreter::run::Status;
+use crate::interpreter::run::{Run, Status};
 use crate::interpreter::{Act, has_hole, is_hole};
-use crate::source::paths;
+use crate::source::{System, paths};
 use crate::syntax::regex::{Dialect, Flags, Pattern, whole};
 
 pub fn ambient(tool: &mut Tool) -> Done {
+    unknown_line(tool, |run, name| run.ambient(name))
+}
+
+pub fn ambient_time(tool: &mut Tool) -> Done {
+    unknown_line(tool, |run, name| run.unknown_time(name))
+}
+
+fn unknown_line(tool: &mut Tool, hole: fn(&mut Run, String) -> String) -> Done {
     let line = tool.process.argv.join(" ");
-    let value = tool.run.ambient(format!("the output of `{}`", line.replace(is_hole, "…")));
+    let value = hole(tool.run, format!("the output of `{}`", line.replace(is_hole, "…")));
     if has_hole(&line) {
         return Err(Stop::Open(value));
     }
@@ -18,33 +25,15 @@ pub fn ambient(tool: &mut Tool) -> Done {
     Ok(())
 }
 
-pub fn date(tool: &mut Tool) -> Done {
-    let words: Vec<&str> = tool.args().iter().map(String::as_str).filter(|word| *word != "-u").collect();
-    match words.as_slice() {
-        ["-r", name, "+%s"] | ["+%s", "-r", name] if number::<u64>(name).is_err() => {
-            if tool.run.exists(&tool.path(name), None, tool.loc()) {
-                modified(tool, name)
-            } else {
-                tool.missing(name)
-            }
-            Ok(())
-        }
-        _ => ambient(tool),
+pub fn uname(tool: &mut Tool) -> Done {
+    if tool.args().iter().any(|word| word != "-s") {
+        return ambient(tool);
     }
-}
-
-pub fn checksum(tool: &mut Tool) -> Done {
-    let options = Options::parse(tool.args(), "a:qbt", "").or(Err(Stop::Outside))?;
-    for (name, text) in tool.inputs(&options.operands)? {
-        let sum = if has_hole(&text) {
-            tool.derive(&text)
-        } else {
-            let shown = text.trim_end().chars().take(40).collect::<String>();
-            let mark = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &text) as u16;
-            tool.run.ambient(format!("the checksum of `{shown}` ({mark:x})"))
-        };
-        tool.line(&if tool.name == "md5" { sum } else { format!("{sum}  {name}") });
-    }
+    tool.line(match tool.run.system() {
+        System::Linux => "Linux",
+        System::Macos => "Darwin",
+        System::Windows => "MINGW64_NT-10.0",
+    });
     Ok(())
 }
 
@@ -59,9 +48,8 @@ pub fn git(tool: &mut Tool) -> Done {
     let (tree, world) = (tool.run.scripts.tree(), tool.run.job.world);
     let faulty =
         [&world.failing, &world.hanging, &world.garbled].into_iter().flatten().any(|name| name == "git");
-    let project = tool.run.job.env.get("CLAUDE_PROJECT_DIR").map(std::path::Path::new);
     let root = (folder.ancestors().find(|above| tree.stat(&above.join(".git")).is_ok()))
-        .or_else(|| project.into_iter().chain([tree.root()]).find(|root| folder.starts_with(root)));
+        .or_else(|| [tool.run.job.project, tree.root()].into_iter().find(|root| folder.starts_with(root)));
     let Some(root) = root.filter(|_| !faulty).map(paths::text) else { return Err(Stop::Outside) };
     tool.needs()?;
     tool.line(&root);

@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+
 use super::options::{Options, number};
 use super::tool::{Done, Stop, Tool, fits, unmodelled};
 use crate::syntax::regex::in_named_class;
-
-const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /// The character of a C escape, from the text after its backslash, and the text after it.
 pub fn escape(text: &str) -> (char, &str) {
@@ -131,25 +132,11 @@ pub fn cut(tool: &mut Tool) -> Done {
 }
 
 pub fn encode_base64(text: &str) -> String {
-    let mut encoded = String::new();
-    for chunk in text.as_bytes().chunks(3) {
-        let bits =
-            chunk.iter().fold(0, |bits, byte| bits << 8 | usize::from(*byte)) << (8 * (3 - chunk.len()));
-        let digit = |index: usize| char::from(BASE64[bits >> (18 - 6 * index) & 63]);
-        encoded.extend((0..4).map(|index| if index <= chunk.len() { digit(index) } else { '=' }));
-    }
-    encoded
+    STANDARD.encode(text)
 }
 
 pub fn decode_base64(text: &str) -> Option<String> {
-    let digits = text.bytes().filter(|byte| !b"\n=".contains(byte));
-    let digits: Vec<usize> =
-        digits.map(|byte| BASE64.iter().position(|digit| *digit == byte)).collect::<Option<_>>()?;
-    let mut bytes = Vec::new();
-    for chunk in digits.chunks(4) {
-        let bits = chunk.iter().fold(0, |bits, digit| bits << 6 | digit) << (6 * (4 - chunk.len()));
-        bytes.extend((0..chunk.len() - 1).map(|index| (bits >> (16 - 8 * index)) as u8));
-    }
+    let bytes = STANDARD_NO_PAD.decode(text.replace(['\n', '='], "")).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 

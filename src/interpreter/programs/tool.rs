@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::interpreter::process::{Output, Process};
 use crate::interpreter::run::{Flow, Run, Status};
-use crate::interpreter::{Act, Defect, End, has_hole, is_hole};
+use crate::interpreter::{Act, Construct, Defect, End, has_hole, is_hole};
 use crate::source::{Loc, limits, paths};
 use crate::syntax::regex::{Groups, Pattern, PatternError};
 
@@ -104,6 +104,11 @@ impl<'r, 'a> Tool<'r, 'a> {
         if self.not_started { Err(Stop::Fail(127, "command not found".into())) } else { Ok(()) }
     }
 
+    /// Notes a construct that some system lacks, and says whether this one does.
+    pub fn lacks(&mut self, construct: Construct, written: &str) -> bool {
+        self.run.lacks(construct, written, &self.process.loc)
+    }
+
     pub fn args(&self) -> &'r [String] {
         self.process.argv.get(1..).unwrap_or_default()
     }
@@ -159,7 +164,7 @@ impl<'r, 'a> Tool<'r, 'a> {
     pub fn read(&mut self, name: &str) -> Done<Option<String>> {
         let Process { stdin, loc, .. } = self.process;
         let text = match name {
-            "/dev/stdin" | "/dev/fd/0" if stdin.from_host => {
+            "/dev/stdin" | "/dev/fd/0" if stdin.from_host && self.lacks(Construct::StreamByName, name) => {
                 self.run.note(Act::Defect(Defect::StreamByName(name.to_owned())), loc);
                 self.complain(self.trouble, &format!("{name}: No such device or address"));
                 return Ok(None);
@@ -204,13 +209,15 @@ impl<'r, 'a> Tool<'r, 'a> {
         match name {
             "/dev/null" | "/dev/tty" => {}
             "/dev/stdout" | "/dev/stderr"
-                if self.process.host_streams[usize::from(name == "/dev/stderr")] =>
+                if self.process.host_streams[usize::from(name == "/dev/stderr")]
+                    && self.lacks(Construct::StreamByName, name) =>
             {
                 self.run.note(Act::Defect(Defect::StreamByName(name.to_owned())), self.loc());
                 self.complain(self.trouble, &format!("{name}: No such device or address"));
             }
             "/dev/stdout" => self.out.push_str(text),
             "/dev/stderr" => self.err.push_str(text),
+            _ if !self.run.can_create(&self.path(name), self.loc()) => self.missing(name),
             _ => self.run.write_file(&self.path(name), text, append, self.loc()),
         }
     }

@@ -7,7 +7,7 @@ use super::{Exec, SUCCESS, Shell, Stop};
 use crate::interpreter::merge::{Mark, digest};
 use crate::interpreter::process::Stdin;
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, has_hole};
+use crate::interpreter::{Act, Construct};
 use crate::source::Span;
 use crate::syntax::shell::{Arm, ArmEnd, Command, CommandKind, Item, Join, List, Pipeline, Word};
 
@@ -86,7 +86,7 @@ impl Shell<'_, '_> {
         self.run.branch(succeeded, &loc)
     }
 
-    fn tested<T>(&mut self, tested: bool, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn tested<T>(&mut self, tested: bool, body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.state.testing;
         self.state.testing |= tested;
         let result = body(self);
@@ -191,17 +191,7 @@ impl Shell<'_, '_> {
                 self.subshell(|shell| shell.list(body))
             }
             CommandKind::If(arms, otherwise) => self.conditional(arms, otherwise.as_deref()),
-            CommandKind::While { until, condition, body } => {
-                let mut open_turns = 0;
-                self.repeat(body, |shell| {
-                    let mark = shell.run.choice_count();
-                    let status = shell.tested(true, |shell| shell.list(condition))?;
-                    let goes_on = shell.run.succeeds(&status, &shell.file.loc(span_of(condition))) != *until;
-                    open_turns +=
-                        usize::from(shell.run.choice_count() > mark || matches!(status, Status::Open(_)));
-                    shell.bounded(goes_on, open_turns)
-                })
-            }
+            CommandKind::While { until, condition, body } => self.repeat_while(*until, condition, body),
             CommandKind::For { name, words, body } => self.iterate(name, words.as_deref(), body),
             CommandKind::Count { header, body } => self.count(header, body),
             CommandKind::Case(subject, arms) => self.case(subject, arms),
@@ -219,16 +209,6 @@ impl Shell<'_, '_> {
         }
     }
 
-    /// A loop that the world keeps going is followed for a few turns only.
-    fn bounded(&self, goes_on: bool, open_turns: usize) -> Exec<bool> {
-        const OPEN_TURNS: usize = 24;
-        if goes_on && open_turns > OPEN_TURNS {
-            self.give_up("it loops on a value that is not known")
-        } else {
-            Ok(goes_on)
-        }
-    }
-
     fn conditional(&mut self, arms: &[(List, List)], otherwise: Option<&[Item]>) -> Exec<Status> {
         for (condition, body) in arms {
             let status = self.tested(true, |shell| shell.list(condition))?;
@@ -239,73 +219,12 @@ impl Shell<'_, '_> {
         self.list(otherwise.unwrap_or(&[]))
     }
 
-    /// Runs `body` for as long as `next` says.
-    fn repeat(&mut self, body: &[Item], mut next: impl FnMut(&mut Self) -> Exec<bool>) -> Exec<Status> {
-        let (mut status, start) = (SUCCESS, self.run.mark());
-        for count in 0.. {
-            self.spend(1)?;
-            let mark = self.run.mark();
-            self.state.loops += 1;
-            let turn = next(self).and_then(|goes_on| goes_on.then(|| self.list(body)).transpose());
-            self.state.loops -= 1;
-            status = match turn {
-                Ok(Some(status)) => status,
-                Ok(None) => break,
-                Err(Stop::Break(1)) => return Ok(SUCCESS),
-                Err(Stop::Continue(1)) => SUCCESS,
-                Err(Stop::Break(levels)) => return Err(Stop::Break(levels - 1)),
-                Err(Stop::Continue(levels)) => return Err(Stop::Continue(levels - 1)),
-                Err(stop) => return Err(stop),
-            };
-            if self.run.forked_since(mark) {
-                self.rejoin(start, count, Some(&status));
-            }
-        }
-        Ok(status)
-    }
-
-    fn iterate(&mut self, name: &str, words: Option<&[Word]>, body: &[Item]) -> Exec<Status> {
-        let mut values = if words.is_none() { self.state.arguments.to_vec() } else { Vec::new() };
-        for word in words.unwrap_or(&[]) {
-            values.extend(self.list_fields(word)?);
-        }
-        let mut values = values.into_iter();
-        self.repeat(body, |shell| {
-            values.next().map_or(Ok(false), |value| shell.assign(name, value).map(|()| true))
-        })
-    }
-
-    /// The fields of a word in a list, where unknown unquoted text stands for no word or one.
-    pub fn list_fields(&mut self, word: &Word) -> Exec<Vec<String>> {
-        let mut kept = Vec::new();
-        let quoted = matches!(word.parts.as_slice(), [crate::syntax::shell::Part::Double(_)]);
-        for field in self.fields(word)? {
-            if quoted || !has_hole(&field) || !self.is_empty(&field)? {
-                kept.push(field);
-            }
-        }
-        Ok(kept)
-    }
-
-    fn count(&mut self, header: &Word, body: &[Item]) -> Exec<Status> {
-        let (mut first, mut open_turns) = (true, 0);
-        self.repeat(body, |shell| {
-            let text = shell.text(header)?;
-            let [start, test, step] = text.split(';').collect::<Vec<_>>()[..] else {
-                return shell.give_up("this `for` header is not supported");
-            };
-            shell.arithmetic(if std::mem::take(&mut first) { start } else { step })?;
-            let mark = shell.run.choice_count();
-            let goes_on = test.trim().is_empty() || shell.arithmetic_status(test)? == SUCCESS;
-            open_turns += usize::from(shell.run.choice_count() > mark);
-            // As with unknown words, a count that is not known makes no turn or one.
-            Ok(goes_on && open_turns < 2)
-        })
-    }
-
     fn case(&mut self, subject: &Word, arms: &[Arm]) -> Exec<Status> {
         let subject = self.text(subject)?;
         let (mut status, mut falling) = (SUCCESS, false);
+        if arms.iter().any(|arm| arm.end != ArmEnd::Break) && self.lacks(Construct::BashNewerForm, ";&") {
+            return self.fatal(2, "syntax error near unexpected token");
+        }
         for arm in arms {
             if falling || self.selects(arm, &subject)? {
                 status = self.list(&arm.body)?;
@@ -342,7 +261,7 @@ impl Shell<'_, '_> {
     }
 }
 
-fn span_of(list: &[Item]) -> Span {
+pub fn span_of(list: &[Item]) -> Span {
     let ends = list.first().zip(list.last());
     ends.map(|(first, last)| Span { start: first.span.start, end: last.span.end }).unwrap_or_default()
 }

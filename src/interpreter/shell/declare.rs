@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::merging::leading_variable;
 use super::variables::Value;
 use super::{Exec, FAILURE, SUCCESS, Shell};
+use crate::interpreter::Construct;
 use crate::interpreter::run::Status;
 use crate::source::limits;
 use crate::syntax::shell::{self, Assignment, Part, Word, is_name};
@@ -158,6 +159,20 @@ impl Shell<'_, '_> {
         if !self.bash && letters.contains(|letter| !"p-".contains(letter)) {
             self.bashism(&format!("{command} -{letters}"));
             return self.fatal(2, &format!("{command}: Illegal option"));
+        }
+        if let Some(letter) = letters.chars().find(|letter| "Anglu".contains(*letter) && command != "export")
+        {
+            let construct =
+                if letter == 'A' { Construct::BashAssociativeArray } else { Construct::BashDeclareOption };
+            if self.lacks(construct, &format!("{command} -{letter}")) {
+                // Bash assigns an array before it reads the options, and takes each key for a sum.
+                for operand in
+                    operands.into_iter().filter(|operand| matches!(operand.given, Given::Elements(_)))
+                {
+                    self.store(operand)?;
+                }
+                return self.complain(2, &format!("{command}: -{letter}: invalid option"));
+            }
         }
         if letters.contains(['f', 'F']) {
             let defined = operands.iter().all(|operand| self.state.functions.contains_key(&operand.name));

@@ -97,7 +97,10 @@ impl Shell<'_, '_> {
             return Ok(found);
         }
         // A pattern that the author wrote is meant for files that may be there at run time.
-        if origin == Kind::Bare && field.text.contains('*') {
+        if origin == Kind::Bare
+            && field.text.contains('*')
+            && (self.run.closed().is_none() || has_hole(&field.text))
+        {
             let (path, loc) = (paths::join(&self.state.cwd, &field.text), self.loc());
             self.note(crate::interpreter::Act::Read { path: paths::text(&path) });
             let file = self.run.file_hole(&path, FilePart::Match);
@@ -110,7 +113,7 @@ impl Shell<'_, '_> {
     }
 
     fn matching(&mut self, field: &Field) -> Exec<Vec<String>> {
-        let tree = self.run.scripts.tree();
+        let (tree, loc) = (self.run.scripts.tree(), self.loc());
         let mut found = vec![String::new()];
         for (index, (text, source)) in field.text.split('/').zip(field.pattern.split('/')).enumerate() {
             if index > 0 {
@@ -125,7 +128,8 @@ impl Shell<'_, '_> {
                 text.starts_with('.') || self.state.options.has("dotglob"),
             );
             for prefix in std::mem::take(&mut found) {
-                let entries = tree.list(&paths::join(&self.state.cwd, &prefix), 1);
+                let folder = paths::join(&self.state.cwd, &prefix);
+                let entries = self.run.list(&folder, &loc).unwrap_or_else(|| tree.list(&folder, 1));
                 self.spend(1 + entries.len())?;
                 let names = entries
                     .iter()
@@ -139,6 +143,9 @@ impl Shell<'_, '_> {
             }
         }
         let exists = |name: &String| match paths::join(&self.state.cwd, name) {
+            path if self.run.closed().is_some() => {
+                self.run.exists(&path, name.ends_with('/').then_some(crate::source::Kind::Folder), &loc)
+            }
             path if name.ends_with('/') => tree.is_folder(&path),
             path => tree.stat(&path).is_ok(),
         };

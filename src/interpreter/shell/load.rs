@@ -4,31 +4,16 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::{Exec, SUCCESS, Shell, Stop};
+use crate::interpreter::catalog::OUTSIDE;
 use crate::interpreter::process::{Located, locate};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Start, is_hole};
+use crate::interpreter::{Origin, Start, is_hole};
 use crate::source::paths;
-
-/// Files and commands that only put tools on the search path.
-const SET_UP_FILES: [&str; 8] = [
-    "/activate",
-    "/nvm.sh",
-    "/.cargo/env",
-    "/asdf.sh",
-    "/conda.sh",
-    "/.bashrc",
-    "/.profile",
-    "/.bash_profile",
-];
-const SET_UP_COMMANDS: [&str; 7] =
-    ["brew shellenv", "mise activate", "mise env", "fnm env", "pyenv init", "rbenv init", "direnv export"];
 
 /// Whether a file of this name holds settings, and not code.
 fn holds_settings(name: &str) -> bool {
     let mut words = paths::name(Path::new(name)).split(['.', '-', '_']);
-    words.any(|word| {
-        ["env", "envrc", "conf", "config", "cfg", "settings", "vars", "state", "secrets"].contains(&word)
-    })
+    words.any(|word| OUTSIDE.settings_words.has(word))
 }
 
 impl Shell<'_, '_> {
@@ -36,7 +21,8 @@ impl Shell<'_, '_> {
         let text = self.run.settle(&arguments.join(" "));
         if text.trim_start().starts_with(is_hole) {
             let what = self.run.describe(&text);
-            let sets_up = SET_UP_COMMANDS.iter().any(|command| what.contains(command));
+            let sets_up = matches!(self.run.holes.origin(&text), Some(Origin::Output(call))
+                if OUTSIDE.set_up_commands.any(|command| call.line.text.contains(command)));
             return if sets_up { Ok(SUCCESS) } else { self.give_up(format!("it evaluates {what}")) };
         }
         self.spend(text.len() / 16)?;
@@ -48,10 +34,7 @@ impl Shell<'_, '_> {
             return self.complain(2, "filename argument required");
         };
         let (path, loc) = (self.path(name), self.loc());
-        if holds_settings(name)
-            && !self.run.scripts.tree().is_file(&path)
-            && !self.run.is_surely_absent(&path)
-        {
+        if holds_settings(name) && self.run.committed(&path).is_none() && !self.run.is_surely_absent(&path) {
             let Some(content) = self.run.read_file(&path, &loc) else { return self.missing(name) };
             if content.contains(is_hole) {
                 return self.adopt_settings(content).map(|()| SUCCESS);
@@ -85,7 +68,7 @@ impl Shell<'_, '_> {
     }
 
     fn load_unseen(&mut self, name: &str, what: &str) -> Exec<Status> {
-        if SET_UP_FILES.iter().any(|end| name.ends_with(end)) {
+        if OUTSIDE.set_up_files.any(|end| name.ends_with(end)) {
             Ok(SUCCESS)
         } else {
             self.give_up(format!("it loads {what}"))

@@ -7,6 +7,7 @@ mod declare;
 mod expand;
 mod glob;
 mod load;
+mod loops;
 mod merging;
 mod options;
 mod parameter;
@@ -30,8 +31,8 @@ pub use self::signals::seconds;
 use self::variables::Variables;
 use super::process::{Output, Process};
 use super::run::{Flow, Run, Status, give_up};
-use super::{Act, Defect, End};
-use crate::source::{File, Loc, Span};
+use super::{Act, Construct, Defect, End};
+use crate::source::{File, Loc, Span, System};
 use crate::syntax::ParseError;
 use crate::syntax::shell::{Command, Dialect};
 
@@ -86,6 +87,8 @@ struct State {
     /// The functions and sourced files in progress, each with the file that called it.
     callers: Vec<(String, Arc<File>)>,
     subshells: usize,
+    /// Where `getopts` is among joined options: the word, from 1, and the bytes read of it.
+    option_letter: (usize, usize),
 }
 
 struct Shell<'r, 'a> {
@@ -111,6 +114,10 @@ struct Shell<'r, 'a> {
     /// See [`Self::read_emptiness_only`].
     emptiness_of_next: bool,
     emptiness_of_all: bool,
+    /// What `read` last took that may be many records.
+    open_record: Option<read::OpenRecord>,
+    /// `echo` reads escapes unasked, as it does in every `/bin/sh` but Git Bash.
+    echo_escapes: bool,
     /// In a trap, the status before it, which a bare `exit` keeps.
     trapped: Option<Status>,
 }
@@ -160,11 +167,15 @@ impl<'r, 'a> Shell<'r, 'a> {
             loops: 0,
             callers: Vec::new(),
             subshells: 0,
+            option_letter: (0, 0),
         };
         let name = process.word(1).to_owned();
+        // Elsewhere than on Linux, `/bin/sh` is bash.
+        let bash = dialect == Dialect::Bash || run.system() != System::Linux;
+        let echo_escapes = dialect == Dialect::Dash && run.system() != System::Windows;
         Self {
             run,
-            bash: dialect == Dialect::Bash,
+            bash,
             state,
             file: file.clone(),
             span: Span::default(),
@@ -178,6 +189,8 @@ impl<'r, 'a> Shell<'r, 'a> {
             jobs: 0,
             emptiness_of_next: false,
             emptiness_of_all: false,
+            open_record: None,
+            echo_escapes,
             trapped: None,
         }
     }
@@ -244,6 +257,11 @@ impl<'r, 'a> Shell<'r, 'a> {
 
     fn give_up<T>(&self, reason: impl Into<String>) -> Exec<T> {
         Ok(give_up(&self.loc(), reason)?)
+    }
+
+    /// Notes a construct that some system lacks, and says whether this one does.
+    fn lacks(&mut self, construct: Construct, written: &str) -> bool {
+        self.run.lacks(construct, written, &self.file.loc(self.span))
     }
 
     fn bashism(&mut self, construct: &str) {

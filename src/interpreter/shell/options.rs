@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Exec, FAILURE, SUCCESS, Shell};
+use crate::interpreter::Construct;
 use crate::interpreter::run::Status;
 
 /// The options that change what we predict, each with its letter or a space.
@@ -88,6 +89,11 @@ impl Shell<'_, '_> {
     pub fn shopt(&mut self, arguments: &[String]) -> Exec<Status> {
         let (options, names): (Vec<_>, Vec<_>) = arguments.iter().partition(|word| word.starts_with('-'));
         let has = |letter| options.iter().any(|option| option.contains(letter));
+        let loc = self.loc();
+        if let Some(name) = names.iter().find(|name| self.run.lacks_named(Construct::BashOption, name, &loc))
+        {
+            return self.complain(1, &format!("shopt: {name}: invalid shell option name"));
+        }
         if has('s')
             && let Some(name) =
                 names.iter().find(|name| ["lastpipe", "xpg_echo", "expand_aliases"].contains(&name.as_str()))
@@ -124,19 +130,31 @@ impl Shell<'_, '_> {
         let words = if given.is_empty() { self.state.arguments.to_vec() } else { given.to_vec() };
         let mut next: usize = self.get("OPTIND").and_then(|index| index.parse().ok()).unwrap_or(1).max(1);
         let word = words.get(next - 1).map_or("", String::as_str);
-        let mut rest = word.strip_prefix('-').unwrap_or("").chars();
+        // Among joined options, the place of the next letter counts until `OPTIND` is set to another word.
+        let offset = if self.state.option_letter.0 == next { self.state.option_letter.1 } else { 0 };
+        let mut rest = word.strip_prefix('-').and_then(|letters| letters.get(offset..)).unwrap_or("").chars();
         let Some(letter) = rest.next().filter(|_| word != "--") else {
             self.assign("OPTIND", next.saturating_add(usize::from(word == "--")).to_string())?;
             return self.assign(name, "?".into()).map(|()| FAILURE);
         };
-        let mut value = rest.as_str().to_owned();
-        match (letters.contains(&format!("{letter}:")), words.get(next)) {
-            (false, _) if !value.is_empty() => return self.give_up("`getopts` on joined options"),
-            (true, Some(word)) if value.is_empty() => (value, next) = (word.clone(), next + 1),
-            _ => {}
+        let (mut found, mut value) = (letter, rest.as_str().to_owned());
+        self.state.option_letter = (0, 0);
+        if letter == ':' || !letters.contains(&format!("{letter}:")) {
+            if !value.is_empty() {
+                self.state.option_letter = (next, offset + letter.len_utf8());
+                next -= 1;
+            }
+            found = if letter != ':' && letters.contains(letter) { letter } else { '?' };
+            value = if found == '?' && letters.starts_with(':') { letter.into() } else { String::new() };
+        } else if value.is_empty() {
+            match words.get(next) {
+                Some(word) => (value, next) = (word.clone(), next + 1),
+                None if letters.starts_with(':') => (found, value) = (':', letter.into()),
+                None => found = '?',
+            }
         }
         self.assign("OPTIND", (next + 1).to_string())?;
         self.assign("OPTARG", value)?;
-        self.assign(name, if letters.contains(letter) { letter } else { '?' }.into()).map(|()| SUCCESS)
+        self.assign(name, found.into()).map(|()| SUCCESS)
     }
 }

@@ -3,7 +3,7 @@
 use super::declare::split_subscript;
 use super::expand::{Kind, Pieces};
 use super::{Exec, Shell};
-use crate::interpreter::{Act, has_hole, is_hole};
+use crate::interpreter::{Act, Construct, has_hole, is_hole};
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell::{Operation, Parameter, Word, quote};
 
@@ -32,6 +32,21 @@ impl Shell<'_, '_> {
                 self.bashism(self.loc().text());
             }
             return self.abandon("Bad substitution");
+        }
+        let newer = match &parameter.operation {
+            Operation::Case { .. } => Some(Construct::BashCaseChange),
+            Operation::Other(form) if form.len() == 2 && form.starts_with('@') => {
+                Some(Construct::BashNewerForm)
+            }
+            _ => parameter
+                .index
+                .as_ref()
+                .and_then(Word::bare)
+                .filter(|index| index.starts_with('-'))
+                .map(|_| Construct::BashNewerForm),
+        };
+        if newer.is_some_and(|construct| self.lacks(construct, self.loc().text())) {
+            return self.abandon("bad substitution");
         }
         let counts = matches!(parameter.operation, Operation::Length)
             && parameter.index.as_ref().is_some_and(|index| matches!(index.bare(), Some("@" | "*")));
@@ -65,6 +80,13 @@ impl Shell<'_, '_> {
         } else if matches!(held, Held::One(None)) && self.state.options.has("nounset") {
             return self
                 .unbound(&parameter.name, if self.bash { "unbound variable" } else { "parameter not set" });
+        }
+        if matches!((&held, &parameter.operation), (Held::Many(items, _), Operation::Value) if items.is_empty())
+            && parameter.index.is_some()
+            && self.state.options.has("nounset")
+            && self.lacks(Construct::BashEmptyArray, self.loc().text())
+        {
+            return self.unbound(&parameter.name, "unbound variable");
         }
         let kind = if quoted { Kind::Quoted } else { Kind::Loose };
         match self.operate(parameter, held)? {
@@ -163,7 +185,7 @@ impl Shell<'_, '_> {
         match &parameter.operation {
             Operation::Value | Operation::Default { .. } | Operation::Bad => Ok(held),
             Operation::Length => match held {
-                Held::Many(items, _) => Ok(Held::One(Some(items.len().to_string()))),
+                Held::Many(items, _) => Ok(Held::One(Some(self.count_of(&items)))),
                 held => held.map(|text| {
                     Ok(self.transform("the length", text, |text| text.chars().count().to_string()))
                 }),

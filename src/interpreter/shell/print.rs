@@ -4,6 +4,7 @@ use std::slice::Iter;
 
 use super::{Exec, FAILURE, SUCCESS, Shell};
 use crate::interpreter::has_hole;
+use crate::interpreter::programs::formatted;
 use crate::interpreter::run::Status;
 use crate::source::limits;
 use crate::syntax::shell::{Escapes, unescape};
@@ -18,7 +19,7 @@ struct Conversion<'t> {
 
 impl Shell<'_, '_> {
     pub fn echo(&mut self, mut words: &[String]) -> Exec<Status> {
-        let (mut newline, mut escapes) = (true, !self.bash);
+        let (mut newline, mut escapes) = (true, self.echo_escapes);
         while let Some((first, rest)) = words.split_first() {
             let letters = first.strip_prefix('-').unwrap_or("");
             if letters.is_empty() || !letters.chars().all(|letter| "neE".contains(letter)) {
@@ -81,9 +82,11 @@ impl Shell<'_, '_> {
                 format.split_once('%').map_or((format, None), |(literal, rest)| (literal, Some(rest)));
             text.push_str(&unescape(literal, Escapes::Format { bash: self.bash }).0);
             let Some(rest) = rest else { return Ok(true) };
-            if let Some((_, rest)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(")T")) {
-                text.push_str(&self.run.unknown_time("the time"));
-                arguments.next();
+            if let Some((layout, rest)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(")T")) {
+                let given =
+                    arguments.next().and_then(|time| time.parse::<i64>().ok()).filter(|time| *time >= 0);
+                let time = self.run.now().and_then(|now| formatted(given.unwrap_or(now as i64), layout));
+                text.push_str(&time.unwrap_or_else(|| self.run.unknown_time("the time")));
                 format = rest;
                 continue;
             }

@@ -5,7 +5,21 @@ use super::redirect::Descriptor;
 use super::{Exec, SUCCESS, Shell};
 use crate::interpreter::process::Stdin;
 use crate::interpreter::run::Status;
-use crate::interpreter::{has_hole, is_hole};
+use crate::interpreter::{Construct, has_hole, is_hole};
+
+/// Unknown text that was read as one record.
+pub struct OpenRecord {
+    pub text: String,
+    stdin: Stdin,
+    delimiter: char,
+}
+
+impl OpenRecord {
+    /// Makes `item` the next record.
+    pub fn put_back(&self, item: &str) {
+        self.stdin.put_back(&format!("{item}{}", self.delimiter));
+    }
+}
 
 /// A command's options, each with its value, and its operands.
 struct Arguments<'w> {
@@ -66,6 +80,13 @@ impl Shell<'_, '_> {
         };
         self.spend(stdin.peek(str::len) / 4096)?;
         let text = self.run.settle(&text);
+        let record = text.strip_suffix(delimiter).unwrap_or(&text);
+        if self.run.holes.origin(record).is_some() && !self.run.lists.iter().any(|list| list == record) {
+            self.run.lists.push(record.to_owned());
+        }
+        if self.run.lists.iter().any(|list| list == record) {
+            self.open_record = Some(OpenRecord { text: record.to_owned(), stdin: stdin.clone(), delimiter });
+        }
         if let Some(record) = text.strip_suffix(delimiter) {
             return Ok((record.to_owned(), true));
         }
@@ -83,6 +104,11 @@ impl Shell<'_, '_> {
         {
             self.bashism(&format!("read -{letter}"));
             return self.complain(2, &format!("read: Illegal option -{letter}"));
+        }
+        if arguments.get('t').is_some_and(|time| time.contains('.'))
+            && self.lacks(Construct::BashNewerForm, "read -t 0.5")
+        {
+            return self.complain(1, "read: invalid timeout specification");
         }
         if arguments.get('t') == Some("0") {
             return Ok(SUCCESS);
@@ -135,6 +161,9 @@ impl Shell<'_, '_> {
     }
 
     pub fn mapfile(&mut self, words: &[String]) -> Exec<Status> {
+        if self.lacks(Construct::BashMapfile, "mapfile") {
+            return self.complain(127, "mapfile: command not found");
+        }
         let arguments = Arguments::new(words, "dnOsuCc");
         let (stdin, delimiter, mut records) = (self.input(&arguments), arguments.delimiter(), Vec::new());
         let number = |letter| {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Exec, FAILURE, Shell};
 use crate::interpreter::process::Stdin;
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, Defect, Stream};
+use crate::interpreter::{Act, Construct, Defect, Stream};
 use crate::source::{Loc, limits, paths};
 use crate::syntax::shell::{Redirect, RedirectKind};
 
@@ -149,7 +149,9 @@ impl Shell<'_, '_> {
         }
         let missing = || format!("{name}: No such file or directory");
         match (named_descriptor(name).map(|fd| self.descriptor(fd)), append) {
-            (Some(descriptor), _) if self.is_host(&descriptor) => {
+            (Some(descriptor), _)
+                if self.is_host(&descriptor) && self.lacks(Construct::StreamByName, name) =>
+            {
                 self.note(Act::Defect(Defect::StreamByName(name.to_owned())));
                 Err(format!("{name}: No such device or address"))
             }
@@ -157,6 +159,7 @@ impl Shell<'_, '_> {
             (Some(descriptor), _) => Ok(descriptor),
             _ if name.is_empty() => Err(missing()),
             _ if name == "/dev/null" || name == "/dev/tty" => Ok(Descriptor::Null),
+            (None, Some(_)) if !self.run.can_create(&path, &loc) => Err(missing()),
             (None, Some(append)) => {
                 self.run.write_file(&path, "", append, &loc);
                 Ok(Descriptor::File(path))

@@ -8,7 +8,7 @@ use super::declare::split_subscript;
 use super::merging::{is_quoted_variable, leading_variable};
 use super::{Exec, Shell};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Claim, FilePart, has_hole};
+use crate::interpreter::{Claim, Construct, FilePart, has_hole};
 use crate::source::{Kind, limits, paths};
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell::{Condition, Join, Part, Word};
@@ -137,6 +137,7 @@ impl Shell<'_, '_> {
             "-z" => self.is_empty(operand)?,
             "-t" => false,
             "-o" => self.state.options.has(operand),
+            "-v" if self.lacks(Construct::BashNewerForm, "-v") => return Ok(2),
             "-v" | "-R" => match split_subscript(operand) {
                 (name, Some("@")) => !self.value(name).items().is_empty(),
                 (name, Some(key)) => self.element(name, key)?.is_some(),
@@ -241,7 +242,9 @@ impl Shell<'_, '_> {
     }
 
     fn regex(&mut self, subject: &str, word: &Word) -> Exec<i32> {
-        let pattern = self.pattern(word, Dialect::Extended)?.with(self.match_flags());
+        let (written, loc) = (self.pattern(word, Dialect::Extended)?.source, self.loc());
+        let source = self.run.posix_pattern(Construct::BashRegexEscape, &written, false, &loc);
+        let pattern = Pattern::new(Dialect::Extended, source).with(self.match_flags());
         let subject = self.run.settle(subject);
         let Some(matched) = self.run.test(&pattern, &subject, &self.file.loc(self.span))? else {
             return Ok(2);

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::merging::ENVIRONMENT;
 use super::{Exec, Shell};
-use crate::interpreter::{Act, Env, has_hole};
-use crate::source::{limits, paths};
+use crate::interpreter::{Act, Construct, Env, has_hole};
+use crate::source::{System, limits, paths};
 
 #[derive(Clone, Debug, Default)]
 pub enum Value {
@@ -166,11 +166,13 @@ impl Shell<'_, '_> {
 
     /// The variables that the shell itself sets.
     fn provided(&mut self, name: &str) -> Option<Value> {
+        let version = if self.run.system() == System::Macos { ["3", "2", "57"] } else { ["5", "2", "15"] };
         let text = match name {
             "IFS" => " \t\n".into(),
             "PWD" => paths::text(&self.state.cwd),
             "OPTIND" => "1".into(),
             "LINENO" => self.loc().line().to_string(),
+            "PPID" if self.run.closed().is_some() => "1000".into(),
             "PPID" => self.run.ambient("the parent's process id"),
             "BASH_SOURCE" | "BASH_REMATCH" | "PIPESTATUS" | "OSTYPE" | "RANDOM" if !self.bash => {
                 self.bashism(&format!("${name}"));
@@ -178,12 +180,20 @@ impl Shell<'_, '_> {
             }
             _ if !self.bash => return None,
             "BASH" => "/bin/bash".into(),
-            "BASH_VERSION" => "5.2.15(1)-release".into(),
-            "BASH_VERSINFO" => return Some(Value::list(["5", "2", "15"].map(String::from))),
+            "BASH_VERSION" => format!("{}(1)-release", version.join(".")),
+            "BASH_VERSINFO" => return Some(Value::list(version.map(String::from))),
             "BASH_COMMAND" => self.loc().text().to_owned(),
             "BASH_SUBSHELL" => self.state.subshells.to_string(),
             "BASH_REMATCH" => return Some(Value::Unset),
-            "OSTYPE" => "linux-gnu".into(),
+            "OSTYPE" => match self.run.system() {
+                System::Linux => "linux-gnu".into(),
+                System::Macos => "darwin24".into(),
+                System::Windows => "msys".into(),
+            },
+            "EPOCHSECONDS" | "EPOCHREALTIME" if self.lacks(Construct::BashNewerForm, &format!("${name}")) => {
+                return None;
+            }
+            "EPOCHSECONDS" if let Some(now) = self.run.now() => (now as i64).to_string(),
             "RANDOM" | "SRANDOM" | "SECONDS" | "EPOCHSECONDS" | "EPOCHREALTIME" | "BASHPID" | "UID"
             | "EUID" | "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "BASH_LINENO" => {
                 self.run.ambient(format!("`${name}`"))

@@ -9,6 +9,7 @@ use super::parse::Expr;
 use super::prelude::defined;
 use super::value::{self, Eval, Fault, error, number, order, refuse, to_text, truthy};
 use crate::interpreter::has_hole;
+use crate::interpreter::programs::date;
 use crate::interpreter::programs::sed::replace;
 use crate::interpreter::programs::tool::{Done, Stop, known, unmodelled};
 use crate::syntax::regex::{Dialect, Flags, Groups, Pattern};
@@ -82,6 +83,18 @@ impl Machine<'_, '_, '_> {
             ("halt_error", _, [code]) => {
                 self.tool.err.push_str(&input.as_str().map_or_else(|| format!("{input}\n"), str::to_owned));
                 return Err(Fault::Halt(code.as_i64().unwrap_or(5) as i32));
+            }
+            ("now", _, []) if let Some(now) = self.tool.run.now() => (now as i64).into(),
+            ("todate" | "todateiso8601", Value::Number(time), [])
+                if let Some(text) = time.as_f64().and_then(|time| date::formatted(time as i64, "%FT%TZ")) =>
+            {
+                text.into()
+            }
+            ("fromdate" | "fromdateiso8601", Value::String(text), [])
+                if let Ok(time) = jiff::civil::DateTime::strptime("%FT%TZ", text)
+                    && let Some(seconds) = date::seconds_of(&time.to_string(), None) =>
+            {
+                seconds.into()
             }
             ("now", _, []) => self.tool.run.unknown_time("the time").into(),
             ("todate" | "todateiso8601" | "strftime" | "strflocaltime", Value::String(time), _)

@@ -6,8 +6,8 @@ use parse::{Action, Address, Command, Piece, Substitution};
 
 use super::options::Options;
 use super::tool::{Cache, Done, Stop, Tool, fits, known};
-use crate::interpreter::has_hole;
 use crate::interpreter::run::Status;
+use crate::interpreter::{Construct, has_hole};
 use crate::source::Loc;
 use crate::syntax::regex::{Dialect, Groups, whole};
 
@@ -19,6 +19,11 @@ pub fn sed(tool: &mut Tool) -> Done {
     // BSD's `-i ''` leaves an empty operand before the script.
     if options.has('i') && options.operands.first() == Some(&"") {
         options.shift()?;
+        if tool.lacks(Construct::BsdOption, "sed -i ''") {
+            return Err(Stop::Fail(2, "can't read the script as a file".into()));
+        }
+    } else if tool.args().iter().any(|word| word == "-i") && tool.lacks(Construct::SedInPlace, "sed -i") {
+        return Err(Stop::Fail(1, "invalid command code".into()));
     }
     let script = if options.has('e') {
         options.values('e').collect::<Vec<_>>().join("\n")
@@ -27,6 +32,7 @@ pub fn sed(tool: &mut Tool) -> Done {
     };
     let loc = tool.loc_of(&script);
     let dialect = if options.last_of("Er").is_some() { Dialect::Extended } else { Dialect::Basic };
+    let script = tool.run.posix_pattern(Construct::SedRegexEscape, &script, dialect == Dialect::Basic, loc);
     let edit = |tool: &mut Tool, text: &str| {
         if has_hole(&script) {
             return Err(Stop::Open(text.to_owned()));
