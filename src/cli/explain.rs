@@ -81,9 +81,11 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         let decision = project.decide_in(payload, &world);
         let table = |ran: &Ran| project.failures_of_call(ran.hook, &ran.payload, &ran.answer);
         let tables: Vec<_> = decision.hooks.iter().filter(|_| world == World::default()).map(table).collect();
+        let unasked =
+            payload.event.gates_tool().then(|| root.settings.approval(&opened.tree, payload)).flatten();
         match args.format {
-            Format::Json => report::json::line(&report::explain::json(&decision, &tables, dir)),
-            Format::Text => report::explain::text(payload, &decision, &tables, &terminal),
+            Format::Json => report::json::line(&report::explain::json(&decision, &tables, unasked, dir)),
+            Format::Text => report::explain::text(payload, &decision, &tables, unasked, &terminal),
         }
     };
     output::print(&source::parallel::map(&payloads, answer).join(if args.format == Format::Text {

@@ -19,6 +19,12 @@ pub struct Layers {
     /// User settings in place of this machine's: a file, or a folder like ~/.claude
     #[arg(long, value_name = "PATH")]
     pub user: Option<PathBuf>,
+    /// A folder that stands for the user's home, with every agent's settings and scripts in it
+    #[arg(long, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// A folder that stands for /etc, with every agent's managed settings and scripts in it
+    #[arg(long, value_name = "DIR")]
+    pub etc: Option<PathBuf>,
     /// Further settings, as the host's flag: a file or JSON text
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
@@ -84,6 +90,8 @@ impl Layers {
         Ok(Options {
             managed: named(&self.managed)?,
             user: named(&self.user)?,
+            home: self.home.as_deref().map(folder).transpose()?,
+            etc: self.etc.as_deref().map(folder).transpose()?,
             settings: if json.is_some() { None } else { named(&self.settings)? },
             settings_text: json.map(|text| File::new("--settings".into(), text.into(), Encoding::Utf8)),
             plugin_dirs: self.plugin_dir.iter().map(|dir| existing(dir)).collect::<Result<_, _>>()?,
@@ -95,11 +103,13 @@ impl Layers {
 
 /// The folder as it is on disk.
 pub fn tree_at(dir: &Path) -> Result<Tree, Error> {
-    let root = existing(dir)?;
-    if !root.is_dir() {
-        return Err(format!("{}: not a folder", dir.display()).into());
-    }
-    Ok(Tree::open(&root).map_err(|error| format!("{}: {error}", dir.display()))?)
+    Ok(Tree::open(&folder(dir)?).map_err(|error| format!("{}: {error}", dir.display()))?)
+}
+
+fn folder(dir: &Path) -> Result<PathBuf, Error> {
+    Ok(Some(existing(dir)?)
+        .filter(|path| path.is_dir())
+        .ok_or_else(|| format!("{}: not a folder", dir.display()))?)
 }
 
 /// The absolute form of a path that the user gave, or an error that names it.

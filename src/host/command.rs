@@ -10,7 +10,7 @@ use crate::syntax::shell::{
     self, Construct, Dialect, Found, Operation, Part, Redirect, RedirectKind, Value, Word,
 };
 
-/// The fields are described in `rules/host/permissions.toml`.
+/// The fields are described in `rules/host/claude/permissions.toml`.
 #[derive(Deserialize)]
 pub struct Table {
     readers: Vec<String>,
@@ -19,13 +19,18 @@ pub struct Table {
     read_only: Vec<String>,
     edits: Vec<String>,
     pub protected: Vec<String>,
+    pub unprotected: Vec<String>,
     known_variables: Vec<String>,
+    approvable_variables: Vec<String>,
+    safe_assignments: Vec<String>,
     safe_wrappers: Vec<String>,
     wrappers: Vec<String>,
+    pub personal_modes: Vec<String>,
+    mutating_options: HashMap<String, Vec<String>>,
 }
 
 pub fn table() -> &'static Table {
-    static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/permissions"));
+    static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/claude/permissions"));
     &TABLE
 }
 
@@ -40,6 +45,8 @@ pub struct Line {
     pub opaque: bool,
     /// It knows the programs, and not all of their arguments.
     pub expands: bool,
+    /// It holds a variable or a subshell for which no allow rule vouches.
+    pub unapprovable: bool,
     /// The text of a chain or pipeline, which a deny rule may spell out whole.
     pub chain: Option<String>,
 }
@@ -56,14 +63,15 @@ pub struct Command {
 
 impl Line {
     pub fn read(text: &str) -> Self {
-        use Construct::{Braces, Case, Document, Function, Group, Process};
+        use Construct::{Braces, Case, Document, Function, Group, Process, Subshell};
         let script = shell::parse(text, Dialect::Bash);
         let outline = shell::outline(&script.body);
         let beyond = |construct: &Construct| {
             matches!(construct, Group | Function | Process | Braces | Document | Case)
         };
         let opaque = script.error.is_some() || outline.constructs.iter().any(beyond);
-        let mut reader = Reader { text, values: HashMap::new(), line: Self { opaque, ..Self::default() } };
+        let line = Self { opaque, unapprovable: outline.constructs.contains(&Subshell), ..Self::default() };
+        let mut reader = Reader { text, values: HashMap::new(), line };
         outline.commands.iter().for_each(|found| reader.command(found));
         if !outline.redirects.is_empty() {
             let mut command = Command::default();
@@ -123,6 +131,18 @@ impl Reader<'_> {
         (text, known || word.parts.iter().all(padded))
     }
 
+    fn has_unapprovable_variable(&self, parts: &[Part]) -> bool {
+        parts.iter().any(|part| match part {
+            Part::Parameter(variable) => {
+                !self.values.contains_key(&variable.name)
+                    && variable.name.starts_with(char::is_alphabetic)
+                    && !listed(&table().approvable_variables, &variable.name)
+            }
+            Part::Double(inner) if inner.len() == 1 => self.has_unapprovable_variable(inner),
+            _ => false,
+        })
+    }
+
     fn command(&mut self, found: &Found) {
         let mut command = Command { assignments: found.assignments.len(), ..Command::default() };
         for assignment in found.assignments {
@@ -140,6 +160,7 @@ impl Reader<'_> {
         for (index, word) in found.words.iter().enumerate() {
             let (text, known) = self.word(word);
             self.line.expands |= !known;
+            self.line.unapprovable |= self.has_unapprovable_variable(&word.parts);
             self.line.opaque |= !known && (index == 0 || found.within.contains(&Construct::For));
             if let Some((name, value)) = text.split_once('=')
                 && known
@@ -200,10 +221,12 @@ impl Command {
         self.words.join(" ")
     }
 
-    /// The text that an allow rule has to match. An assignment in front is part of it.
+    /// The text that an allow rule has to match. Most assignments in front are part of it.
     pub fn approvable(&self) -> String {
+        let is_safe =
+            |word: &String| listed(&table().safe_assignments, word.split('=').next().unwrap_or(word));
         match self.peeled(true).last() {
-            Some(words) if self.assignments == 0 => words.join(" "),
+            Some(words) if self.words.iter().take(self.assignments).all(is_safe) => words.join(" "),
             _ => self.written(),
         }
     }
@@ -221,10 +244,13 @@ impl Command {
     }
 
     pub fn reads(&self) -> Vec<&str> {
-        let (program, mut files) = (self.core().0, self.operands());
+        let ((program, arguments), mut files) = (self.core(), self.operands());
+        let subcommand = || format!("{program} {}", arguments.first().map_or("", String::as_str));
         match program {
             "cp" | "mv" => drop(files.pop()),
-            _ if listed(&table().readers, program) => {}
+            // What follows its first test is no file.
+            "find" => files.truncate(arguments.iter().take_while(|word| !word.starts_with('-')).count()),
+            _ if listed(&table().readers, program) || listed(&table().readers, &subcommand()) => {}
             _ => files.clear(),
         }
         files.extend(self.inputs.iter().map(String::as_str));
@@ -233,8 +259,7 @@ impl Command {
 
     pub fn writes(&self) -> Vec<&str> {
         let ((program, arguments), mut files) = (self.core(), self.operands());
-        let in_place =
-            || arguments.iter().any(|word| word.starts_with("-i") || word.starts_with("--in-place"));
+        let in_place = || arguments.iter().any(|word| is_in_place(word));
         match program {
             "cp" => files = files.pop().into_iter().collect(),
             "sed" if in_place() => {}
@@ -250,13 +275,29 @@ impl Command {
         let starts = |known: &String| {
             text.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
         };
-        self.words.len() == self.assignments || table().read_only.iter().any(starts)
+        let (program, arguments) = self.core();
+        let options = table().mutating_options.get(program).map_or(&[][..], Vec::as_slice);
+        let mutates = |word: &String| match (program, arguments.first().map(String::as_str)) {
+            ("sed", _) => is_in_place(word),
+            // With a name it makes, moves or deletes a branch.
+            ("git", Some("branch")) => word != "branch" && !word.starts_with('-'),
+            _ => listed(options, word.split('=').next().unwrap_or(word)),
+        };
+        self.words.len() == self.assignments
+            || (table().read_only.iter().any(starts) && !arguments.iter().any(mutates))
     }
 
     /// Whether acceptEdits counts it as an edit.
     pub fn is_edit(&self) -> bool {
         self.approvable().split(' ').next().is_some_and(|program| listed(&table().edits, program))
     }
+}
+
+/// `-i`, `-Ei`, `-i.bak` or `--in-place`, to `sed`.
+fn is_in_place(word: &str) -> bool {
+    let short =
+        word.strip_prefix('-').map(|letters| letters.trim_start_matches(['E', 'r', 'n', 's', 'u', 'z']));
+    word.starts_with("--in-place") || short.is_some_and(|letters| letters.starts_with('i'))
 }
 
 fn base_name(program: &str) -> &str {

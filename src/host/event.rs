@@ -39,7 +39,7 @@ pub(super) enum Ignores {
     MissingFileInPlugin,
 }
 
-/// The fields are described in `rules/host/events.toml`.
+/// The fields are described in `rules/host/claude/events.toml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Event {
@@ -54,6 +54,7 @@ pub struct Event {
     pub(super) failure_blocks: bool,
     pub(super) timeout_blocks: bool,
     pub strict: bool,
+    pub every_session: bool,
     pub context: bool,
     pub output: Vec<String>,
     handlers: Vec<String>,
@@ -70,7 +71,7 @@ struct Table {
     event: Vec<Event>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/events"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/claude/events"));
 
 pub fn events() -> &'static [Event] {
     &TABLE.event

@@ -12,6 +12,7 @@ mod permission;
 mod reading;
 mod rule;
 mod schema;
+mod shape;
 mod tool;
 mod variables;
 mod verdict;
@@ -21,11 +22,12 @@ pub use event::{Block, Event, event, events, is_foreign_event};
 pub use glob::text as wildcard;
 pub use matcher::{Matcher, Reach};
 pub use output::{Flaw, FlawKind, UNKNOWN_TEXT};
-pub use payload::Payload;
-pub use permission::{Approval, Permission, Ruling, approval, ruling};
+pub use payload::{Payload, transcript};
+pub use permission::{Approval, Permission, Ruling, approval, is_personal_mode, is_protected, ruling};
 pub use reading::{Basis, Ending, Exit, Reading, Terms, Waiver, read_ending};
 pub use rule::{Places, Rule};
-pub use schema::{Invalid, handler_fields, invalid_handler, invalid_settings};
+pub use schema::{handler_fields, invalid_handler, invalid_manifest, invalid_settings};
+pub use shape::Invalid;
 pub use tool::{
     Capability, Offered, Tool, is_foreign_tool, mcp_name, mcp_parts, mcp_prefix, retired_tool, tool, tools,
 };
@@ -33,4 +35,4 @@ pub use variables::{never_set, variables};
 pub use verdict::Verdict;
 
 /// The release that the tables were checked against.
-pub const VERSION: &str = include_str!("../../rules/host/VERSION").trim_ascii();
+pub const VERSION: &str = include_str!("../../rules/host/claude/VERSION").trim_ascii();

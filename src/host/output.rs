@@ -117,6 +117,15 @@ fn schema_fault(object: &Object, event: &Event) -> Option<Fault> {
         return Some(fault);
     }
     let specific = object.get("hookSpecificOutput")?.as_object()?;
+    if event.output.is_empty() {
+        let fix = match event.name.ends_with("Compact") {
+            true => {
+                "Save the text to a file, and print it from a SessionStart hook with the matcher `compact`."
+            }
+            false => "Leave it out; `systemMessage` shows text to the user.",
+        };
+        return Some((format!("the host rejects `hookSpecificOutput` on {event}"), fix.into()));
+    }
     let name_it = format!("Put `\"hookEventName\": \"{event}\"` in `hookSpecificOutput`.");
     match specific.get("hookEventName") {
         None => return Some(("`hookSpecificOutput` has no `hookEventName`".into(), name_it)),

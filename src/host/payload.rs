@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Capability, Event, Tool, event, tool};
 use crate::source::paths;
@@ -189,6 +189,10 @@ impl Payload {
         Path::new(self.text("cwd").unwrap_or(""))
     }
 
+    pub fn transcript_path(&self) -> Option<&Path> {
+        self.text("transcript_path").map(Path::new)
+    }
+
     pub fn mode(&self) -> &str {
         self.text("permission_mode").unwrap_or("default")
     }
@@ -211,6 +215,25 @@ impl Payload {
     }
 }
 
+/// A short transcript as the host writes it, in which the prompt, the command and the answer all hold `text`.
+pub fn transcript(text: &str) -> String {
+    let line =
+        |role: &str, content: Value| json!({"type": role, "message": {"role": role, "content": content}});
+    let lines = [
+        line("user", text.into()),
+        line(
+            "assistant",
+            json!([{"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": text}}]),
+        ),
+        line(
+            "user",
+            json!([{"type": "tool_result", "tool_use_id": "toolu_1", "content": text, "is_error": false}]),
+        ),
+        line("assistant", json!([{"type": "text", "text": text}])),
+    ];
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
 fn sample_response(tool: &Tool, input: Option<&Value>, dir: &Path) -> Value {
     let mut response = sample_fields(&tool.response, dir);
     if let (Some(slot), Some(path)) =
@@ -229,8 +252,6 @@ impl fmt::Display for Payload {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

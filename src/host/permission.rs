@@ -44,6 +44,21 @@ pub struct Permission {
     pub loc: Loc,
 }
 
+impl Permission {
+    /// As in a gitignore file, a later `Read(!path)` takes paths out of a rule. Each comes without its `!`.
+    fn exceptions<'a>(&'a self, all: &'a [Self]) -> impl Iterator<Item = Self> + 'a {
+        let later = |other: &&Self| {
+            (other.ruling, &other.rule.tool, other.loc.path())
+                == (self.ruling, &self.rule.tool, self.loc.path())
+                && other.loc > self.loc
+        };
+        all.iter().filter(later).filter_map(|other| {
+            let specifier = Some(other.rule.specifier.as_deref()?.strip_prefix('!')?.to_owned());
+            Some(Self { rule: Rule { specifier, ..other.rule.clone() }, ..other.clone() })
+        })
+    }
+}
+
 /// Why a call runs without a prompt.
 #[derive(Clone, Copy, Debug)]
 pub enum Approval<'a> {
@@ -84,8 +99,18 @@ pub fn approval<'a>(
 
 /// Whether a write to this path prompts whatever the allow rules say.
 pub fn is_protected(path: &Path, project: &Path) -> bool {
-    let inside = path.strip_prefix(project).unwrap_or(path);
-    inside.iter().any(|part| command::table().protected.iter().any(|name| part == name.as_str()))
+    let (table, inside) = (command::table(), path.strip_prefix(project).unwrap_or(path));
+    let is_among = |place: &Path, names: &[String]| names.iter().any(|name| place.ends_with(name));
+    let exempt = |place: &Path| {
+        let next = inside.ancestors().find(|below| below.parent() == Some(place));
+        next.is_some_and(|next| is_among(next, &table.unprotected))
+    };
+    inside.ancestors().any(|place| is_among(place, &table.protected) && !exempt(place))
+}
+
+/// Whether the host ignores this `defaultMode` in project and local settings.
+pub fn is_personal_mode(mode: &str) -> bool {
+    command::table().personal_modes.iter().any(|known| known == mode)
 }
 
 struct Call<'a> {
@@ -105,13 +130,16 @@ impl<'a> Call<'a> {
     }
 
     fn restricted<'r>(&self, rules: &'r [Permission]) -> Option<&'r Permission> {
-        let first = |ruling| rules.iter().find(|rule| rule.ruling == ruling && self.restricts(rule));
+        let first = |ruling| rules.iter().find(|rule| rule.ruling == ruling && self.restricts(rule, rules));
         first(Ruling::Deny).or_else(|| first(Ruling::Ask))
     }
 
-    fn restricts(&self, permission: &Permission) -> bool {
+    fn restricts(&self, permission: &Permission, all: &[Permission]) -> bool {
         let rule = &permission.rule;
-        let on = |path: &str| self.takes_path(permission, path, PathUse::Restriction);
+        let takes =
+            |permission: &Permission, path: &str| self.takes_path(permission, path, PathUse::Restriction);
+        let on =
+            |path: &str| takes(permission, path) && !permission.exceptions(all).any(|not| takes(&not, path));
         match (rule.tool.as_str(), &rule.specifier, &self.line) {
             (_, None, _) => self.is_named(rule),
             ("Read", _, Some(line)) => line.commands.iter().flat_map(Command::reads).any(on),
@@ -248,7 +276,7 @@ impl<'a> Call<'a> {
         allows: &[&'r Permission],
         accept_edits: bool,
     ) -> Option<Approval<'r>> {
-        if line.opaque || line.expands {
+        if line.opaque || line.expands || line.unapprovable {
             return None;
         }
         let mut approvals = Vec::new();

@@ -29,7 +29,7 @@ pub enum Offered {
     Conditional,
 }
 
-/// The fields are described in `rules/host/tools.toml`.
+/// The fields are described in `rules/host/claude/tools.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tool {
@@ -42,6 +42,7 @@ pub struct Tool {
     pub optional: Vec<String>,
     pub open: bool,
     pub(super) response: String,
+    response_optional: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +52,7 @@ struct Table {
     tool: Vec<Tool>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/tools"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/claude/tools"));
 
 pub fn tools() -> &'static [Tool] {
     &TABLE.tool
@@ -94,6 +95,15 @@ impl Tool {
     /// Whether its input can have this field.
     pub fn has_field(&self, name: &str) -> bool {
         self.open || self.optional.iter().chain(&self.required()).any(|field| field == name)
+    }
+
+    /// Whether its `tool_response` can have this field. None when its response is not known.
+    pub fn responds_with(&self, name: &str) -> Option<bool> {
+        let has = || {
+            sample_fields(&self.response, "".as_ref()).contains_key(name)
+                || self.response_optional.iter().any(|field| field == name)
+        };
+        (!self.response.is_empty()).then(has)
     }
 
     /// The input field that names the file that it reads or writes.

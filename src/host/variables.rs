@@ -17,7 +17,7 @@ struct Table {
     never: Variables,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/variables"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/claude/variables"));
 
 /// What the host sets at this event wherever the hook comes from, with sample values.
 pub fn variables(event: &Event) -> impl Iterator<Item = (&'static String, &'static String)> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::terminal::{Ink, Terminal, plain};
 use crate::decide::{Decision, HookResult, Outcome, Ran, call_text, clip};
-use crate::host::{Payload, Verdict};
+use crate::host::{Approval, Payload, Verdict};
 use crate::interpreter::End;
 use crate::probe::{Direction, Failure};
 use crate::source::{Loc, paths};
@@ -17,7 +17,8 @@ const WAYS_SHOWN: usize = 6;
 /// One hook's fault table for the call, in the order of [`Decision::hooks`].
 pub type Tables = [Vec<Failure>];
 
-pub fn json(decision: &Decision, tables: &Tables, base: &Path) -> Value {
+/// `unasked` says why the permission check would let the call run without a prompt.
+pub fn json(decision: &Decision, tables: &Tables, unasked: Option<Approval>, base: &Path) -> Value {
     let place = |loc: &Loc| json!({"path": paths::relative(loc.path(), base), "line": loc.line()});
     let hook = |(index, ran): (usize, &Ran)| {
         let Ran { hook, answer, .. } = ran;
@@ -42,11 +43,22 @@ pub fn json(decision: &Decision, tables: &Tables, base: &Path) -> Value {
         "verdict": decision.verdict,
         "possible": decision.possible,
         "rule": decision.rule.map(|rule| rule.ruling.name()),
+        "unasked": unasked.map(|approval| match approval {
+            Approval::Rule(allow) => allow.rule.text.as_str(),
+            Approval::Mode => "mode",
+            Approval::Harmless => "read-only",
+        }),
         "hooks": decision.hooks.iter().enumerate().map(hook).collect::<Vec<_>>(),
     })
 }
 
-pub fn text(payload: &Payload, decision: &Decision, tables: &Tables, terminal: &Terminal) -> String {
+pub fn text(
+    payload: &Payload,
+    decision: &Decision,
+    tables: &Tables,
+    unasked: Option<Approval>,
+    terminal: &Terminal,
+) -> String {
     let call = call_text(payload.value());
     let heading = if payload.event.is_tool() { format!("{} {call}", payload.event) } else { call };
     let mut out = format!("{}\n", terminal.paint(Ink::Bold, &heading));
@@ -71,6 +83,13 @@ pub fn text(payload: &Payload, decision: &Decision, tables: &Tables, terminal: &
     if let Some(rule) = decision.rule {
         let (name, text) = (rule.ruling.name(), plain(&rule.rule.text));
         out += &format!("\n  {name:7} {} permission rule `{text}`\n", terminal.place(&rule.loc));
+    }
+    if let (None, Some(Approval::Rule(allow))) = (decision.rule, unasked) {
+        out += &format!(
+            "\n  allow   {} `{}` skips the prompt\n",
+            terminal.place(&allow.loc),
+            plain(&allow.rule.text)
+        );
     }
     out + &format!(
         "\nOutcome: {} {}\n",

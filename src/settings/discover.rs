@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::marketplace::local_entries;
 use super::plugin::{inside, one_or_more};
 use super::{Settings, frontmatter};
 use crate::host;
-use crate::source::{Tree, paths};
+use crate::source::{Purpose, Tree, paths};
 use crate::syntax::data::{self, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -44,24 +45,6 @@ impl Site {
     }
 }
 
-const EXAMPLE_WORDS: [&str; 16] = [
-    "example",
-    "template",
-    "sample",
-    "fixture",
-    "testdata",
-    "test",
-    "demo",
-    "doc",
-    "scaffold",
-    "skeleton",
-    "boilerplate",
-    "archive",
-    "backup",
-    "bak",
-    "old",
-    "disabled",
-];
 /// A JSON file is opened only if its path has one of these.
 const HINTS: [&str; 8] = ["settings", "hook", "claude", "example", "template", "sample", "preset", "guard"];
 const OTHER_AGENTS: [&str; 12] = [
@@ -152,8 +135,7 @@ impl Finder<'_> {
     }
 
     fn is_example(&self, path: &Path) -> bool {
-        let words = words(path.strip_prefix(self.top).unwrap_or(path));
-        words.iter().any(|word| EXAMPLE_WORDS.contains(&word.strip_suffix('s').unwrap_or(word)))
+        !Purpose::by_any_word(path, self.top).is_product()
     }
 
     fn note_owner(&mut self, path: &Path) {
@@ -164,10 +146,12 @@ impl Finder<'_> {
             self.plugins.insert(root.to_owned());
         } else if let Some(folder) = above(path, ".claude-plugin/marketplace.json") {
             let catalog = self.json(path);
-            let entries =
-                catalog.as_ref().and_then(|catalog| catalog.get("plugins")).map_or(&[][..], Node::items);
-            let roots = entries.iter().filter_map(|entry| inside(folder, entry.text("source")?));
-            self.plugins.extend(roots.filter(|root| self.tree.is_file(&root.join("hooks/hooks.json"))));
+            let entries = catalog.iter().flat_map(|catalog| local_entries(folder, catalog));
+            let has_hooks = |(entry, root): &(&Node, PathBuf)| {
+                entry.get("hooks").is_some() || self.tree.is_file(&root.join("hooks/hooks.json"))
+            };
+            let roots: Vec<PathBuf> = entries.filter(has_hooks).map(|(_, root)| root).collect();
+            self.plugins.extend(roots);
         } else if let Some(root) = above(path, "hooks/hooks.json").filter(|root| !root.ends_with(".claude")) {
             // A plugin needs no manifest.
             let mentions_root =

@@ -64,6 +64,8 @@ impl Loader<'_> {
     pub(super) fn content(&mut self, file: &Arc<File>, root: &Node, origin: &Arc<Origin>) -> bool {
         let (dir, home) = (self.settings.dir.clone(), self.settings.home.clone());
         let mut map = HookMap::new(file, origin, &dir, &home);
+        map.is_main_agent =
+            matches!(&origin.scope, Scope::Agent(name) if self.settings.main_agent.as_ref() == Some(name));
         if let Some(hooks) = root.get("hooks") {
             map.read(hooks);
         }
@@ -116,7 +118,13 @@ impl Loader<'_> {
     }
 
     /// One defect for all the faults that void a file or its hooks.
-    fn void(&mut self, faults: Vec<Invalid>, extent: Extent, root: Option<&Node>, salvage: &Salvage) {
+    pub(super) fn void(
+        &mut self,
+        faults: Vec<Invalid>,
+        extent: Extent,
+        root: Option<&Node>,
+        salvage: &Salvage,
+    ) {
         let mut faults = faults.into_iter();
         let Some(first) = faults.next() else { return };
         let permissions = root.and_then(|root| root.get("permissions")).filter(|_| extent >= Extent::File);

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::approval::Grant;
 use super::defect::Salvage;
 use super::load::Loader;
-use super::{Defect, DefectKind, Object, Origin, Scope, Source};
-use crate::source::{ReadError, paths};
-use crate::syntax::data;
+use super::marketplace::Found;
+use super::{Defect, DefectKind, Lost, Object, Origin, Scope, Source};
+use crate::source::{File, ReadError, paths};
+use crate::syntax::{ParseError, data};
 
 /// How deep agents and commands are looked for in their folders.
 const DEPTH: usize = 6;
@@ -19,7 +21,7 @@ impl Loader<'_> {
         for skill in self.at(&skills).list(&skills, 1) {
             let manifest = skill.join(".claude-plugin/plugin.json");
             if origin.plugin.is_none() && self.at(&manifest).is_file(&manifest) {
-                self.plugin(&skill, None, false);
+                self.plugin(&Found::at(&skill), false);
             }
             self.markdown(&skill.join("SKILL.md"), origin);
         }
@@ -38,40 +40,84 @@ impl Loader<'_> {
         if matches!(self.at(path).read(path), Err(ReadError::Outside | ReadError::NotAFile)) {
             return;
         }
-        let Some(file) = self.read(path).filter(|file| has_hooks(&file.text)) else { return };
+        let Some(file) = self.read(path) else { return };
+        if has_key(&file.text, "allowed-tools:")
+            && let Scope::Skill { name, .. } = scope(path, None)
+        {
+            let name = owner.plugin.as_ref().map_or(name.clone(), |plugin| format!("{}:{name}", plugin.name));
+            self.settings.grants.push(Grant { name, file: file.clone() });
+        }
+        if !has_hooks(&file.text) {
+            return;
+        }
         let root = match data::frontmatter(&file.text) {
             Some(Ok(root)) => root,
             // The host forgives prose that is not valid YAML, such as a description with a colon.
-            _ => match data::frontmatter(&only_hooks(&file.text)) {
+            _ => match data::frontmatter(&only(&file.text, &["hooks:", "name:"])) {
                 Some(Ok(root)) => root,
-                Some(Err(error)) => {
-                    let reason = format!("the frontmatter is not valid YAML: {}", error.message);
-                    return self.settings.add_blind_spot(file.loc(error.span), reason);
-                }
+                Some(Err(error)) => return self.unparsed(&file, &error, owner),
                 None => return,
             },
         };
         let origin = Arc::new(Origin { scope: scope(path, root.text("name")), ..Origin::clone(owner) });
         let salvage = Salvage { file: &file, origin: &origin };
-        if let (Scope::Agent(_), Some(_), Some(hooks)) = (&origin.scope, &origin.plugin, root.entry("hooks"))
-        {
-            let what = "the host ignores hooks in a plugin's agent";
-            let defect = Defect::new(DefectKind::Unloaded, file.loc(hooks.key_span), what, &origin);
-            let fix =
-                "Move them to the plugin's `hooks/hooks.json`, and test `agent_type` in the script.".into();
+        let unloaded = match (&origin.scope, &origin.plugin) {
+            (Scope::Agent(_), Some(_)) => Some((
+                DefectKind::Unloaded,
+                "the host ignores hooks in a plugin's agent",
+                "Move them to the plugin's `hooks/hooks.json`, and test `agent_type` in the script.",
+            )),
+            (Scope::Agent(_), None) if !has_key(&file.text, "description:") => Some((
+                DefectKind::Invalid,
+                "the host does not load an agent without a `description`",
+                "Add `description` to the frontmatter.",
+            )),
+            _ => None,
+        };
+        if let Some(((kind, what, fix), hooks)) = unloaded.zip(root.entry("hooks")) {
+            let defect = Defect::new(kind, file.loc(hooks.key_span), what, &origin);
             let lost = salvage.file_hooks(&root);
-            self.settings.defects.extend((!lost.is_empty()).then_some(Defect { fix, lost, ..defect }));
+            self.settings.defects.extend((!lost.is_empty()).then_some(Defect {
+                fix: fix.into(),
+                lost,
+                ..defect
+            }));
         } else {
             self.duplicates(&root, &[], &salvage);
             self.content(&file, &root, &origin);
         }
         self.settings.sources.push(Source { content: Some(Object::new(&file, root)), origin, file });
     }
+
+    /// Hooks that are not valid YAML.
+    fn unparsed(&mut self, file: &Arc<File>, error: &ParseError, origin: &Arc<Origin>) {
+        let loc = file.loc(error.span);
+        let command = loc.line_text().trim_start_matches([' ', '-']).strip_prefix("command: ");
+        let Some(command) = command.filter(|text| text.contains(": ") && !text.starts_with(['"', '\'']))
+        else {
+            return self
+                .settings
+                .add_blind_spot(loc, format!("the frontmatter is not valid YAML: {}", error.message));
+        };
+        let (event, matcher, label) = (String::new(), String::new(), command.to_owned());
+        let lost = vec![Lost { event, matcher, label, loc: loc.clone(), origin: origin.clone() }];
+        let what = "this `command` holds `: ` with no quotes around it, which is not valid YAML";
+        let fix = "Put the whole command in quotes, or in a `|` block.".into();
+        self.settings.defects.push(Defect {
+            fix,
+            lost,
+            ..Defect::new(DefectKind::Invalid, loc, what, origin)
+        });
+    }
 }
 
 pub(super) fn has_hooks(text: &str) -> bool {
+    has_key(text, "hooks:")
+}
+
+fn has_key(text: &str, key: &str) -> bool {
     let frontmatter = data::frontmatter_span(text).and_then(|span| text.get(span.range()));
-    frontmatter.is_some_and(|yaml| yaml.lines().any(|line| line.starts_with("hooks:")))
+    frontmatter.is_some_and(|yaml| yaml.lines().any(|line| line.starts_with(key)))
 }
 
 fn scope(path: &Path, name: Option<&str>) -> Scope {
@@ -85,12 +131,12 @@ fn scope(path: &Path, name: Option<&str>) -> Scope {
     }
 }
 
-/// The text with every frontmatter key but `name` and `hooks` blanked, so that offsets stay.
-fn only_hooks(text: &str) -> String {
+/// The text with every frontmatter key but these blanked, so that offsets stay.
+pub(super) fn only(text: &str, keys: &[&str]) -> String {
     let mut keep = true;
     let lines = text.split_inclusive('\n').map(|line| {
         if line.starts_with(|c: char| c.is_alphanumeric() || c == '<') || line.starts_with("---") {
-            keep = ["---", "hooks:", "name:"].iter().any(|start| line.starts_with(start));
+            keep = line.starts_with("---") || keys.iter().any(|key| line.starts_with(key));
         }
         if keep { line.to_owned() } else { " ".repeat(line.len() - 1) + "\n" }
     });

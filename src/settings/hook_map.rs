@@ -20,12 +20,14 @@ pub(super) struct HookMap<'a> {
     pub defects: Vec<Defect>,
     /// Each voids more than itself.
     pub fatal: Vec<(Invalid, Extent)>,
+    /// The hooks are those of the agent that is the main conversation, whose Stop stays Stop.
+    pub is_main_agent: bool,
 }
 
 impl<'a> HookMap<'a> {
     pub fn new(file: &'a Arc<File>, origin: &'a Arc<Origin>, dir: &'a Path, home: &'a Path) -> Self {
         let (hooks, defects, fatal) = Default::default();
-        Self { salvage: Salvage { file, origin }, dir, home, hooks, defects, fatal }
+        Self { salvage: Salvage { file, origin }, dir, home, hooks, defects, fatal, is_main_agent: false }
     }
 
     fn loc(&self, span: crate::source::Span) -> Loc {
@@ -116,7 +118,7 @@ impl<'a> HookMap<'a> {
         let text = node.text("matcher").unwrap_or("");
         let (group, matcher) =
             (Object::new(self.salvage.file, node.clone()), Arc::new(Matcher::new(text, written)));
-        let in_agent = matches!(origin.scope, Scope::Agent(_)) && written.is("Stop");
+        let in_agent = matches!(origin.scope, Scope::Agent(_)) && written.is("Stop") && !self.is_main_agent;
         let event = host::event("SubagentStop").filter(|_| in_agent).unwrap_or(written);
         for handler in node.get("hooks").map_or(&[][..], Node::items) {
             if let Some(invalid) = host::invalid_handler(handler) {
@@ -185,6 +187,16 @@ impl<'a> HookMap<'a> {
         placeholders
             .fold(word.to_owned(), |word, (name, value)| word.replace(&format!("${{{name}}}"), &value))
     }
+}
+
+/// The first thing in a map of events for which the host would drop a file or an entry.
+pub(super) fn first_fault(file: &Arc<File>, hooks: &Node) -> Option<Invalid> {
+    let origin = Origin::of(super::Layer::Project);
+    let mut map = HookMap::new(file, &origin, Path::new(""), Path::new(""));
+    map.read(hooks);
+    let entry = map.defects.into_iter().find(|defect| defect.kind == DefectKind::Invalid);
+    let entry = entry.map(|defect| Invalid::new(defect.loc.span, defect.what, defect.fix));
+    map.fatal.into_iter().map(|(invalid, _)| invalid).next().or(entry)
 }
 
 /// JSON has no comments, so people use keys such as `_note` and `//`.

@@ -4,15 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::defect::Salvage;
-use super::{Defect, DefectKind, Handler, Layer, Lost, Options, Origin, Settings, Site, SiteKind};
+use super::{Defect, DefectKind, Layer, Lost, Options, Origin, Settings, Site, SiteKind};
 use crate::host::Permission;
-use crate::source::{File, Gap, Loc, ReadError, Tree, machine, paths};
+use crate::source::{File, Gap, Loc, ReadError, Tree, paths};
 use crate::syntax::data::{self, Node};
-use crate::syntax::shell::{self, Dialect};
-
-/// The folders of a user's or managed layer that hold scripts. The rest, with its credentials and
-/// transcripts, stays closed to whatever a scanned hook tries to read.
-const SCRIPT_FOLDERS: [&str; 6] = ["hooks", "scripts", "bin", "lib", "skills", "agents"];
 
 pub(super) struct Loader<'a> {
     pub tree: &'a Tree,
@@ -24,27 +19,20 @@ pub(super) struct Loader<'a> {
     /// The folder like `~/.claude`.
     pub user_folder: Option<PathBuf>,
     pub managed_folder: Option<PathBuf>,
+    pub plugin_roots: Vec<PathBuf>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(tree: &'a Tree, dir: &Path, options: &'a Options) -> Self {
-        let named = options
-            .user
-            .as_deref()
-            .and_then(|user| user.ancestors().take(2).find(|path| path.ends_with(".claude")));
-        let home = named
-            .and_then(Path::parent)
-            .map(Path::to_owned)
-            .or_else(machine::home)
-            .unwrap_or_else(|| "/home/user".into());
         Self {
             tree,
             machine: Tree::open(tree.root()).ok(),
             options,
-            settings: Settings { dir: dir.to_owned(), home, ..Settings::default() },
+            settings: Settings { dir: dir.to_owned(), home: options.home_folder(), ..Settings::default() },
             rules: Vec::new(),
             user_folder: None,
             managed_folder: None,
+            plugin_roots: Vec::new(),
         }
     }
 
@@ -100,7 +88,7 @@ impl<'a> Loader<'a> {
         !self.options.without.contains(&layer)
     }
 
-    fn layer_file(&mut self, layer: Layer, path: &Path, root: &Path) {
+    pub fn layer_file(&mut self, layer: Layer, path: &Path, root: &Path) {
         let seen = self.settings.sources.iter().any(|source| source.file.path == path);
         if let Some(file) = (!seen && self.reads(layer)).then(|| self.read(path)).flatten() {
             self.json_file(file, &Origin::of(layer), root);
@@ -130,6 +118,8 @@ impl<'a> Loader<'a> {
         }
         self.managed();
         self.open_named_scripts();
+        let agent = self.settings.values("agent").find_map(|(_, name)| name.node.as_str().map(str::to_owned));
+        self.settings.main_agent = agent;
         self.enabled_plugins();
         let folders = [(Layer::User, self.user_folder.clone()), (Layer::Project, Some(dir.join(".claude")))];
         let mut seen = None;
@@ -147,7 +137,7 @@ impl<'a> Loader<'a> {
     pub fn alone(mut self, site: &Site) -> Settings {
         let path = &site.path;
         match site.kind {
-            SiteKind::Project | SiteKind::Plugin => self.plugin(&site.dir, None, false),
+            SiteKind::Project | SiteKind::Plugin => self.plugin_source(&site.dir),
             _ if paths::extension(path) == "md" => self.markdown(path, &Origin::of(Layer::Project)),
             _ => {
                 if let Some(file) = self.read(path) {
@@ -169,7 +159,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Records the hooks of a file that the host never reads. They belong in `proper`.
-    fn unloaded(&mut self, path: &Path, origin: &Arc<Origin>, proper: &Path) {
+    pub fn unloaded(&mut self, path: &Path, origin: &Arc<Origin>, proper: &Path) {
         let Ok(file) = self.at(path).read(path) else { return };
         let Some(root) = data::lenient_json(&file.text) else { return };
         let lost = Salvage { file: &file, origin }.file_hooks(&root);
@@ -187,7 +177,15 @@ impl<'a> Loader<'a> {
         let base = proper.ancestors().nth(2).unwrap_or(proper);
         let what = format!("the host does not read `{}`", paths::relative(path, base));
         let defect = Defect {
-            fix: format!("Move these hooks into `{}`.", paths::relative(proper, base)),
+            fix: match super::hook_map::first_fault(&file, root.get("hooks").unwrap_or(&root)) {
+                Some(fault) => format!(
+                    "They belong in `{}`, but not as they stand, since {}. {}",
+                    paths::relative(proper, base),
+                    fault.what,
+                    fault.fix
+                ),
+                None => format!("Move these hooks into `{}`.", paths::relative(proper, base)),
+            },
             // A file whose hooks are registered properly too is a copy, or the source of an installer.
             certain: !lost.iter().any(is_live),
             ..Defect::new(DefectKind::Unloaded, file.loc(first), what, origin)
@@ -200,62 +198,27 @@ impl<'a> Loader<'a> {
         let rules = std::mem::take(&mut self.rules).into_iter().rev();
         let rules = rules.filter(|(layer, _)| !managed_only || *layer == Layer::Managed);
         self.settings.permissions = rules.map(|(_, rule)| rule).collect();
-        let mode = |(_, value): (Layer, super::Object)| Some((value.node.as_str()?.to_owned(), value.loc()));
-        let mode = self.settings.values("permissions.defaultMode").find_map(mode);
-        self.settings.mode = mode;
+        self.settings.settle_approvals();
         self.apply_switches();
+        self.cap_session_end();
         self.settings
     }
 
-    fn user(&mut self) {
-        let own = || {
-            machine::var("CLAUDE_CONFIG_DIR")
-                .map(PathBuf::from)
-                .or_else(|| Some(machine::home()?.join(".claude")))
-        };
-        let Some(path) = self.options.user.clone().or_else(|| (!self.options.isolated).then(own).flatten())
-        else {
-            return;
-        };
-        if self.at(&path).is_folder(&path) {
-            SCRIPT_FOLDERS.iter().for_each(|folder| self.open_scripts(&path.join(folder)));
-            self.layer_file(Layer::User, &path.join("settings.json"), &path);
-            let local = (path != self.settings.dir.join(".claude")).then_some("settings.local.json");
-            for stray in ["hooks.json", "hooks/hooks.json"].into_iter().chain(local) {
-                self.unloaded(&path.join(stray), &Origin::of(Layer::User), &path.join("settings.json"));
-            }
-            self.user_folder = Some(path);
-        } else {
-            self.layer_file(Layer::User, &path, path.parent().unwrap_or(&path));
+    /// A plugin's own `timeout` does not make the host wait longer at the end of a session.
+    fn cap_session_end(&mut self) {
+        const VARIABLE: &str = "env.CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS";
+        let Some(event) = crate::host::event("SessionEnd") else { return };
+        let milliseconds = |value: &Node| value.as_number().or_else(|| value.as_str()?.parse().ok());
+        let stated = self.settings.values(VARIABLE).find_map(|(_, value)| milliseconds(&value.node));
+        let own =
+            self.settings.hooks.iter().filter(|hook| hook.event == event && hook.origin.plugin.is_none());
+        let budget = own.map(|hook| hook.timeout).fold(event.default_timeout("command"), f64::max);
+        for hook in self.settings.hooks.iter_mut().filter(|hook| hook.event == event) {
+            hook.timeout = match stated {
+                Some(stated) if hook.fields.key("timeout").is_none() => stated / 1000.0,
+                _ => hook.timeout.min(stated.map_or(budget, |stated| stated / 1000.0)),
+            };
         }
-    }
-
-    fn managed(&mut self) {
-        let own = match std::env::consts::OS {
-            "macos" => "/Library/Application Support/ClaudeCode",
-            "windows" => r"C:\Program Files\ClaudeCode",
-            _ => "/etc/claude-code",
-        };
-        let Some(path) =
-            self.options.managed.clone().or_else(|| (!self.options.isolated).then(|| own.into()))
-        else {
-            return;
-        };
-        let dir = self.settings.dir.clone();
-        if !self.at(&path).is_folder(&path) {
-            return self.layer_file(Layer::Managed, &path, &dir);
-        }
-        SCRIPT_FOLDERS.iter().for_each(|folder| self.open_scripts(&path.join(folder)));
-        self.layer_file(Layer::Managed, &path.join("managed-settings.json"), &dir);
-        let folder = path.join("managed-settings.d");
-        for file in self.at(&folder).list(&folder, 1) {
-            if paths::extension(&file) == "json" && !paths::name(&file).starts_with('.') {
-                self.layer_file(Layer::Managed, &file, &dir);
-            } else if matches!(paths::extension(&file), "json" | "jsonc" | "conf" | "txt" | "") {
-                self.unloaded(&file, &Origin::of(Layer::Managed), &path.join("managed-settings.json"));
-            }
-        }
-        self.managed_folder = Some(path);
     }
 
     /// The top of the git repository, when that is above the start folder and is not the home folder.
@@ -263,33 +226,5 @@ impl<'a> Loader<'a> {
         let has_git = |dir: &&Path| self.at(&dir.join(".git")).stat(&dir.join(".git")).is_ok();
         let root = self.settings.dir.ancestors().find(has_git)?;
         (root != self.settings.dir && root != self.settings.home && !cfg!(windows)).then(|| root.to_owned())
-    }
-
-    /// Opens the scripts that the machine's own layers run, wherever they lie.
-    fn open_named_scripts(&self) {
-        let home = paths::text(&self.settings.home);
-        for hook in self.settings.hooks.iter().filter(|hook| !self.is_scanned(hook.loc.path())) {
-            let words = match &hook.handler {
-                Handler::Exec(argv) => argv.clone(),
-                Handler::Command(line) => {
-                    let text = line.text.replace("${HOME}", &home).replace("$HOME", &home);
-                    let script = shell::parse(&text, Dialect::Dash);
-                    shell::outline(&script.body).commands.iter().flat_map(|found| found.argv(&text)).collect()
-                }
-                _ => continue,
-            };
-            for word in words {
-                let path = word
-                    .strip_prefix("~/")
-                    .map_or_else(|| PathBuf::from(&word), |rest| self.settings.home.join(rest));
-                let beside =
-                    hook.loc.path().parent().is_some_and(|folder| paths::clean(&path).starts_with(folder));
-                let script =
-                    matches!(paths::extension(&path), "sh" | "bash" | "py" | "js" | "mjs" | "cjs" | "ts");
-                if path.is_absolute() && script && (beside || !self.options.isolated) {
-                    self.open_scripts(&path);
-                }
-            }
-        }
     }
 }

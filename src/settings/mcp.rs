@@ -44,6 +44,13 @@ impl McpServer {
     }
 }
 
+impl super::Settings {
+    /// The address of a remote server. It may hold a secret.
+    pub fn url_of(&self, server: &McpServer) -> Option<&str> {
+        self.urls.get(&server.loc).map(String::as_str)
+    }
+}
+
 impl Loader<'_> {
     /// Strongest first: of two servers with one name, the first is kept.
     pub(super) fn mcp_servers(&mut self) {
@@ -118,6 +125,8 @@ impl Loader<'_> {
                 .iter()
                 .any(|known| known.name == server.name && known.origin.plugin == origin.plugin)
             {
+                let url = entry.value.text("url").or(entry.value.text("httpUrl"));
+                self.settings.urls.extend(url.map(|url| (server.loc.clone(), url.to_owned())));
                 self.settings.servers.push(server);
             }
         }

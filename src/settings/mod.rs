@@ -1,5 +1,6 @@
 //! From layers of configuration to the hooks in force, each with its origin, and what was lost and why.
 
+mod approval;
 mod defect;
 mod discover;
 mod document;
@@ -8,6 +9,8 @@ mod hook;
 mod hook_map;
 mod launch;
 mod load;
+mod machine;
+mod marketplace;
 mod mcp;
 mod object;
 mod plugin;
@@ -25,7 +28,7 @@ pub use hook_map::is_comment_key;
 pub use mcp::{McpServer, Transport};
 pub use object::Object;
 
-use crate::host::{self, Approval, Payload, Permission, Places, Rule, Ruling};
+use crate::host::{self, Payload, Permission, Places, Rule, Ruling};
 use crate::source::{File, Gap, Loc, Tree, paths};
 use crate::syntax::data::Data;
 
@@ -36,6 +39,9 @@ pub struct Options {
     pub managed: Option<PathBuf>,
     /// A file, or a folder like `~/.claude`, in place of this machine's.
     pub user: Option<PathBuf>,
+    /// Folders that stand for the user's home and for `/etc`.
+    pub home: Option<PathBuf>,
+    pub etc: Option<PathBuf>,
     pub settings: Option<PathBuf>,
     /// JSON that `--settings` was given in place of a path.
     pub settings_text: Option<Arc<File>>,
@@ -53,9 +59,11 @@ impl Options {
         } else {
             site.path.clone()
         };
-        let mut named =
-            [&self.managed, &self.user, &self.settings].into_iter().flatten().chain(&self.plugin_dirs);
-        named.any(|named| path.starts_with(named))
+        let mut named = [&self.managed, &self.user, &self.settings, &self.etc]
+            .into_iter()
+            .flatten()
+            .chain(&self.plugin_dirs);
+        named.any(|named| path.starts_with(named)) || self.home.as_ref() == Some(&site.dir)
     }
 }
 
@@ -80,9 +88,16 @@ pub struct Settings {
     /// Settings files come weakest first.
     pub sources: Vec<Source>,
     pub permissions: Vec<Permission>,
-    /// `permissions.defaultMode`, and where it is set.
+    /// The `permissions.defaultMode` that the host honours, and where it is set.
     pub mode: Option<(String, Loc)>,
+    pub(crate) grants: Vec<approval::Grant>,
+    /// `permissions` and the rules of the skills that the agent may invoke unasked. Empty when those add none.
+    pub(crate) with_skills: Vec<Permission>,
+    pub(crate) sandbox_rule: Option<Permission>,
+    /// The agent that the `agent` setting makes of the main conversation.
+    pub main_agent: Option<String>,
     pub servers: Vec<McpServer>,
+    pub(crate) urls: BTreeMap<Loc, String>,
     /// What could not be read.
     pub gaps: Vec<Gap>,
     /// The places of those `gaps` that may hide a guard.
@@ -145,26 +160,9 @@ impl Settings {
         self.values(key).find_map(|(_, value)| Some((value.node.as_bool()?, value.loc())))
     }
 
-    /// Where the Bash sandbox is turned on, if it is.
-    pub fn sandbox(&self) -> Option<Loc> {
-        self.flag("sandbox.enabled").and_then(|(enabled, loc)| enabled.then_some(loc))
-    }
-
-    /// The permission mode in which a session starts.
-    pub fn default_mode(&self) -> &str {
-        self.mode.as_ref().map_or("default", |(mode, _)| mode)
-    }
-
     /// The permission rule that decides this call, if one does.
     pub fn ruling(&self, tree: &Tree, payload: &Payload) -> Option<&Permission> {
         self.with_places(tree, |places| host::ruling(&self.permissions, payload, places))
-    }
-
-    /// Why this call runs without a prompt in the default mode, if it does. Hooks are not considered.
-    pub fn approval(&self, tree: &Tree, payload: &Payload) -> Option<Approval<'_>> {
-        self.with_places(tree, |places| {
-            host::approval(&self.permissions, self.default_mode(), payload, places)
-        })
     }
 
     fn with_places<T>(&self, tree: &Tree, ask: impl FnOnce(&Places) -> T) -> T {

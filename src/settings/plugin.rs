@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use super::defect::Salvage;
 use super::load::Loader;
+use super::marketplace::{Found, entries};
 use super::{Defect, DefectKind, Extent, Hook, Layer, Lost, Object, Origin, Plugin, Scope, Source};
+use crate::host;
 use crate::source::{File, Gap, Loc, paths};
-use crate::syntax::data::{Data, Entry, Node};
+use crate::syntax::data::{self, Data, Entry, Node};
 
 pub(super) fn origin(name: &str, root: &Path, forced: bool) -> Arc<Origin> {
     let plugin = Plugin { name: name.to_owned(), root: root.to_owned(), forced };
@@ -30,6 +32,21 @@ pub(super) fn inside(root: &Path, path: &str) -> Option<PathBuf> {
         .filter(|path| path.starts_with(root))
 }
 
+fn bare_name(id: &str) -> &str {
+    id.split('@').next().unwrap_or(id)
+}
+
+/// The plugins that a manifest needs, as `name` or `name@marketplace`.
+fn dependencies(manifest: &Object) -> impl Iterator<Item = (String, Loc)> {
+    manifest.node.get("dependencies").map_or(&[][..], Node::items).iter().filter_map(|item| {
+        let name = item.as_str().or(item.text("name"))?;
+        // A version range may follow the name.
+        let name = name.split_once("@^").or(name.split_once("@~")).map_or(name, |(name, _)| name);
+        let id = item.text("marketplace").map_or(name.to_owned(), |market| format!("{name}@{market}"));
+        Some((id, manifest.file.loc(item.span)))
+    })
+}
+
 impl Loader<'_> {
     pub(super) fn enabled_plugins(&mut self) {
         // For each plugin, what each layer says of it, strongest first.
@@ -40,86 +57,67 @@ impl Loader<'_> {
                 choices.entry(entry.key.clone()).or_default().push(choice);
             }
         }
-        for dir in &self.options.plugin_dirs {
-            self.plugin(dir, None, false);
-        }
         choices.retain(|_, layers| layers.iter().any(|(on, ..)| *on));
-        let folder = self.user_folder.clone().filter(|_| !choices.is_empty());
-        let records = folder.and_then(|folder| self.install_records(&folder));
+        let mut beside: Vec<String> = choices.keys().map(|id| bare_name(id).to_owned()).collect();
+        for dir in &self.options.plugin_dirs {
+            let path = dir.join(".claude-plugin/plugin.json");
+            let manifest = self.at(&path).read(&path).ok().and_then(|file| data::lenient_json(&file.text));
+            beside.push(
+                manifest
+                    .as_ref()
+                    .and_then(|manifest| manifest.text("name"))
+                    .unwrap_or(paths::name(dir))
+                    .into(),
+            );
+        }
+        for dir in &self.options.plugin_dirs {
+            self.plugin(&Found { beside: Some(beside.clone()), ..Found::at(dir) }, false);
+        }
         for (id, layers) in &choices {
             let Some((on, layer, loc)) = layers.first() else { continue };
-            let (name, marketplace) = id.split_once('@').unwrap_or((id, ""));
-            let installed = records.as_ref().and_then(|(file, records)| self.install_path(file, records, id));
-            match installed.or_else(|| self.marketplace_path(name, marketplace)) {
-                Some(root) if *on => self.plugin(&root, Some(name), *layer == Layer::Managed),
-                Some(root) => self.turned_off(&root, id, *layer, loc),
-                None if !on || marketplace == "skills-dir" => {}
-                None => {
-                    let reason = format!(
-                        "the plugin `{id}` is enabled and not installed here, so its hooks are unknown"
-                    );
-                    self.settings.gaps.push(Gap::new(loc.clone(), reason));
-                }
+            match self.find_plugin(id) {
+                Some(found) if *on => self.plugin(&found, *layer == Layer::Managed),
+                Some(found) => self.turned_off(&found, id, *layer, loc),
+                None if !on || id.ends_with("@skills-dir") => {}
+                None => self.not_installed(id, loc),
             }
         }
     }
 
+    fn not_installed(&mut self, id: &str, loc: &Loc) {
+        let reason = format!("the plugin `{id}` is enabled and not installed here, so its hooks are unknown");
+        self.settings.gaps.push(Gap::new(loc.clone(), reason));
+    }
+
     /// A plugin that one layer enables and a stronger one turns off.
-    fn turned_off(&mut self, root: &Path, id: &str, layer: Layer, loc: &Loc) {
+    fn turned_off(&mut self, found: &Found, id: &str, layer: Layer, loc: &Loc) {
         let mut alone = Loader::new(self.tree, &self.settings.dir, self.options);
-        alone.plugin(root, None, false);
+        alone.plugin(found, false);
         let what = format!("the {} layer turns off the plugin `{id}`", layer.name());
         let defect = Defect::new(DefectKind::Switch("enabledPlugins"), loc.clone(), what, &Origin::of(layer));
         let lost = alone.settings.hooks.iter().map(Lost::from).collect();
         self.settings.defects.push(Defect { extent: Extent::Hooks, lost, ..defect });
     }
 
-    fn install_records(&mut self, user_folder: &Path) -> Option<(Arc<File>, Node)> {
-        let moved = crate::source::machine::var("CLAUDE_CODE_PLUGIN_CACHE_DIR")
-            .filter(|_| self.options.user.is_none());
-        self.read_json(
-            &moved.map_or_else(|| user_folder.join("plugins"), PathBuf::from).join("installed_plugins.json"),
-        )
-    }
-
-    fn install_path(&self, file: &File, records: &Node, id: &str) -> Option<PathBuf> {
-        let applies = |record: &&Node| {
-            record.text("projectPath").is_none_or(|project| self.settings.dir.starts_with(project))
-        };
-        let record = one_or_more(records.get("plugins")?.get(id)).iter().rfind(applies)?;
-        let root = paths::join(file.path.parent()?, record.text("installPath")?);
-        // A layer that is kept in the repository cannot send us out of it.
-        let trusted = !self.is_scanned(&file.path) || self.is_scanned(&root);
-        (trusted && self.at(&root).is_folder(&root)).then_some(root)
-    }
-
-    /// A plugin of a marketplace that the repository itself holds.
-    fn marketplace_path(&mut self, name: &str, marketplace: &str) -> Option<PathBuf> {
-        let declared = self.settings.values("extraKnownMarketplaces").find_map(|(_, known)| {
-            Some(paths::join(&self.settings.dir, known.node.get(marketplace)?.get("source")?.text("path")?))
-        });
-        let folder = declared.filter(|folder| self.is_scanned(folder))?;
-        let (_, catalog) = self.read_json(&folder.join(".claude-plugin/marketplace.json"))?;
-        let entry = catalog.get("plugins")?.items().iter().find(|entry| entry.text("name") == Some(name))?;
-        inside(&folder, entry.text("source")?).filter(|root| self.tree.is_folder(root))
-    }
-
-    pub(super) fn plugin(&mut self, root: &Path, name: Option<&str>, forced: bool) {
-        let loaded =
-            |source: &Source| source.origin.plugin.as_ref().is_some_and(|plugin| plugin.root == root);
-        if self.settings.sources.iter().any(loaded) {
+    pub(super) fn plugin(&mut self, found: &Found, forced: bool) {
+        let root = &found.root;
+        if self.plugin_roots.contains(root) {
             return;
         }
+        self.plugin_roots.push(root.clone());
         self.open_scripts(root);
         let (first_hook, first_defect) = (self.settings.hooks.len(), self.settings.defects.len());
-        let mut origin = origin(name.unwrap_or(paths::name(root)), root, forced);
+        let mut origin = origin(found.name.as_deref().unwrap_or(paths::name(root)), root, forced);
         let file = self.read(&root.join(".claude-plugin/plugin.json"));
         let manifest = file.as_ref().and_then(|file| Some(Object::new(file, self.parse(file, &origin)?)));
         let mut files = vec![root.join("hooks/hooks.json")];
         if let Some(manifest) = &manifest {
             origin = manifest.node.text("name").map_or(origin, |name| self::origin(name, root, forced));
+            let salvage = Salvage { file: &manifest.file, origin: &origin };
+            self.void(host::invalid_manifest(&manifest.node), Extent::Hooks, None, &salvage);
             self.manifest_hooks(manifest, &origin, &mut files);
         }
+        self.reject_for_listing(found, manifest.as_ref(), &origin);
         let broken =
             self.settings.defects.iter().skip(first_defect).position(|defect| defect.extent >= Extent::Hooks);
         self.settings.sources.extend(file.map(|file| Source {
@@ -133,13 +131,91 @@ impl Loader<'_> {
                 self.note_modules();
             }
         }
+        if let Some((entry, _)) = &found.listing {
+            self.entry_hooks(entry, &origin, first_hook);
+        }
         self.skills_and_agents(root, &origin);
         self.plugin_servers(root, manifest.as_ref(), &origin);
         // A manifest that the host rejects takes the whole plugin with it.
         if let Some(defect) = broken.and_then(|index| self.settings.defects.get_mut(first_defect + index)) {
             let dropped: Vec<Hook> = self.settings.hooks.drain(first_hook..).collect();
-            defect.lost.extend(dropped.iter().map(Lost::from));
+            return defect.lost.extend(dropped.iter().map(Lost::from));
         }
+        for (id, loc) in manifest.iter().filter(|_| !found.market.is_empty()).flat_map(dependencies) {
+            let id = if id.contains('@') { id } else { format!("{id}@{}", found.market) };
+            match self.find_plugin(&id) {
+                Some(needed) => self.plugin(&needed, forced),
+                None => self.not_installed(&id, &loc),
+            }
+        }
+    }
+
+    /// What is wrong between a manifest and the plugin's marketplace, and takes the whole plugin with it.
+    fn reject_for_listing(&mut self, found: &Found, manifest: Option<&Object>, origin: &Arc<Origin>) {
+        let Some(manifest) = manifest else { return };
+        let conflict = found.listing.as_ref().and_then(|(entry, _)| {
+            let is_loose = entry.node.get("strict").and_then(Node::as_bool) == Some(false);
+            let loc = entry.key("strict").filter(|_| is_loose && entry.key("hooks").is_some())?;
+            let what =
+                "the marketplace entry has `hooks` and `\"strict\": false`, and the plugin a manifest too";
+            Some((loc, what.to_owned(), "Remove `\"strict\": false`, or the plugin's `plugin.json`."))
+        });
+        let is_absent = |id: &str| match (&found.listing, &found.beside) {
+            (Some((_, catalog)), _) => {
+                !id.contains('@') && entries(&catalog.node).iter().all(|entry| entry.text("name") != Some(id))
+            }
+            (None, Some(names)) => names.iter().all(|name| name != bare_name(id)),
+            (None, None) => false,
+        };
+        let absent = dependencies(manifest).find(|(id, _)| is_absent(id)).map(|(id, loc)| {
+            let fix =
+                "Offer it beside this plugin, name its marketplace as in `name@marketplace`, or remove it.";
+            (loc, format!("the plugin `{id}`, on which this one depends, is not there"), fix)
+        });
+        if let Some((loc, what, fix)) = conflict.or(absent) {
+            let defect = Defect::new(DefectKind::Invalid, loc, what, origin);
+            self.settings.defects.push(Defect { fix: fix.into(), extent: Extent::Hooks, ..defect });
+        }
+    }
+
+    /// The hooks of a marketplace entry. At each of their events they replace those of `hooks/hooks.json`.
+    fn entry_hooks(&mut self, entry: &Object, origin: &Arc<Origin>, first_hook: usize) {
+        let (Some(hooks), Some(root)) = (entry.node.get("hooks"), origin.root()) else { return };
+        let (file, usual) = (&entry.file, root.join("hooks/hooks.json"));
+        self.settings.sources.push(Source {
+            origin: origin.clone(),
+            file: file.clone(),
+            content: Some(entry.clone()),
+        });
+        for path in one_or_more(Some(hooks)).iter().filter_map(|item| inside(root, item.as_str()?)) {
+            if self.settings.sources.iter().all(|source| source.file.path != path) {
+                self.unloaded(&path, origin, &usual);
+            }
+        }
+        if !hooks.is_map() {
+            return;
+        }
+        let mut own = self.settings.hooks.split_off(first_hook);
+        let replaced: Vec<Hook> = own
+            .extract_if(.., |hook| hook.loc.path() == usual && hooks.get(&hook.event.name).is_some())
+            .collect();
+        own.into_iter().for_each(|hook| self.settings.add_hook(hook));
+        self.inline_hooks(file, hooks, origin);
+        let is_repeated =
+            |lost: &&Hook| self.settings.hooks.iter().skip(first_hook).any(|hook| hook.is_copy_of(lost));
+        let lost: Vec<Lost> = replaced.iter().filter(|hook| !is_repeated(hook)).map(Lost::from).collect();
+        if let Some(event) = lost.first().and_then(|first| hooks.entry(&first.event)) {
+            let what = format!("the marketplace entry's `{}` replaces that of `hooks/hooks.json`", event.key);
+            let defect = Defect::new(DefectKind::Unloaded, file.loc(event.key_span), what, origin);
+            let fix = "Keep all the hooks of one event in one of the two places.".into();
+            self.settings.defects.push(Defect { fix, lost, ..defect });
+        }
+    }
+
+    /// A map of events that is not wrapped in `hooks`.
+    fn inline_hooks(&mut self, file: &Arc<File>, map: &Node, origin: &Arc<Origin>) {
+        let entry = Entry { key: "hooks".into(), key_span: map.span, value: map.clone() };
+        self.content(file, &Node { span: map.span, data: Data::Map(vec![entry]) }, origin);
     }
 
     /// Reads the manifest's inline event maps, and adds the files that it names to `files`.
@@ -175,8 +251,7 @@ impl Loader<'_> {
                     ..Defect::new(DefectKind::Invalid, file.loc(inner.key_span), what, origin)
                 });
             } else {
-                let entry = Entry { key: "hooks".into(), key_span: item.span, value: item.clone() };
-                self.content(file, &Node { span: item.span, data: Data::Map(vec![entry]) }, origin);
+                self.inline_hooks(file, item, origin);
             }
         }
     }

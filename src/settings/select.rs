@@ -38,9 +38,10 @@ impl Settings {
 
     /// The same with the hooks of one skill or agent active. The payload's `agent_type` also activates an agent's.
     pub fn select_in(&self, tree: &Tree, payload: &Payload, active: &Scope) -> Selection<'_> {
+        let agent = payload.text("agent_type").or(self.main_agent.as_deref());
         let in_scope = |hook: &&Hook| match &hook.origin.scope {
             Scope::Session => true,
-            Scope::Agent(name) if payload.text("agent_type") == Some(name) => true,
+            Scope::Agent(name) if agent == Some(name) => true,
             scope => scope == active,
         };
         let matching = self.hooks.iter().filter(in_scope);

@@ -89,11 +89,21 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
             "Also print `permissionDecision: \"deny\"`, or exit with 2.",
         ),
         Loss::TooLate => (
-            Severity::Warning,
+            // "Not allowed" states a rule, which is fair feedback; "blocked" says that nothing happened.
+            if crate::probe::wording::claims_prevention(&without_rules(&intent.message)) {
+                Severity::Warning
+            } else {
+                Severity::Note
+            },
             hook.loc.clone(),
             format!("the hook {says}, but at {event} {call} has already run"),
             "Register it on PreToolUse. If it is only feedback, say so in its message.",
         ),
     };
     Some(Finding::new(severity, &loc, message).help(help))
+}
+
+fn without_rules(message: &str) -> String {
+    let phrases = ["not allowed", "not permitted", "forbidden", "prohibited", "disallowed", "禁止", "запрещ"];
+    phrases.iter().fold(message.to_lowercase(), |text, phrase| text.replace(phrase, ""))
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::decide::Outcome;
 use crate::host::{FlawKind, Payload, Verdict};
-use crate::interpreter::{Stream, has_hole};
+use crate::interpreter::{Stream, has_hole, is_hole};
 use crate::policy::Severity;
 use crate::probe::{Profile, candidates};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -24,6 +24,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         })
         .collect();
     found.extend(unescaped(project, hook, profile));
+    found.extend(no_worktree(project, hook, profile));
     found.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let mut found = found.into_iter();
     let first = found.next()?;
@@ -54,6 +55,34 @@ fn flawed(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> 
         _ => (Severity::Warning, format!("this output has no effect: {why}")),
     };
     Some(Finding::new(severity, &step.loc, message).help(flaw.fix.clone()).shown_by(payload))
+}
+
+/// A WorktreeCreate hook replaces the built-in creation, and one of them has to end its output with the path.
+fn no_worktree(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let may_name_path = |other: &Hook| {
+        let names = |(_, outcome): (&Payload, &Outcome)| {
+            let last = outcome.trace.stdout.trim_end().lines().next_back().unwrap_or("").trim();
+            outcome.gap().is_some()
+                || last.starts_with(|c| "/.{".contains(c) || is_hole(c))
+                || (!last.is_empty() && !last.contains(' '))
+        };
+        other.handler.kind() != "command" || project.profile(other).outcomes().any(names)
+    };
+    let mut all = project.settings.hooks.iter().filter(|other| other.event == hook.event);
+    if !hook.event.output.iter().any(|field| field == "worktreePath") || all.any(may_name_path) {
+        return None;
+    }
+    let message = "a WorktreeCreate hook replaces the built-in creation, and this one does not end its output with a \
+                   path, so every request for a worktree fails";
+    // The project that installs a plugin may have a hook that does.
+    let severity = if hook.origin.plugin.is_some() { Severity::Warning } else { Severity::Error };
+    let help = "Make the worktree and print its path last, with all else on stderr. A hook that only records does not belong on this event.";
+    Some(
+        Finding::new(severity, &hook.loc, message)
+            .help(help)
+            .key("WorktreeCreate")
+            .shown_by(&profile.baselines().first()?.payload),
+    )
 }
 
 /// It carries no message, context or rewrite.

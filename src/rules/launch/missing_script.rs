@@ -19,7 +19,11 @@ fn check(project: &Project) -> Vec<Finding> {
         .settings
         .hooks
         .iter()
-        .filter_map(|hook| never_started(project, hook).or_else(|| missing(project, hook)))
+        .filter_map(|hook| {
+            never_started(project, hook)
+                .or_else(|| unset_variable(project, hook))
+                .or_else(|| missing(project, hook))
+        })
         .collect()
 }
 
@@ -42,6 +46,42 @@ fn never_started(project: &Project, hook: &Hook) -> Option<Finding> {
         )
         .help(help),
     )
+}
+
+/// The command finds its script through a variable that is empty for a hook.
+fn unset_variable(project: &Project, hook: &Hook) -> Option<Finding> {
+    let Handler::Command(line) = &hook.handler else { return None };
+    let profile = project.profile(hook);
+    let (payload, outcome) = profile.outcomes().next().filter(|_| line.text.contains('$'))?;
+    let unset = |act: &Act| match act {
+        Act::Env { name, set: false } => Some(name.clone()),
+        _ => None,
+    };
+    let (step, written) = outcome.trace.steps.iter().find_map(|step| match &step.act {
+        Act::Script { written, .. } => Some((step, written)),
+        _ => None,
+    })?;
+    let text = line.text.replace('"', "");
+    let leads = |name: &String| {
+        [format!("${name}{written}"), format!("${{{name}}}{written}")].iter().any(|word| text.contains(word))
+    };
+    let name = outcome.acts().filter_map(unset).find(leads).filter(|_| written.starts_with('/'))?;
+    // A file that is not loaded where it lies may be meant for a plugin.
+    if name == "CLAUDE_PLUGIN_ROOT" && project.settings.template {
+        return None;
+    }
+    let anchor = if hook.origin.root().is_some() { "${CLAUDE_PLUGIN_ROOT}" } else { "$CLAUDE_PROJECT_DIR" };
+    let is_host_like =
+        name.starts_with("CLAUDE_") || name.ends_with("PLUGIN_ROOT") || name.ends_with("_PROJECT_DIR");
+    let (severity, state) = match is_host_like {
+        true => (Severity::Error, format!("the host does not set `${name}` for this hook")),
+        false => (Severity::Warning, format!("unless each user exports `${name}`, nothing sets it")),
+    };
+    let message =
+        format!("{state}, so the script is looked for at {} and is not found", describe::code(written));
+    let help = format!("Locate it from `\"{anchor}\"`, or set `{name}` under `env`.");
+    let help = if is_host_like { format!("Locate it from `\"{anchor}\"`.") } else { help };
+    Some(Finding::new(severity, &step.loc, message).help(help).of_hook(hook).shown_by(payload).key(written))
 }
 
 fn missing(project: &Project, hook: &Hook) -> Option<Finding> {

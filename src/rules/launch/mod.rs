@@ -1,11 +1,17 @@
 //! The hook is selected, and cannot start.
 
 mod fragile_path;
+mod hook_recursion;
 mod missing_script;
 mod not_executable;
 mod wrong_interpreter;
 
 use super::Rule;
 
-pub const RULES: &[Rule] =
-    &[missing_script::RULE, not_executable::RULE, fragile_path::RULE, wrong_interpreter::RULE];
+pub const RULES: &[Rule] = &[
+    missing_script::RULE,
+    not_executable::RULE,
+    fragile_path::RULE,
+    wrong_interpreter::RULE,
+    hook_recursion::RULE,
+];

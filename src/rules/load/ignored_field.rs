@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use crate::host::{self, Ruling};
-use crate::rules::select::names::nearest;
+use crate::host;
+use crate::policy::Severity;
+use crate::rules::select::names::{is_system_folder, nearest};
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::{Hook, Layer, Object, Scope, Settings};
-use crate::syntax::data::Entry;
+use crate::syntax::data::{Entry, Node};
 
 pub const RULE: Rule = rule!("ignored-field", check);
 
@@ -23,7 +24,9 @@ fn check(project: &Project) -> Vec<Finding> {
         findings.extend(fields(hook, &hook.fields, "a handler", in_handler));
     }
     findings.extend(misplaced_switches(project.settings));
-    findings.extend(inert_rules(project.settings));
+    findings.extend(ignored_modes(project.settings));
+    findings.extend(inert_sandbox_paths(project));
+    findings.extend(crate::rules::platform::bypassed_lists(project));
     findings
 }
 
@@ -211,25 +214,53 @@ fn misplaced_switches(settings: &Settings) -> Vec<Finding> {
     findings
 }
 
-/// Deny rules with a path are read only for `Edit` and `Read`.
-fn inert_rules(settings: &Settings) -> Option<Finding> {
-    let denies = || settings.permissions.iter().filter(|permission| permission.ruling == Ruling::Deny);
-    let covered: HashSet<_> = denies()
-        .filter(|deny| matches!(deny.rule.tool.as_str(), "Edit" | "Read"))
-        .map(|deny| &deny.rule.specifier)
-        .collect();
-    let mut inert: Vec<_> = denies()
-        .filter(|deny| matches!(deny.rule.tool.as_str(), "Write" | "MultiEdit" | "NotebookEdit"))
-        .filter(|deny| deny.rule.specifier.is_some() && !covered.contains(&deny.rule.specifier))
-        .collect();
-    inert.sort_by_key(|deny| &deny.loc);
-    let (first, rest) = inert.split_first()?;
-    let message = format!(
-        "the host reads path rules only for `Edit` and `Read`, so `{}` denies nothing",
-        first.rule.text
-    );
-    let help =
-        format!("Write `Edit({})`, which covers every tool that writes.", first.rule.specifier.as_deref()?);
-    let finding = Finding::note(&first.loc, message).key("deny").help(help);
-    Some(rest.iter().fold(finding, |finding, deny| finding.related(&deny.loc, "nor does this")))
+/// The prompts stay, which errs on the safe side.
+fn ignored_modes(settings: &Settings) -> impl Iterator<Item = Finding> {
+    let modes = settings.values("permissions.defaultMode");
+    modes.filter(|(layer, mode)| !settings.honours_mode(*layer, mode) && !settings.template).map(
+        |(layer, mode)| {
+            let name = mode.node.as_str().unwrap_or("");
+            let message = format!(
+                "the host ignores the mode `{name}` in the {} layer, so it still prompts",
+                layer.name()
+            );
+            Finding::note(&mode.loc(), message)
+                .key("defaultMode")
+                .help("Remove it, or set it in user settings.")
+        },
+    )
+}
+
+/// The sandbox reads its paths otherwise than permission rules do.
+fn inert_sandbox_paths(project: &Project) -> Vec<Finding> {
+    let settings = project.settings;
+    let fault = |path: &str| {
+        let inside = path.strip_prefix('/').filter(|rest| !rest.is_empty() && !rest.starts_with('/'));
+        let top = inside.and_then(|rest| rest.split('/').next());
+        if top.is_some_and(|top| !is_system_folder(top) && project.tree.stat(&settings.dir.join(top)).is_ok())
+        {
+            return Some((
+                "one leading slash is the machine's root here",
+                format!("Write `.{path}`."),
+                Severity::Warning,
+            ));
+        }
+        let help = "Name the folder itself, as in `./migrations`, or each file.".to_owned();
+        path.trim_end_matches("/**").contains('*').then_some((
+            "on Linux the sandbox skips a path with a wildcard",
+            help,
+            Severity::Note,
+        ))
+    };
+    let lists = settings.values("sandbox.filesystem.denyWrite").filter(|_| settings.sandbox().is_some());
+    let of_list = |(_, list): (Layer, Object)| {
+        let report = |item: &Node| {
+            let path = item.as_str()?;
+            let (why, help, severity) = fault(path)?;
+            let message = format!("{why}, so `{path}` keeps no command from writing in the project");
+            Some(Finding::new(severity, &list.file.loc(item.span), message).key(path).help(help))
+        };
+        list.node.items().iter().filter_map(report).collect::<Vec<_>>()
+    };
+    lists.flat_map(of_list).collect()
 }

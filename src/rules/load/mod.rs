@@ -6,6 +6,7 @@ mod hooks_disabled;
 mod ignored_field;
 mod invalid_settings;
 mod losses;
+mod timeout_too_short;
 mod timeout_unit;
 mod unknown_event;
 mod unloaded_config;
@@ -21,4 +22,5 @@ pub const RULES: &[Rule] = &[
     hooks_disabled::RULE,
     guard_overridden::RULE,
     timeout_unit::RULE,
+    timeout_too_short::RULE,
 ];

@@ -32,6 +32,7 @@ fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
         .hooks
         .iter()
         .filter(blocks)
+        .filter(|ran| !passes_with_flags(project, ran, command))
         .find(|ran| ran.hook.id != gate.id && project.graph().flows[ran.hook.id].refuses);
     let by_rule = decision.rule.filter(|rule| rule.ruling == Ruling::Deny);
     let (loc, who) = by_hook
@@ -51,4 +52,14 @@ fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
             .shown_by(&payload)
             .key(command),
     )
+}
+
+/// The other hook asks for an option, and lets the command through once it has it.
+fn passes_with_flags(project: &Project, ran: &crate::decide::Ran, command: &str) -> bool {
+    let said = ran.answer.outcomes.first().map_or("", |outcome| outcome.said());
+    let words = said.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    let flags: Vec<&str> =
+        words.filter(|word| word.starts_with('-') && word.ends_with(char::is_alphanumeric)).collect();
+    let fuller = Payload::bash(&format!("{command} {} x", flags.join(" x ")), project.dir);
+    !flags.is_empty() && !project.run(ran.hook, &fuller).always_refuses()
 }

@@ -1,8 +1,7 @@
 //! An `if` that never fires for the calls that it describes.
 
 use super::dead_matcher::is_dead;
-use super::names::short;
-use super::names::{looks_like_a_name, nearest, same_letters};
+use super::names::{is_system_folder, looks_like_a_name, nearest, same_letters, short};
 use crate::host::{self, Capability};
 use crate::policy::Severity::{self, Error, Warning};
 use crate::rules::{Finding, Project, Rule};
@@ -71,7 +70,7 @@ pub(super) fn fault(rule: &host::Rule) -> Option<Fault> {
 }
 
 /// `Bash(a)|Bash(b)`, `Edit|Write`, `Edit(a), Write(a)`.
-fn joins_rules(text: &str) -> bool {
+pub(super) fn joins_rules(text: &str) -> bool {
     let is_tool = |name: &str| host::tool(name).is_some() || host::retired_tool(name).is_some();
     let name_of = |rule: &str| rule.split('(').next().unwrap_or(rule).to_owned();
     let joined = text.split(')').skip(1).any(|rest| {
@@ -128,7 +127,7 @@ fn wrong_tool(rule: &host::Rule) -> Option<Fault> {
     }
 }
 
-fn has_braces(pattern: &str) -> bool {
+pub(super) fn has_braces(pattern: &str) -> bool {
     pattern
         .split('{')
         .skip(1)
@@ -245,11 +244,10 @@ fn in_context(project: &Project, hook: &Hook, rule: &host::Rule) -> Option<Fault
         .as_deref()
         .filter(|_| host::tool(&rule.tool).is_some_and(|tool| !tool.can(Capability::Shell)))?;
     let top = pattern.strip_prefix('/')?.split('/').next()?;
-    let system = ["home", "Users", "etc", "tmp", "var", "opt", "usr", "root", "srv", "mnt"].contains(&top);
     let fault = found(
         Warning,
         "one leading slash means the project's root",
         format!("Write `/{pattern}` for an absolute path."),
     );
-    fault.filter(|_| system && !project.tree.is_folder(&project.settings.dir.join(top)))
+    fault.filter(|_| is_system_folder(top) && !project.tree.is_folder(&project.settings.dir.join(top)))
 }

@@ -1,10 +1,11 @@
 //! A matcher that nothing fits.
 
+use super::branches::Branch;
 use super::diagnosis::{Dead, as_condition, diagnose, explain_invalid, respell};
 use super::names::short;
 use super::{groups, key};
 use crate::policy::Severity;
-use crate::rules::{Finding, Fix, Project, Rule};
+use crate::rules::{Finding, Fix, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::{Loc, Span, paths};
 
@@ -55,6 +56,7 @@ fn report(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
             "Write `*` for everything.",
         ));
     };
+    let help = &filters_for_each(&dead).unwrap_or_else(|| help.clone());
     let mut finding = finding(*alone, why, help);
     if let Some((loc, what)) = related {
         finding = finding.related(loc, what);
@@ -67,6 +69,23 @@ fn report(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
         Some(fix) => finding.fix(fix).help(format!("{help} {WAKES}")),
         None => finding,
     })
+}
+
+/// For `Edit:*.py|Write:*.py`: an `if` takes one rule, and `Edit(…)` there does not fire for Write.
+fn filters_for_each(dead: &[(&Branch, &Dead)]) -> Option<String> {
+    let rule = |(branch, _): &(&Branch, &Dead)| match branch.text.split_once(':') {
+        Some((tool, argument)) if !tool.contains('(') => as_condition(&format!("{tool}({argument})")),
+        _ => as_condition(&branch.text),
+    };
+    let rules: Vec<_> = dead.iter().map(rule).collect::<Option<_>>().filter(|_| dead.len() > 1)?;
+    let mut tools: Vec<&str> = rules.iter().map(|rule| rule.tool.as_str()).collect();
+    tools.dedup();
+    let conditions: Vec<String> = rules.iter().map(|rule| format!("`\"if\": \"{}\"`", rule.text)).collect();
+    Some(format!(
+        "Make the matcher `{}`, with one copy of the handler for each of {}.",
+        tools.join("|"),
+        describe::list(&conditions)
+    ))
 }
 
 /// `"matcher": "Bash(git push *)"` becomes `"matcher": "Bash"`, with an `if` on each handler.

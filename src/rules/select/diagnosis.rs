@@ -5,7 +5,9 @@ use super::mcp_names::{could_be_mcp, mcp_branch};
 use super::names::{looks_like_a_name, nearest, same_letters};
 use super::values::{agent_branch, value_branch, watch_branch};
 use crate::host::{self, Rule};
+use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity::{self, Error, Note, Warning};
+use crate::probe::baseline;
 use crate::rules::{Fix, Project};
 use crate::settings::{Hook, McpServer};
 use crate::source::Loc;
@@ -56,7 +58,9 @@ impl Dead {
 pub fn diagnose(project: &Project, hook: &Hook) -> Vec<(Branch, Option<Dead>)> {
     let judge = |branch: &Branch| match hook.event.matcher.as_deref() {
         _ if branch.matcher.error().is_some() || branch.matcher.is_beyond_us() => None,
-        Some("tool_name") if hook.event.values.is_empty() => tool_branch(project, branch),
+        Some("tool_name") if hook.event.values.is_empty() => {
+            tool_branch(project, branch).map(|dead| expected_in_full(project, hook, branch).unwrap_or(dead))
+        }
         Some("agent_type") => agent_branch(project, hook, branch),
         Some("file_path") => watch_branch(project, branch),
         _ => value_branch(hook, branch),
@@ -82,6 +86,10 @@ fn tool_branch(project: &Project, branch: &Branch) -> Option<Dead> {
     if host::tools().iter().any(|tool| branch.matcher.matches(&tool.name)) {
         return None;
     }
+    if branch.text.starts_with("MCP:") {
+        let help = "Name the tool as `mcp__server__tool` beside it.";
+        return Some(Dead::new(Warning, "`MCP:` is another agent's spelling", help).beside(None));
+    }
     let lead = lead(&branch.text);
     // An MCP tool could be called `Bash_git`, but nobody means that.
     if (host::tool(lead).is_some() || host::retired_tool(lead).is_some() || !could_be_mcp(branch))
@@ -100,6 +108,26 @@ fn tool_branch(project: &Project, branch: &Branch) -> Option<Dead> {
         Some(name) => Some(wrong_name(project, name)),
         None => builtin_pattern(branch.text.trim_start_matches('^')).or_else(|| mcp_branch(project, branch)),
     }
+}
+
+/// A bare word in a list of exact names, where the script itself looks for it at the end of an MCP tool's name.
+fn expected_in_full(project: &Project, hook: &Hook, branch: &Branch) -> Option<Dead> {
+    let name = branch
+        .name()
+        .filter(|name| !branch.matcher.is_regex() && name.contains('_') && !name.starts_with("mcp"))?;
+    let full = host::mcp_name(None, "some-server", name);
+    let answer = project.run_in(
+        hook,
+        &baseline::call(hook.event, &full, project.dir),
+        &World::past_launch_faults(),
+        Mode::Likely,
+    );
+    let test = answer.outcomes.first()?.last(|act| {
+        matches!(act, Act::Test { pattern, subject, result: true } if *subject == full && pattern.source.contains(name))
+    })?;
+    let why = "an MCP tool is matched by its full name, and a list of plain words is exact";
+    let dead = Dead::new(Error, why, format!("Write `mcp__.*__{name}`."));
+    Some(Dead { related: Some((test.loc.clone(), "the script expects it".into())), ..dead })
 }
 
 /// The name that the text starts with.

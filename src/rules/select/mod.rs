@@ -4,10 +4,12 @@ mod branches;
 mod dead_alternative;
 mod dead_condition;
 mod dead_matcher;
+mod dead_rule;
 mod diagnosis;
 mod mcp_names;
 pub(super) mod names;
 mod overbroad_matcher;
+mod undelivered;
 mod unreachable_branch;
 mod unwired_script;
 mod values;
@@ -23,6 +25,7 @@ pub const RULES: &[Rule] = &[
     dead_alternative::RULE,
     overbroad_matcher::RULE,
     dead_condition::RULE,
+    dead_rule::RULE,
     unreachable_branch::RULE,
     unwired_script::RULE,
 ];

@@ -40,6 +40,12 @@ pub fn looks_like_a_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(|c| c.is_ascii_alphanumeric())
 }
 
+/// A path that starts with this folder is meant to be absolute.
+pub fn is_system_folder(name: &str) -> bool {
+    ["home", "Users", "etc", "tmp", "var", "opt", "usr", "root", "srv", "mnt", "private", "proc"]
+        .contains(&name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

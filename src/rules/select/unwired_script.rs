@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::policy::Severity;
+use crate::policy::{self, Severity};
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::SiteKind;
-use crate::source::{File, Tree, paths};
+use crate::source::{File, Purpose, Tree, paths};
 use crate::syntax::Language;
 
 pub const RULE: Rule = rule!("unwired-script", check);
@@ -111,28 +111,18 @@ fn is_script(path: &Path) -> bool {
 }
 
 fn is_test(path: &Path, base: &Path) -> bool {
-    let text = paths::relative(path, base).to_lowercase();
-    let words = [
-        "test",
-        "tests",
-        "spec",
-        "specs",
-        "conftest",
-        "fixtures",
-        "example",
-        "examples",
-        "sample",
-        "template",
-        "templates",
-        "disabled",
-        "archive",
-        "archived",
-        "deprecated",
-        "old",
-        "optional",
-    ];
-    text.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
-        && !paths::name(path).contains("-test")
+    let folder = path.parent().unwrap_or(path);
+    let name = paths::name(path);
+    // `run-test.sh` may well be a hook, and `guard.example.sh` is none.
+    let marked =
+        name.split('.').skip(1).any(|word| !Purpose::by_any_word(&base.join(word), base).is_product());
+    marked || !Purpose::of(path, base).is_product() || !Purpose::by_any_word(folder, base).is_product()
+}
+
+/// A baseline, a saved report or `hookproof.toml` names a script without calling it.
+fn is_our_own(file: &File) -> bool {
+    paths::name(&file.path) == policy::FILE_NAME
+        || has_any(&file.text, &["\"fingerprint\"", "\"partialFingerprints\""])
 }
 
 fn is_hook(text: &str) -> bool {
@@ -203,5 +193,7 @@ fn other_callers(tree: &Tree, folder: &Path, loose: &[Arc<File>]) -> Vec<Arc<Fil
         .filter(configures)
         .take(SEARCHED)
         .filter_map(|path| tree.read(path).ok());
-    files.filter(|file| loose.iter().any(|script| names(&file.text, &script.path))).collect()
+    files
+        .filter(|file| !is_our_own(file) && loose.iter().any(|script| names(&file.text, &script.path)))
+        .collect()
 }

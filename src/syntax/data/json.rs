@@ -65,7 +65,14 @@ fn parse(text: &str, lenient: bool) -> Result<Node, ParseError> {
                 text.ceil_char_boundary(span.end as usize),
             );
             let rest = text.get(span.start as usize..).unwrap_or("");
-            Err(ParseError { span, message: cause(error.kind(), rest), certain: true })
+            // A parser takes a stray quote for the end of its string.
+            let glued = text.get(..span.start as usize).is_some_and(|before| before.ends_with('"'))
+                && !rest.starts_with(char::is_whitespace);
+            let message = match error.kind() {
+                ParseErrorKind::ExpectedComma if glued => "an unescaped quote inside a string".into(),
+                kind => cause(kind, rest),
+            };
+            Err(ParseError { span, message, certain: true })
         }
     }
 }

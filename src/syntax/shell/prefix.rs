@@ -3,20 +3,25 @@
 use super::name_length;
 
 /// Each with its options that take a value, and how many operands of its own it has.
-const PREFIXES: [(&str, &str, usize); 16] = [
+const PREFIXES: [(&str, &str, usize); 21] = [
     ("builtin", "", 0),
     ("caffeinate", "-t -w", 0),
+    ("chrt", "", 1),
     ("command", "", 0),
     ("doas", "-u -C", 0),
     ("env", "-u -C --unset --chdir", 0),
     ("exec", "-a", 0),
+    ("flock", "-w -E --timeout --conflict-exit-code", 1),
     ("gtimeout", "-s -k --signal --kill-after", 1),
     ("ionice", "-c -n", 0),
     ("nice", "-n --adjustment", 0),
+    ("noglob", "", 0),
     ("nohup", "", 0),
     ("setsid", "", 0),
     ("stdbuf", "-i -o -e", 0),
+    ("strace", "-e -o -p -s -u -E", 0),
     ("sudo", "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir", 0),
+    ("taskset", "", 1),
     ("time", "-f -o --format --output", 0),
     ("timeout", "-s -k --signal --kill-after", 1),
     ("xargs", "-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter", 0),

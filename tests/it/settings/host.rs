@@ -34,13 +34,26 @@ fn differences(line: &str) -> Vec<String> {
     scenario["files"].as_object().unwrap().iter().for_each(|(path, spec)| write(&repo, path, spec));
     let steps = scenario["steps"].as_array().unwrap();
     let events: String = steps.iter().map(|step| format!("{}\n", step["event"])).collect();
-    let mut command = repo.command();
-    command.env("HOME", repo.root.join("home")).arg("explain").arg(dir);
-    command.args(["--isolated", "--events", "-", "--format", "json"]);
-    let ran = feed(
-        command.args(scenario["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap())),
-        &events,
-    );
+    let run = |words: &[&str]| {
+        let mut command = repo.command();
+        command.env("HOME", repo.root.join("home")).args(words).arg(&dir).args([
+            "--isolated",
+            "--format",
+            "json",
+        ]);
+        feed(
+            command.args(scenario["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap())),
+            &events,
+        )
+    };
+    if let Some(mode) = scenario.get("mode") {
+        let said = &serde_json::from_str::<Value>(&run(&["settings"]).stdout).unwrap()["default_mode"];
+        return (said != mode)
+            .then(|| format!("{}: said {said}, not {mode}", scenario["name"]))
+            .into_iter()
+            .collect();
+    }
+    let ran = run(&["explain", "--events", "-"]);
     assert_eq!(ran.stdout.lines().count(), steps.len(), "{}: {}", scenario["name"], ran.stderr);
     let differs = |(step, answer): (&Value, &str)| {
         let answer: Value = serde_json::from_str(answer).unwrap();
@@ -49,6 +62,7 @@ fn differences(line: &str) -> Vec<String> {
         fired.sort_unstable();
         let agrees = step.get("fired").is_none_or(|recorded| *recorded == Value::from(fired.clone()))
             && step["verdict"].as_array().is_none_or(|fitting| fitting.contains(&answer["verdict"]))
+            && step.get("unasked").is_none_or(|unasked| *unasked == !answer["unasked"].is_null())
             && step.get("rule").is_none_or(|rule| *rule == answer["rule"]);
         (!agrees).then(|| {
             format!("{}: {step}\n  said {} {} {fired:?}", scenario["name"], answer["verdict"], answer["rule"])
@@ -94,4 +108,24 @@ fn malformed_settings() {
 #[test]
 fn outcomes() {
     agrees_on("outcomes");
+}
+
+#[test]
+fn types_of_settings() {
+    agrees_on("types");
+}
+
+#[test]
+fn plugins() {
+    agrees_on("plugins");
+}
+
+#[test]
+fn lists_of_the_permission_check() {
+    agrees_on("lists");
+}
+
+#[test]
+fn modes_agents_and_the_sandbox() {
+    agrees_on("modes");
 }

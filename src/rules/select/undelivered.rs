@@ -1,0 +1,79 @@
+//! For `unreachable-branch`: a script waits for a value that its event never carries.
+
+use std::sync::LazyLock;
+
+use crate::decide::HookResult;
+use crate::host;
+use crate::interpreter::{Act, Mode, World};
+use crate::policy::Severity;
+use crate::probe::{MARKER, Profile, baseline};
+use crate::rules::{Finding, Project, describe};
+use crate::settings::Hook;
+use crate::source::Loc;
+
+#[derive(serde::Deserialize)]
+struct Runs {
+    failed: Vec<String>,
+}
+
+static RUNS: LazyLock<Runs> = LazyLock::new(|| table!("catalog/runs"));
+
+pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    old_name(project, hook, profile).or_else(|| failure_text(project, hook, profile))
+}
+
+fn places(answer: &HookResult) -> impl Iterator<Item = &Loc> {
+    answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps).map(|step| &step.loc)
+}
+
+/// A matcher still takes a tool's old name, but the payload carries the new one.
+fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let usual = profile.baselines().first()?.payload.tool()?;
+    let renamed =
+        || host::tools().iter().filter(|tool| !tool.aliases.is_empty() && hook.matcher.matches(&tool.name));
+    let (loc, tool, old) = profile.steps().find_map(|step| {
+        let Act::Test { pattern, subject, result: false } = &step.act else { return None };
+        let takes = |name: &str| pattern.source.contains(name) && pattern.is_match(name) == Ok(true);
+        renamed()
+            .filter(|tool| (subject == usual || *subject == tool.name) && !takes(&tool.name))
+            .find_map(|tool| Some((&step.loc, tool, tool.aliases.iter().find(|old| takes(old))?)))
+    })?;
+    let real = baseline::call(hook.event, &tool.name, project.dir);
+    let run = |payload| project.run_in(hook, payload, &World::past_launch_faults(), Mode::Lean);
+    let (now, then) = (run(&real), run(&real.with("tool_name", old.as_str())));
+    let is_known = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if *subject == tool.name && pattern.source.contains(&tool.name));
+    let knows_both = now.outcomes.iter().any(|outcome| outcome.trace.steps.iter().any(is_known));
+    if knows_both || places(&then).all(|place| places(&now).any(|own| own == place)) {
+        return None;
+    }
+    let message = format!(
+        "the script waits for the tool name `{old}`, but the payload says `{}`, so what follows this test never runs",
+        tool.name
+    );
+    let matters = !hook.matcher.is_all() || then.can_refuse();
+    let finding = Finding::new(if matters { Severity::Warning } else { Severity::Note }, loc, message);
+    Some(finding.help(format!("Test for `{}` too.", tool.name)).shown_by(&real))
+}
+
+/// A command that fails goes to PostToolUseFailure alone. In a pipeline it may still get here, hence a note.
+fn failure_text(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let on_failure = |other: &Hook| other.event.is("PostToolUseFailure") && other.label() == hook.label();
+    let payload = &profile.baselines().iter().find(|probe| probe.payload.command().is_some())?.payload;
+    if !project.wants_notes || !hook.event.is("PostToolUse") || project.settings.hooks.iter().any(on_failure)
+    {
+        return None;
+    }
+    let output = payload.text("tool_response.stdout").filter(|text| text.starts_with(MARKER))?.to_lowercase();
+    let (loc, pattern) = profile.steps().find_map(|step| {
+        let Act::Test { pattern, subject, .. } = &step.act else { return None };
+        let source = pattern.source.to_lowercase();
+        let wants_failure = source.split('|').all(|part| RUNS.failed.iter().any(|sign| part.contains(sign)));
+        (wants_failure && subject.to_lowercase().contains(&output)).then_some((&step.loc, pattern))
+    })?;
+    let message = format!(
+        "the script looks for {} in a command's output, but PostToolUse does not fire for a command that fails",
+        describe::code(&pattern.source)
+    );
+    let help = "Register it on PostToolUseFailure, whose `error` holds the exit code and the output.";
+    Some(Finding::note(loc, message).help(help).shown_by(payload))
+}
