@@ -33,6 +33,8 @@ mod routes;
 
 mod probe;
 
+mod scenario;
+
 mod rules;
 
 mod triage;

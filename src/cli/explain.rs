@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::options::Layers;
 use super::output::{self, Format};
+use super::supposed::Supposed;
 use super::{Error, Status};
 use crate::decide::{self, Ran};
 use crate::host::{self, Event, Payload};
 use crate::interpreter::World;
 use crate::report;
 use crate::rules::Project;
+use crate::scenario::Conversation;
 use crate::source::{self, Encoding};
 
 #[derive(clap::Args)]
@@ -19,6 +21,7 @@ Examples:
   hookproof explain --call 'Bash(git push --force)'
   hookproof explain --call 'Edit(.env)' --without jq
   hookproof explain --call Stop
+  hookproof explain --call 'Bash(git commit)' --given 'files.\".state/green\".age = \"2h\"'
   hookproof explain --events payloads.jsonl --format json")]
 pub struct Args {
     /// The folder in which the agent starts
@@ -45,6 +48,8 @@ pub struct Args {
     /// Suppose that this variable is set
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
+    #[command(flatten)]
+    supposed: Supposed,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -72,13 +77,20 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     if let Some(file) = &args.events {
         payloads.extend(read_events(file, dir)?);
     }
-    let (without, failing, hanging) = (args.without.clone(), args.failing.clone(), args.hanging.clone());
-    let world = World { without, failing, hanging, env: args.env.clone(), ..World::default() };
     let repository = opened.repository();
     let root = repository.root();
     let (project, terminal) = (Project::new(&repository, &root), output::terminal());
+    let conversation = args.supposed.conversation(&project)?;
+    let mut world = conversation.as_ref().map(Conversation::world).unwrap_or_default();
+    (world.without, world.failing, world.hanging) =
+        (args.without.clone(), args.failing.clone(), args.hanging.clone());
+    world.env.extend(args.env.clone());
+    world.system = args.supposed.os;
     let answer = |payload: &Payload| {
-        let decision = project.decide_in(payload, &world);
+        let decision = match &conversation {
+            Some(conversation) => conversation.decide(payload, &world),
+            None => project.decide_in(payload, &world),
+        };
         let table = |ran: &Ran| project.failures_of_call(ran.hook, &ran.payload, &ran.answer);
         let tables: Vec<_> = decision.hooks.iter().filter(|_| world == World::default()).map(table).collect();
         let unasked =

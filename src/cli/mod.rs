@@ -11,6 +11,8 @@ mod output;
 mod replay;
 mod rule;
 mod settings;
+mod supposed;
+mod test;
 mod tools;
 
 use std::ffi::OsString;
@@ -66,6 +68,8 @@ enum Command {
     Tools(options::Listing),
     /// Say what happens to a call, and which line decides
     Explain(explain::Args),
+    /// Run the scenarios of hookproof.toml
+    Test(test::Args),
     /// Show what runs at each boundary, in which order, with which conflicts
     Graph(graph::Args),
     /// Write a report of what a platform, or a fleet of repositories, really enforces
@@ -86,6 +90,7 @@ fn dispatch(command: Command) -> Result<Status, Error> {
         Command::Settings(args) => settings::run(&args),
         Command::Tools(args) => tools::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Test(args) => test::run(&args),
         Command::Graph(args) => graph::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Replay(args) => replay::run(&args),

@@ -98,7 +98,7 @@ impl<'a> Run<'a> {
                 Some(Kind::Folder)
             }
             Some(Node::Removed) => None,
-            None => self.committed(path).map(|stat| stat.kind),
+            None => self.committed(path, loc).map(|stat| stat.kind),
         }
     }
 
@@ -117,7 +117,6 @@ impl<'a> Run<'a> {
                 Some(text.text.chars().map(revive).collect())
             }
             Some(Node::Uncertain(cause)) => Some(self.carried("what an earlier step made", cause)),
-            _ if self.committed(path).is_none() => Some(String::new()),
             _ => None,
         }
     }

@@ -71,8 +71,16 @@ impl Run<'_> {
         if let Some(world) = self.closed().filter(|_| !has_hole(&text)) {
             return self.stated_kind(world, path, loc);
         }
-        if let Some(stat) = self.committed(path) {
+        if let Some(stat) = self.committed(path, loc) {
             return Some(stat.kind);
+        }
+        if let Some(folder) = path.parent().filter(|_| paths::name(path) == ".git" && !has_hole(&text))
+            && folder.starts_with(self.scripts.tree().root())
+        {
+            // The root of the checkout is known, and scripts walk up to find it.
+            let tree = self.scripts.tree();
+            let is_root = tree.checkout().map_or(folder == tree.root(), |top| top == folder);
+            return (is_root || tree.stat(path).is_ok()).then_some(wanted.unwrap_or(Kind::Folder));
         }
         if self.is_surely_absent(path) {
             return None;
@@ -81,10 +89,13 @@ impl Run<'_> {
         self.choose(&file, Claim::Exists, likely, loc).then_some(wanted.unwrap_or(Kind::File))
     }
 
-    /// What every checkout has here. Git's own files, and those that it ignores, are one machine's state.
-    pub(super) fn committed(&self, path: &Path) -> Option<Stat> {
+    /// What every checkout has here. Git's own files are one machine's state, and so are those that it
+    /// ignores, unless the script at `loc` is that machine's too.
+    pub(super) fn committed(&self, path: &Path, loc: &Loc) -> Option<Stat> {
         let tree = self.scripts.tree();
-        tree.stat(path).ok().filter(|_| !path.iter().any(|part| part == ".git") && !tree.is_ignored(path))
+        tree.stat(path).ok().filter(|_| {
+            !path.iter().any(|part| part == ".git") && (loc.file.private || !tree.is_ignored(path))
+        })
     }
 
     /// A script or rule file that is not committed will not appear at run time, as a marker may.
@@ -105,10 +116,10 @@ impl Run<'_> {
 
     /// The content, or `None` when there is no such file.
     pub fn read_file(&mut self, path: &Path, loc: &Loc) -> Option<String> {
-        self.exists(path, Some(Kind::File), loc).then(|| self.content(path))
+        self.exists(path, Some(Kind::File), loc).then(|| self.content(path, loc))
     }
 
-    fn content(&mut self, path: &Path) -> String {
+    fn content(&mut self, path: &Path, loc: &Loc) -> String {
         if let Some(text) = self.files.changed.get(path).and_then(Option::as_ref).or(self.given_text(path)) {
             return text.clone();
         }
@@ -117,8 +128,10 @@ impl Run<'_> {
             return text;
         }
         let stands = closed.is_some() || !self.is_agents_work(path);
-        match self.committed(path).filter(|_| stands).and_then(|_| self.scripts.tree().read(path).ok()) {
-            Some(file) if !has_hole(&file.text) => file.text.clone(),
+        match self.committed(path, loc).filter(|_| stands).and_then(|_| self.scripts.tree().read(path).ok()) {
+            // Nothing of one person's own file reaches a report through a script that all share.
+            Some(file) if !has_hole(&file.text) && (!file.private || loc.file.private) => file.text.clone(),
+            None if closed.is_some() && self.committed(path, loc).is_none() => String::new(),
             _ => self.file_hole(path, FilePart::Content),
         }
     }
@@ -175,7 +188,7 @@ impl Run<'_> {
             _ if !append => String::new(),
             Some(before) => before.unwrap_or_default(),
             None if self.closed().is_none() => self.file_hole(path, FilePart::Content),
-            None if self.kind_at(path, None, false, loc).is_some() => self.content(path),
+            None if self.kind_at(path, None, false, loc).is_some() => self.content(path, loc),
             None => String::new(),
         };
         self.stamp(path);

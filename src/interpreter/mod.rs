@@ -46,6 +46,8 @@ use crate::source::{File, Loc};
 pub enum Entry {
     /// A command line for `/bin/sh -c`, embedded where it is registered.
     Shell(Arc<File>),
+    /// The same for `bash -c`.
+    Bash(Arc<File>),
     /// A program and its arguments, with no shell.
     Exec { argv: Vec<String>, loc: Loc },
     /// The Python or JavaScript function that is defined at this place. It gets the payload, and what it

@@ -52,7 +52,7 @@ pub struct Run<'a> {
     pub(super) opaque: Vec<(String, Gap)>,
     /// The forks, by index, at which this path leaves the likely way.
     pub(super) plan: &'a [usize],
-    survey: bool,
+    pub(super) survey: bool,
     /// Holes whose value a choice has settled.
     pub(super) settled: Vec<(char, String)>,
     pub(super) seconds: f64,

@@ -90,6 +90,7 @@ impl Run<'_> {
     pub fn lacks(&mut self, construct: Construct, written: &str, loc: &Loc) -> bool {
         self.note(Act::Uses { construct, written: written.to_owned() }, loc);
         construct.is_lacking_on(self.system())
+            && !(construct == Construct::StreamByName && self.job.world.pipes)
     }
 
     /// The same for a name that may be among those of a construct.

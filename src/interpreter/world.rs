@@ -15,6 +15,8 @@ pub struct World {
     pub env: Vec<(String, String)>,
     /// Files that exist, with exactly this text.
     pub files: Vec<(std::path::PathBuf, String)>,
+    /// The hook's streams are pipes, which unlike sockets can be opened by name on Linux.
+    pub pipes: bool,
     pub system: crate::source::System,
     /// All that is outside the payload is stated.
     pub closed: Option<std::sync::Arc<super::ClosedWorld>>,

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use claims::{Call, DeclaredHook, Dependency, Invariant};
 pub use code::{Code, Gateway, Sink};
 pub use document::{Layers, RuleSeverity};
-pub use scenario::{Scenario, ScenarioCall, ScenarioStep, StatedProgram, StatedResponse, StatedWorld};
+pub use scenario::{Period, Scenario, ScenarioCall, StatedFile, StatedProgram, StatedResponse, StatedWorld};
 pub use waivers::{ApprovedRoute, Exemption, FailOpen, Reviewed, Suppression};
 pub use written::{Glob, Stated};
 

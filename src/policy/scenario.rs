@@ -37,7 +37,7 @@ impl Scenario {
     pub const START: i64 = 1_894_017_600;
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StatedFile {
     /// Its content. Default: that of the committed file, or nothing.
@@ -47,7 +47,7 @@ pub struct StatedFile {
     pub age: Period,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StatedProgram {
     /// What it prints.

@@ -9,6 +9,7 @@ pub mod explain;
 pub mod graph;
 pub mod json;
 pub mod replay;
+pub mod scenarios;
 pub mod settings;
 pub mod terminal;
 pub mod tools;

@@ -22,3 +22,13 @@ pub enum System {
     Macos,
     Windows,
 }
+
+impl System {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Linux => "Linux",
+            Self::Macos => "macOS",
+            Self::Windows => "Windows",
+        }
+    }
+}

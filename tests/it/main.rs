@@ -15,6 +15,7 @@ mod order;
 mod platform;
 mod programs;
 mod replay;
+mod scenarios;
 mod settings;
 mod shell;
 mod support;

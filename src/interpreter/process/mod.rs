@@ -157,7 +157,7 @@ pub(super) fn start_hook(run: &mut Run) -> Flow<Ended> {
     let mut env = job.env.clone();
     env.extend(job.world.env.iter().cloned());
     let loc = match job.entry {
-        Entry::Shell(file) => file.loc(crate::source::Span::new(0, file.text.len())),
+        Entry::Shell(file) | Entry::Bash(file) => file.loc(crate::source::Span::new(0, file.text.len())),
         Entry::Exec { loc, .. } | Entry::Callback { function: loc, .. } => loc.clone(),
     };
     let mut process = Process {
@@ -175,6 +175,10 @@ pub(super) fn start_hook(run: &mut Run) -> Flow<Ended> {
         Entry::Shell(file) => {
             process.argv = vec!["/bin/sh".into(); 2];
             shell::run_script(run, Dialect::Dash, &[], file, process)
+        }
+        Entry::Bash(file) => {
+            process.argv = vec!["bash".into(); 2];
+            shell::run_script(run, Dialect::Bash, &[], file, process)
         }
         Entry::Exec { argv, .. } => spawn(run, Process { argv: argv.clone(), ..process }),
         Entry::Callback { function, permission } => lang::run_callback(run, function, *permission, process),

@@ -10,11 +10,11 @@ use crate::interpreter::run::Status;
 use crate::syntax::regex::{Dialect, Pattern};
 
 /// The hash, or with a key the HMAC, in hexadecimal. `None` for an algorithm that we lack.
-pub fn hex_digest(algorithm: &str, key: Option<&str>, text: &str) -> Option<String> {
+pub fn hex_digest(algorithm: &str, key: Option<&[u8]>, text: &[u8]) -> Option<String> {
     macro_rules! with {
         ($hash:ty) => {
             match key {
-                Some(key) => Hmac::<$hash>::new_from_slice(key.as_bytes())
+                Some(key) => Hmac::<$hash>::new_from_slice(key)
                     .ok()?
                     .chain_update(text)
                     .finalize()
@@ -37,10 +37,14 @@ pub fn hex_digest(algorithm: &str, key: Option<&str>, text: &str) -> Option<Stri
 fn sum(tool: &mut Tool, algorithm: &str, key: Option<&str>, text: &str) -> String {
     let is_known = !has_hole(text) && !key.is_some_and(has_hole);
     // The operands' names are left out, so that one text has one sum however it is read.
-    is_known.then(|| hex_digest(algorithm, key, text)).flatten().unwrap_or_else(|| match is_known {
-        true => tool.run.ambient(format!("the checksum {}", &crate::source::sha256(text.as_bytes())[..8])),
-        false => tool.run.derive(&format!("the {algorithm} sum"), &[key.unwrap_or(""), text].concat()),
-    })
+    is_known.then(|| hex_digest(algorithm, key.map(str::as_bytes), text.as_bytes())).flatten().unwrap_or_else(
+        || match is_known {
+            true => {
+                tool.run.ambient(format!("the checksum {}", &crate::source::sha256(text.as_bytes())[..8]))
+            }
+            false => tool.run.derive(&format!("the {algorithm} sum"), &[key.unwrap_or(""), text].concat()),
+        },
+    )
 }
 
 /// `sha256sum` and its like.

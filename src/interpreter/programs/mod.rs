@@ -18,6 +18,7 @@ mod tool;
 mod writers;
 
 pub use date::formatted;
+pub use digest::hex_digest;
 use tool::{Done, Tool};
 pub use writers::note_writes;
 

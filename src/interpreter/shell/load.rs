@@ -34,7 +34,12 @@ impl Shell<'_, '_> {
             return self.complain(2, "filename argument required");
         };
         let (path, loc) = (self.path(name), self.loc());
-        if holds_settings(name) && self.run.committed(&path).is_none() && !self.run.is_surely_absent(&path) {
+        let tree = self.run.scripts.tree();
+        let is_private = !loc.file.private && tree.read(&path).is_ok_and(|file| file.private);
+        if is_private && !holds_settings(name) && tree.is_ignored(&path) {
+            return self.load_unseen(name, &format!("`{name}` (git ignores it)"));
+        }
+        if holds_settings(name) && (is_private || !tree.is_file(&path)) && !self.run.is_surely_absent(&path) {
             let Some(content) = self.run.read_file(&path, &loc) else { return self.missing(name) };
             if content.contains(is_hole) {
                 return self.adopt_settings(content).map(|()| SUCCESS);

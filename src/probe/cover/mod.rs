@@ -59,7 +59,7 @@ pub struct Unasked {
 pub struct Gaps(Mutex<Vec<Gap>>);
 
 impl Gaps {
-    fn add(&self, gaps: impl IntoIterator<Item = Gap>) {
+    pub fn add(&self, gaps: impl IntoIterator<Item = Gap>) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(gaps);
     }
 

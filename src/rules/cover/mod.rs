@@ -1,5 +1,6 @@
 //! Whether anything reaches a guarded effect by a route that the guard does not see.
 
+mod failed_scenario;
 mod uncovered_spelling;
 mod uncovered_tool;
 mod uncovered_wrapper;
@@ -17,6 +18,7 @@ pub const RULES: &[Rule] = &[
     writable_guard::RULE,
     weak_evidence::RULE,
     unenforced_rule::RULE,
+    failed_scenario::RULE,
 ];
 
 /// A list that, past `most` items, ends "and 3 more".

@@ -1,11 +1,16 @@
 //! A Stop gate that never gives up.
 
+use std::path::Path;
+
 use crate::decide::Outcome;
-use crate::host::Block;
-use crate::interpreter::{Act, Claim, Mode, Source, World};
+use crate::host::{Block, Payload};
+use crate::interpreter::{Act, Choice, Claim, Mode, Node, Phrase, Source, World};
+use crate::policy::Scenario;
 use crate::probe::{Profile, refusal_site};
-use crate::rules::{Finding, Project, Rule};
+use crate::rules::{Finding, Project, Rule, describe};
+use crate::scenario::{self, Conversation};
 use crate::settings::{Handler, Hook};
+use crate::source::{Loc, System};
 
 pub const RULE: Rule = rule!("stop-loop", check);
 
@@ -32,8 +37,11 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     let again = witness.payload.with("stop_hook_active", true);
     let answer = project.run_in(hook, &again, &World::past_launch_faults(), Mode::Cover);
     let blocks: Vec<&Outcome> = answer.real().filter(|outcome| refusal_site(outcome).is_some()).collect();
-    if blocks.iter().any(|outcome| has_fuse(outcome)) {
+    if blocks.iter().any(|outcome| looks_at_time(outcome)) {
         return None;
+    }
+    if let Some(counting) = blocks.iter().find(|outcome| fuse(outcome).is_some()) {
+        return stuck_fuse(project, hook, &again, counting);
     }
     let message = format!(
         "this gate blocks every {} for as long as its check fails, so a fault that the agent cannot mend keeps the turn going",
@@ -43,21 +51,62 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     Some(Finding::warning(refusal_site(blocks.first()?)?, message).help(help).shown_by(&again))
 }
 
-/// The block changes a file that the path also consults, as a counter or a marker does; or it reads the
-/// transcript, which grows with every attempt; or it turns on the clock.
-fn has_fuse(outcome: &Outcome) -> bool {
+/// The step that changes a file which the path has consulted, as a counter or a marker is.
+fn fuse(outcome: &Outcome) -> Option<(&Loc, &str)> {
     let steps = &outcome.trace.steps;
     let read_before = |at: usize, file: &str| {
         steps[..at].iter().any(|step| matches!(&step.act, Act::Read { path } if path == file))
     };
-    let changes = steps.iter().enumerate().any(|(at, step)| match &step.act {
-        Act::Write { path, .. } | Act::Remove { path } => read_before(at, path) && !path.ends_with(".log"),
-        Act::Read { path } => path.ends_with(".jsonl"),
-        _ => false,
-    });
-    changes
-        || outcome.trace.choices.iter().any(|choice| {
-            choice.sources == [Source::Ambient]
-                && matches!(choice.claim, Claim::Compares(relation, _) if relation.is_ne())
-        })
+    steps.iter().enumerate().find_map(|(at, step)| match &step.act {
+        Act::Write { path, .. } | Act::Remove { path }
+            if read_before(at, path) && !path.ends_with(".log") =>
+        {
+            Some((&step.loc, path.as_str()))
+        }
+        _ => None,
+    })
+}
+
+/// It reads the transcript, which grows with every attempt, or it turns on the clock.
+fn looks_at_time(outcome: &Outcome) -> bool {
+    let is_timed = |choice: &Choice| {
+        choice.sources == [Source::Ambient]
+            && matches!(choice.claim, Claim::Compares(relation, _) if relation.is_ne())
+    };
+    outcome.acts().any(|act| matches!(act, Act::Read { path } if path.ends_with(".jsonl")))
+        || outcome.trace.choices.iter().any(is_timed)
+}
+
+/// Tries to stop again and again, a day apart, in a world in which the gate blocks. A fuse is stuck once a block
+/// leaves every file as it found it.
+fn stuck_fuse(project: &Project, hook: &Hook, again: &Payload, blocking: &Outcome) -> Option<Finding> {
+    const ATTEMPTS: usize = 4;
+    let stated = scenario::world_of(blocking, project.dir);
+    let mut conversation = Conversation::new(project, Scenario::START, &stated, System::Linux);
+    let texts = |conversation: &Conversation| -> Vec<_> {
+        let files = conversation.closed.files.iter();
+        let text = |node: &Node| if let Node::File { text, .. } = node { Some(text.clone()) } else { None };
+        files.map(|(path, node)| (path.clone(), text(node), matches!(node, Node::Uncertain(_)))).collect()
+    };
+    for _ in 0..ATTEMPTS {
+        let before = texts(&conversation);
+        let decision = conversation.call(again);
+        let answer = &decision.hooks.iter().find(|ran| ran.hook.id == hook.id)?.answer;
+        let (loc, path) = answer.outcomes.first().filter(|_| answer.always_refuses()).and_then(fuse)?;
+        let is_known = |(_, text, uncertain): &(_, Option<Option<Phrase>>, bool)| {
+            !uncertain && text.iter().flatten().all(|text| text.holes.is_empty())
+        };
+        if texts(&conversation) == before && before.iter().all(is_known) {
+            let message = format!(
+                "this writes {} as it was, so the fuse never counts and the gate blocks every {} while its check fails",
+                describe::file(project, Path::new(path)),
+                hook.event
+            );
+            return Some(
+                Finding::warning(loc, message).help("Raise the count before you write it.").shown_by(again),
+            );
+        }
+        conversation.wait(86_400);
+    }
+    None
 }

@@ -4,6 +4,7 @@ mod fragile_path;
 mod hook_recursion;
 mod missing_script;
 mod not_executable;
+mod platform_dependent;
 mod wrong_interpreter;
 
 use super::Rule;
@@ -14,4 +15,5 @@ pub const RULES: &[Rule] = &[
     fragile_path::RULE,
     wrong_interpreter::RULE,
     hook_recursion::RULE,
+    platform_dependent::RULE,
 ];

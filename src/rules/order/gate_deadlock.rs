@@ -1,9 +1,14 @@
-//! A gate demands an action that another hook refuses.
+//! A gate demands an action that another hook refuses, or waits for a file that nothing writes.
+
+use std::path::Path;
 
 use crate::host::{Payload, Ruling, Verdict};
+use crate::interpreter::{Act, Claim, Source};
+use crate::probe::cover::{self, Gate};
 use crate::probe::wording;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
+use crate::source::{Loc, paths};
 
 pub const RULE: Rule = rule!("gate-deadlock", check);
 
@@ -12,7 +17,9 @@ fn check(project: &Project) -> Vec<Finding> {
         let demands = &project.graph().flows[hook.id].demands;
         demands.iter().take(super::MOST_TRIED).find_map(|command| deadlock(project, hook, command))
     };
-    project.settings.hooks.iter().filter_map(of_hook).collect()
+    let gates = cover::gates(project);
+    let unopened = gates.iter().filter_map(|gate| never_opened(project, gate));
+    project.settings.hooks.iter().filter_map(of_hook).chain(unopened).collect()
 }
 
 fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
@@ -38,9 +45,7 @@ fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
     let (loc, who) = by_hook
         .map(|ran| (&ran.hook.loc, "another hook"))
         .or(by_rule.map(|rule| (&rule.loc, "a deny rule")))?;
-    let said = witness
-        .outcome()
-        .last(|act| matches!(act, crate::interpreter::Act::Print { text, .. } if text.contains(command)));
+    let said = witness.outcome().last(|act| matches!(act, Act::Print { text, .. } if text.contains(command)));
     let message =
         format!("this gate tells the agent to run {}, which {who} always refuses", describe::code(command));
     let finding = Finding::warning(said.map_or(&witness.site, |step| &step.loc), message)
@@ -62,4 +67,74 @@ fn passes_with_flags(project: &Project, ran: &crate::decide::Ran, command: &str)
         words.filter(|word| word.starts_with('-') && word.ends_with(char::is_alphanumeric)).collect();
     let fuller = Payload::bash(&format!("{command} {} x", flags.join(" x ")), project.dir);
     !flags.is_empty() && !project.run(ran.hook, &fuller).always_refuses()
+}
+
+/// The gate refuses for as long as a marker is absent, and nothing in the repository but the gate names that file.
+fn never_opened(project: &Project, gate: &Gate) -> Option<Finding> {
+    let unwritten = gate.evidence.iter().filter(|evidence| evidence.openers.is_empty());
+    unwritten.filter(|evidence| evidence.path.starts_with(project.dir)).find_map(|evidence| {
+        let (path, name) = (&evidence.path, paths::name(&evidence.path));
+        let answer = project.run(gate.hook, &gate.witness.payload);
+        let mut without = answer.outcomes.iter().filter(|outcome| {
+            let mut choices = outcome.trace.choices.iter();
+            choices.any(|choice| {
+                choice.claim == Claim::Exists
+                    && !choice.answer
+                    && choice.sources == [Source::File(path.clone())]
+            })
+        });
+        // A message that names the file leaves it to its reader to make it.
+        let stays_shut = without.clone().next().is_some()
+            && without.all(|outcome| outcome.refuses() && !outcome.said().contains(name));
+        if !stays_shut || name.contains('…') || wording::is_switch(name) || answer.gap.is_some() {
+            return None;
+        }
+        let twin = written_like(project, path);
+        // A tool may write any file of its own, but none in the folder of the hooks.
+        let is_marker = !gate.demands.is_empty()
+            && gate.hook.loc.path().parent().is_some_and(|own| own != project.dir && path.starts_with(own));
+        if (twin.is_none() && !is_marker) || is_named_elsewhere(project, name, &evidence.loc) {
+            return None;
+        }
+        let message = format!(
+            "this gate refuses {} until {} exists, and nothing in the repository writes that file",
+            describe::call(&gate.witness.payload),
+            describe::file(project, path)
+        );
+        let finding = Finding::warning(&evidence.loc, message)
+            .of_hook(gate.hook)
+            .shown_by(&gate.witness.payload)
+            .key(name);
+        Some(match twin {
+            Some((loc, written)) => finding
+                .related(&loc, format!("writes {}", describe::file(project, Path::new(&written))))
+                .help("Give the file one name in both hooks."),
+            None => {
+                finding.help("Add a PostToolUse hook that writes the file once the command has succeeded.")
+            }
+        })
+    })
+}
+
+/// Where a hook writes a file whose path is this one but for a slip.
+fn written_like(project: &Project, path: &Path) -> Option<(Loc, String)> {
+    let (text, name) = (paths::text(path), paths::name(path));
+    project.settings.hooks.iter().find_map(|hook| {
+        project.profile(hook).steps().find_map(|step| match &step.act {
+            Act::Write { path: own, .. }
+                if *own != text
+                    && (strsim::levenshtein(own, &text) <= 2 || own.ends_with(&format!("/{name}"))) =>
+            {
+                Some((step.loc.clone(), own.clone()))
+            }
+            _ => None,
+        })
+    })
+}
+
+fn is_named_elsewhere(project: &Project, name: &str, gate: &Loc) -> bool {
+    let finder = memchr::memmem::Finder::new(name);
+    let mut others =
+        project.tree.files().iter().filter(|file| *file != gate.path() && paths::name(file) != ".gitignore");
+    others.any(|file| project.tree.peek(file, |bytes| finder.find(bytes).is_some()).unwrap_or(true))
 }

@@ -5,6 +5,7 @@ mod idioms;
 mod limits;
 mod outside;
 mod starting;
+mod systems;
 
 use std::process::Command;
 

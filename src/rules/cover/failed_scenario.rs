@@ -1,0 +1,43 @@
+//! A step of a scenario gets another verdict than it expects.
+
+use crate::policy::Scenario;
+use crate::rules::{Finding, Project, Rule, describe};
+use crate::scenario::{self, Failure};
+use crate::source::{Gap, System};
+
+pub const RULE: Rule = rule!("failed-scenario", check);
+
+fn check(project: &Project) -> Vec<Finding> {
+    let scenarios = project.policy.scenarios.iter().filter(|_| project.owns_policy);
+    let systems =
+        if project.policy.systems.is_empty() { &[System::Linux] } else { &project.policy.systems[..] };
+    scenarios
+        .filter_map(|scenario| systems.iter().find_map(|system| of_scenario(project, scenario, *system)))
+        .collect()
+}
+
+fn of_scenario(project: &Project, scenario: &Scenario, system: System) -> Option<Finding> {
+    let trial = match scenario::run(project, scenario, system) {
+        Ok(trial) => trial,
+        Err(error) => return Some(Finding::error(&error.loc, error.message).key(&scenario.name)),
+    };
+    for gap in &trial.gaps {
+        let reason =
+            format!("later steps of \"{}\" do not see what it writes: {}", scenario.name, gap.reason);
+        project.cover_gaps.add([Gap::new(gap.loc.clone(), reason)]);
+    }
+    Some(finding(scenario, &trial.failure?, system))
+}
+
+fn finding(scenario: &Scenario, failure: &Failure, system: System) -> Finding {
+    let on = if system == System::Linux { String::new() } else { format!(" on {}", system.title()) };
+    let message = format!("{} fails{on}: {}", describe::quote(&scenario.name), failure.summary());
+    let help = failure
+        .unstated()
+        .unwrap_or("Mend the hook, or correct the step. `hookproof test` runs the scenarios alone.".into());
+    let finding = Finding::error(&failure.step.call.loc, message)
+        .help(help)
+        .shown_by(&failure.payload)
+        .key(&scenario.name);
+    failure.decided().into_iter().fold(finding, |finding, (loc, _)| finding.related(loc, "decided here"))
+}
