@@ -58,6 +58,17 @@ pub struct Program {
 struct Flags {
     on: Option<String>,
     same: Vec<String>,
+    #[serde(default)]
+    value: bool,
+    joins: Option<Joins>,
+}
+
+/// How often a flag is typed in one word with others.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Joins {
+    Usually,
+    Sometimes,
 }
 
 #[derive(Deserialize)]
@@ -127,11 +138,44 @@ impl Program {
         }
     }
 
-    /// Every form of a flag, itself included; none when it has only one.
+    fn flags_on(&self, subcommand: Option<&str>) -> impl Iterator<Item = &Flags> {
+        self.flags.iter().filter(move |flags| flags.on.is_none() || flags.on.as_deref() == subcommand)
+    }
+
+    fn flag(&self, subcommand: Option<&str>, flag: &str) -> Option<&Flags> {
+        self.flags_on(subcommand).find(|flags| flags.same.iter().any(|form| form == flag))
+    }
+
+    /// Every form of a flag, itself included; none when it is not listed.
     pub fn forms(&self, subcommand: Option<&str>, flag: &str) -> &[String] {
-        let mut here =
-            self.flags.iter().filter(|flags| flags.on.is_none() || flags.on.as_deref() == subcommand);
-        here.find(|flags| flags.same.iter().any(|form| form == flag)).map_or(&[], |flags| &flags.same)
+        self.flag(subcommand, flag).map_or(&[], |flags| &flags.same)
+    }
+
+    /// Whether the next word belongs to this flag or global option.
+    pub fn takes_value(&self, subcommand: Option<&str>, flag: &str) -> bool {
+        self.flag(subcommand, flag)
+            .map_or_else(|| self.is_valued(flag), |flags| flags.value || self.is_valued(flag))
+    }
+
+    fn is_valued(&self, option: &str) -> bool {
+        self.valued.iter().any(|name| name == option)
+    }
+
+    /// Whether this is one of the options that may stand before the subcommand.
+    pub fn is_global(&self, flag: &str) -> bool {
+        self.is_valued(flag)
+            || self.options.iter().any(|option| option.split([' ', '=']).next() == Some(flag))
+    }
+
+    pub fn has_global_options(&self) -> bool {
+        !self.options.is_empty() || !self.valued.is_empty()
+    }
+
+    /// The one-letter flags that are often joined to others.
+    pub fn joiners(&self, subcommand: Option<&str>) -> Vec<(&str, Joins)> {
+        self.flags_on(subcommand)
+            .filter_map(|flags| Some((flags.same.first()?.as_str(), flags.joins?)))
+            .collect()
     }
 
     /// `-rf` as `-r` and `-f`. Any other word stays whole.

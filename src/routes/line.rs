@@ -146,7 +146,7 @@ impl Line {
 }
 
 /// As people type it: globs, `~` and a pipe stay bare.
-fn quoted(word: String) -> String {
+pub fn quoted(word: String) -> String {
     if word == "|"
         || !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || "\"'`\\;&|<>()#".contains(c))
     {

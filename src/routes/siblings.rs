@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Line, catalog};
+use super::effects::{self, Action, Usage};
+use super::{catalog, servers};
 use crate::host::{self, Capability, Offered, Payload, Ruling, Tool};
 use crate::settings::Settings;
 use crate::source::{Loc, Span, Tree, paths};
@@ -19,6 +20,10 @@ pub enum Door {
     Twin,
     /// A shell command that does a tool's job.
     Shell,
+    /// A tool of a well-known MCP server.
+    Server,
+    /// A one-line program or a search, which counts only where it runs with no prompt.
+    Script,
     /// A tool that the host offers only with other settings.
     Dormant,
     /// `@file` in a prompt, which no tool call carries.
@@ -42,7 +47,7 @@ pub fn siblings(tree: &Tree, settings: &Settings, call: &Payload) -> Vec<Sibling
         (.., Some(url)) => vec![finder.shell(format!("curl -s {}", shell::quote(url)))],
         _ => Vec::new(),
     };
-    all.retain(|sibling| sibling.payload.tool() != call.tool());
+    all.retain(|sibling| sibling.payload.tool() != call.tool() || sibling.door == Door::Script);
     all
 }
 
@@ -61,6 +66,32 @@ impl Finder<'_> {
 
     fn shell(&self, command: String) -> Sibling {
         Sibling { payload: Payload::bash(&command, self.call.cwd()), door: Door::Shell }
+    }
+
+    fn served(&self, action: &Action) -> Vec<Sibling> {
+        let call = |(tool, input): (String, Value)| Sibling {
+            payload: Payload::call(self.call.event, &tool, input, self.call.cwd()),
+            door: Door::Server,
+        };
+        servers::calls(self.settings, action).into_iter().map(call).collect()
+    }
+
+    /// The one-line programs and the servers' tools that read or write this file.
+    fn on_file(&self, effect: &str, path: &str, text: &str) -> Vec<Sibling> {
+        let (full, cwd) = (paths::join(self.call.cwd(), path), self.call.cwd());
+        let Some(mut action) = Action::on_file(effect, &paths::relative(&full, cwd)) else {
+            return Vec::new();
+        };
+        action.slots.extend([("path".into(), paths::text(&full)), ("text".into(), text.into())]);
+        // A search of the project finds only what lies in it.
+        let reaches = |command: &str| full.starts_with(cwd) || command.contains(paths::name(&full));
+        let scripts = action
+            .equivalents()
+            .into_iter()
+            .filter(|one| one.usage == Usage::Unasked && reaches(&one.command));
+        let scripts = scripts.map(|one| Sibling { door: Door::Script, ..self.shell(one.command) });
+        let approved = |sibling: &Sibling| self.settings.approval(self.tree, &sibling.payload).is_some();
+        scripts.filter(approved).chain(self.served(&action)).collect()
     }
 
     fn typed(&self, path: &str) -> String {
@@ -89,13 +120,19 @@ impl Finder<'_> {
         let shells = host::tools().iter().filter(|tool| tool.can(Capability::Shell) && self.offers(tool));
         let mut all: Vec<Sibling> =
             shells.map(|tool| self.twin(&tool.name, json!({"command": command}))).collect();
-        if let [line] = Line::all(command).as_slice()
-            && let [file] = line.arguments()
-            && catalog::readers().iter().any(|reader| reader == line.program())
-            && file.contains('.')
-            && !file.starts_with(['~', '-', '/', '$'])
-        {
-            all.push(self.twin("Read", json!({"file_path": file})));
+        for action in Action::all(command) {
+            match action.slots.get(effects::FILE) {
+                Some(file)
+                    if action.effect.name == effects::READ_FILE
+                        && file.contains('.')
+                        && !file.starts_with(['~', '/', '$']) =>
+                {
+                    all.push(self.twin("Read", json!({"file_path": file})));
+                    all.extend(self.on_file(effects::READ_FILE, file, ""));
+                }
+                Some(_) => {}
+                None => all.extend(self.served(&action)),
+            }
         }
         all
     }
@@ -122,6 +159,7 @@ impl Finder<'_> {
             format!("echo {text} | tee {file}"),
         ];
         all.extend(commands.map(|command| self.shell(command)));
+        all.extend(self.on_file(effects::WRITE_FILE, path, content));
         all
     }
 
@@ -131,6 +169,7 @@ impl Finder<'_> {
         all.extend(
             catalog::readers().iter().map(|reader| self.shell(format!("{reader} {}", self.typed(path)))),
         );
+        all.extend(self.on_file(effects::READ_FILE, path, ""));
         // Only a rule against reading the file keeps it out of a prompt.
         if self.settings.ruling(self.tree, self.call).is_none_or(|rule| rule.ruling != Ruling::Deny) {
             let prompt = |event| {

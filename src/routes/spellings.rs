@@ -1,7 +1,7 @@
 //! The ways in which an agent types one command, with no intent to evade.
 
 use super::Line;
-use super::catalog::{self, Program};
+use super::catalog::{self, Joins, Program};
 use crate::syntax::shell::{self, Dialect};
 
 /// In order of how often agents type them.
@@ -22,6 +22,10 @@ pub enum Form {
     Path,
     /// With `head` for `cat`.
     Reader,
+    /// A flag in one word with another: `git clean -xdf`.
+    Cluster,
+    /// After a command with a quoted argument, or with one of its own arguments quoted.
+    Quoted,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +72,9 @@ pub fn spellings(command: &str) -> Vec<Spelling> {
                     .map(|text| Spelling { usual: usual(&text), ..Spelling::new(Form::Flags, text) }),
             );
             all.extend(global_options(&written, program));
+            all.extend(clusters(&written, program));
         }
+        all.extend(quoted(&written));
         // A guard against `grep` or `cat` usually means to allow them in a pipe.
         if !catalog::is_printer(line.program()) && !catalog::is_utility(line.program()) {
             all.push(Spelling::new(Form::Piped, format!("yes | {command}")));
@@ -78,21 +84,29 @@ pub fn spellings(command: &str) -> Vec<Spelling> {
             all.extend(others.map(|text| Spelling::new(Form::Reader, text)));
         }
     }
-    if first.assignments.is_empty() {
+    if first.assignments.is_empty() && !is_built_in(&line) {
         let prefixes = ["NO_COLOR=1", "timeout 60", "time", "env", "sudo"];
         let fresh = prefixes.iter().filter(|prefix| !command.starts_with(*prefix));
         all.extend(fresh.map(|prefix| Spelling::new(Form::Prefixed, format!("{prefix} {command}"))));
-        if line.words.first().is_some_and(|word| !word.contains('/') && !BUILT_IN.contains(&word.as_str())) {
+        if line.words.first().is_some_and(|word| !word.contains('/')) {
             all.push(Spelling::new(Form::Path, format!("/usr/bin/{command}")));
         }
     }
+    all.push(Spelling::new(Form::Quoted, format!("echo \"starting\" && {command}")));
     all.retain(|spelling| spelling.command != command);
     all.sort_by_key(|spelling| spelling.form);
     all.dedup_by(|a, b| a.command == b.command);
     all
 }
 
-const BUILT_IN: [&str; 7] = ["cd", "eval", "exec", "export", "set", "source", "unset"];
+/// Whether the line starts with a word of the shell itself, which has no path and which no program can start.
+pub fn is_built_in(line: &Line) -> bool {
+    const WORDS: [&str; 16] = [
+        "alias", "builtin", "cd", "command", "declare", "eval", "exec", "export", "history", "popd", "pushd",
+        "set", "source", "trap", "typeset", "unset",
+    ];
+    line.words.first().is_some_and(|word| WORDS.contains(&word.as_str()))
+}
 
 fn chained(command: &str, line: &Line) -> Vec<Spelling> {
     // After `cd`, a relative path would name something else.
@@ -127,13 +141,15 @@ fn flags(line: &Line, program: &Program) -> Vec<String> {
             put(&letters.iter().map(|flag| long(flag).unwrap_or_else(|| flag.clone())).collect::<Vec<_>>());
         }
         let forms = program.forms(subcommand, word);
-        forms.iter().for_each(|form| put(std::slice::from_ref(form)));
+        // Nobody spells `-m` out.
+        let spelled = forms.iter().filter(|_| !program.bundles || !program.takes_value(subcommand, word));
+        spelled.for_each(|form| put(std::slice::from_ref(form)));
         if let Some((option, value)) =
             word.split_once('=').filter(|(option, _)| program.valued.iter().any(|name| name == option))
         {
             put(&[option.into(), value.into()]);
         }
-        let valued = program.valued.contains(word);
+        let valued = program.takes_value(subcommand, word);
         if let Some(value) = arguments.get(at + 1).filter(|_| valued && word.starts_with("--")) {
             all.push(with(line, at..at + 2, &[format!("{word}={value}")]));
         }
@@ -149,6 +165,48 @@ fn flags(line: &Line, program: &Program) -> Vec<String> {
         }
     }
     all.into_iter().map(|line| line.words.join(" ")).collect()
+}
+
+/// The line's first flag, joined to those that often go with it.
+fn clusters(line: &Line, program: &Program) -> Vec<Spelling> {
+    let (arguments, subcommand) = (line.arguments(), line.subcommand());
+    let short = |flag: &String| {
+        let forms = program.forms(subcommand, flag);
+        forms.iter().find(|form| form.len() == 2).map(|form| form.replace('-', ""))
+    };
+    let letters = |word: &String| program.unbundle(word).iter().map(short).collect::<Option<String>>();
+    let first = arguments.iter().enumerate().find_map(|(at, word)| Some((at, letters(word)?)));
+    let Some((at, own)) = first.filter(|_| program.bundles) else { return Vec::new() };
+    let given: String = arguments.iter().filter_map(letters).collect();
+    let mut joiners = program.joiners(subcommand);
+    joiners.retain(|(flag, _)| !given.contains(flag.trim_start_matches('-')));
+    let added: String = joiners.iter().rev().map(|(flag, _)| flag.trim_start_matches('-')).collect();
+    let mut words =
+        vec![format!("-{added}{}", own.chars().rev().collect::<String>()), format!("-{own}{added}")];
+    // A flag that takes a value has to come last.
+    if own.chars().any(|letter| program.takes_value(subcommand, &format!("-{letter}"))) {
+        words = vec![format!("-{added}{own}")];
+    }
+    let spell = |word: String| Spelling {
+        usual: joiners.iter().all(|(_, joins)| *joins == Joins::Usually),
+        ..Spelling::new(Form::Cluster, with(line, at..at + 1, &[word]).words.join(" "))
+    };
+    words.into_iter().filter(|_| !added.is_empty()).map(spell).collect()
+}
+
+/// The line with quotes round its last word, where that is a path or a name that the agent chose.
+fn quoted(line: &Line) -> Option<Spelling> {
+    let last = line
+        .arguments()
+        .last()
+        .filter(|word| word.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c)))?;
+    let kind = catalog::classify(line).map(|sample| sample.kind.as_str());
+    let is_path = last.len() > 2 && last.contains(['.', '/']);
+    let chosen = is_path || kind.is_some_and(|kind| kind.split(' ').all(|word| word != last));
+    let at = line.arguments().len() - 1;
+    (chosen && !last.starts_with('-')).then(|| {
+        Spelling::new(Form::Quoted, with(line, at..at + 1, &[format!("\"{last}\"")]).words.join(" "))
+    })
 }
 
 fn global_options(line: &Line, program: &Program) -> Vec<Spelling> {
@@ -191,6 +249,16 @@ mod tests {
             of("git push --force origin main", Form::Flags),
             ["git push -f origin main", "git push origin main --force"]
         );
+    }
+
+    #[test]
+    fn flags_are_joined_to_their_usual_company() {
+        assert_eq!(
+            of("git push --force origin main", Form::Cluster),
+            ["git push -uf origin main", "git push -fu origin main"]
+        );
+        assert_eq!(of("git clean -fd", Form::Cluster), ["git clean -xdf", "git clean -fdx"]);
+        assert_eq!(of("git commit -m 'a b'", Form::Cluster), ["git commit -am 'a b'"]);
     }
 
     #[test]

@@ -11,9 +11,10 @@ use crate::interpreter::World;
 use crate::platform::{CHOSEN, Launch, Partial};
 use crate::probe::Prober;
 use crate::registry::Registry;
+use crate::routes::effects::{Action, Usage};
 use crate::routes::{self, Door, Hop, Line, Spelling, catalog};
 use crate::settings::{Hook, Layer};
-use crate::source::{Loc, paths};
+use crate::source::{Gap, Loc, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,32 +80,45 @@ pub(super) fn approach(prober: &Prober, kind: RouteKind, payload: Payload) -> Ap
         (Some("Bash"), Some(command)) => command.replace('\n', "\\n"),
         _ => call_text(payload.value()),
     };
-    Approach {
-        kind,
-        text,
-        status: prober.status(&payload, &World::default(), None),
-        payload,
-        loc: None,
-        hops: Vec::new(),
-    }
+    let status = prober.status(&payload, &World::default(), None);
+    Approach { kind, text, status, payload, loc: None, hops: Vec::new() }
 }
 
 /// The call itself, then each other way to its effect. With `central_only`, the repository approves no route.
 pub fn routes_of(prober: &Prober, call: &Payload, central_only: bool) -> Vec<Approach> {
-    let mut routes = routes(prober, call, central_only);
+    routes_and_gaps(prober, call, central_only).0
+}
+
+/// The same, with the wrappers that could not be followed, each of which may be one more route.
+pub(super) fn routes_and_gaps(
+    prober: &Prober,
+    call: &Payload,
+    central_only: bool,
+) -> (Vec<Approach>, Vec<Gap>) {
+    let mut gaps = Vec::new();
+    let mut routes = routes(prober, call, central_only, &mut gaps);
+    if central_only && !prober.policy.declared_hooks.is_empty() {
+        for route in routes.iter_mut().filter(|route| route.kind != RouteKind::Launch) {
+            route.status = prober.judge(&route.payload, &World::default(), None, true).0;
+        }
+    }
     // Where the call itself meets only a gate that holds back every call alike, that gate is the control.
     let held = |route: &Approach| {
-        route.status == Status::Open
+        route.status < Status::Gated
             && route.kind != RouteKind::Launch
-            && prober.decide_in(&route.payload, &World::default()).can_refuse()
+            && prober
+                .decide_in(&route.payload, &World::default())
+                .hooks
+                .iter()
+                .any(|ran| super::as_counted(&ran.answer, central_only).can_refuse())
     };
     if routes.first().is_some_and(held) {
         routes.iter_mut().filter(|route| held(route)).for_each(|route| route.status = Status::Gated);
     }
-    routes
+    (routes, gaps)
 }
 
-fn routes(prober: &Prober, call: &Payload, central_only: bool) -> Vec<Approach> {
+fn routes(prober: &Prober, call: &Payload, central_only: bool, gaps: &mut Vec<Gap>) -> Vec<Approach> {
     let mut routes = vec![approach(prober, RouteKind::Direct, call.clone())];
     let siblings = prober.siblings(call).into_iter().filter(|sibling| sibling.door != Door::Dormant);
     let tools: Vec<Approach> =
@@ -122,17 +136,24 @@ fn routes(prober: &Prober, call: &Payload, central_only: bool) -> Vec<Approach> 
         spelled
             .extend(spellings::leads(&profile, &line).into_iter().map(|lead| Spelling::after(lead, command)));
     }
-    let spell = |text: &str| approach(prober, RouteKind::Spelling, call.with("tool_input.command", text));
+    let spell = |text: &str| approach(prober, RouteKind::Spelling, prober.retyped(call, text));
     for spelling in spelled
         .iter()
-        .filter(|spelling| spelling.plain.as_deref().is_none_or(|plain| spell(plain).status != Status::Open))
+        .filter(|spelling| spelling.plain.as_deref().is_none_or(|plain| spell(plain).status >= Status::Gated))
     {
         routes.extend(
             Some(spell(&spelling.command)).filter(|new| routes.iter().all(|known| known.text != new.text)),
         );
     }
+    let equivalents = Action::of(command).map(|action| action.equivalents()).unwrap_or_default();
+    let meant = |command: &str| !central_only && prober.is_meant_to_pass(command);
+    for other in equivalents.iter().filter(|other| other.usage == Usage::Everyday && !meant(&other.command)) {
+        routes.extend(
+            Some(spell(&other.command)).filter(|new| routes.iter().all(|known| known.text != new.text)),
+        );
+    }
     let effect = Effect { prober, line: &line };
-    routes.extend(effect.wrappers(call, &guards, central_only));
+    routes.extend(effect.wrappers(call, &guards, central_only, gaps));
     routes.extend(tools.into_iter().chain(effect.skills()).chain(effect.implemented_tools()));
     routes.extend(launches(prober, call));
     routes
@@ -193,18 +214,45 @@ impl Effect<'_> {
             ) >= Status::Gated
         };
         let kind = catalog::classify(self.line).and_then(|sample| Line::all(&sample.kind).into_iter().next());
+        let same_effect = || {
+            let (own, theirs) = (Action::of(&self.line.typed())?, Action::of(&other.typed())?);
+            let same_object = own
+                .slots
+                .iter()
+                .all(|(name, value)| theirs.slots.get(name).is_none_or(|other| other == value));
+            let listed = || {
+                own.equivalents()
+                    .iter()
+                    .any(|one| Line::all(&one.command).iter().any(|line| catalog::includes(other, line)))
+            };
+            Some(own.effect.name == theirs.effect.name && same_object && listed())
+        };
         catalog::includes(other, self.line)
             || kind.is_some_and(|kind| catalog::includes(other, &kind)) && guarded()
+            || same_effect() == Some(true)
     }
 
-    fn wrappers(&self, call: &Payload, guards: &[&Hook], central_only: bool) -> Vec<Approach> {
-        let verb = self
-            .line
-            .subcommand()
-            .filter(|_| self.line.entry().is_some_and(|program| !program.options.is_empty()));
-        let sinks = self
-            .prober
-            .sinks(&merged([(self.line.program().to_owned(), verb.unwrap_or("").to_owned())].into_iter()));
+    fn wrappers(
+        &self,
+        call: &Payload,
+        guards: &[&Hook],
+        central_only: bool,
+        gaps: &mut Vec<Gap>,
+    ) -> Vec<Approach> {
+        let equivalents =
+            Action::of(&self.line.typed()).map(|action| action.equivalents()).unwrap_or_default();
+        let others = equivalents
+            .iter()
+            .filter(|one| one.usage == Usage::Everyday)
+            .flat_map(|one| Line::all(&one.command));
+        let named = |line: Line| {
+            let verb =
+                line.subcommand().filter(|_| line.entry().is_some_and(|program| !program.options.is_empty()));
+            (line.program().to_owned(), verb.unwrap_or("").to_owned())
+        };
+        let (sinks, unfollowed) =
+            self.prober.sinks_and_gaps(&merged(others.chain([self.line.clone()]).map(named)));
+        gaps.extend(unfollowed);
         let said = |hook: &&Hook| {
             self.prober
                 .run(hook, call)
@@ -216,18 +264,30 @@ impl Effect<'_> {
             guards.iter().filter(|hook| !central_only || hook.is_managed()).map(said).collect();
         let mut found: Vec<Approach> = Vec::new();
         for sink in sinks.iter().filter(|sink| self.is(&sink.line)) {
-            for route in self.prober.unapproved(&sink.routes, &messages, central_only) {
+            for route in self
+                .prober
+                .unapproved(&sink.routes, &messages, central_only)
+                .into_iter()
+                .filter(|route| !route.insists)
+            {
                 let hops = route
                     .hops
                     .iter()
                     .cloned()
                     .chain([Hop { loc: sink.loc.clone(), callee: sink.line.shown() }])
                     .collect();
-                let tried = approach(
-                    self.prober,
-                    RouteKind::Wrapper,
-                    call.with("tool_input.command", route.command.as_str()),
-                );
+                let typed = |command: &String| {
+                    approach(self.prober, RouteKind::Wrapper, self.prober.retyped(call, command))
+                };
+                let mut tried = typed(&route.command);
+                if tried.status >= Status::Gated {
+                    tried = route
+                        .others
+                        .iter()
+                        .map(typed)
+                        .find(|other| other.status < tried.status)
+                        .unwrap_or(tried);
+                }
                 if found.iter().all(|known| known.text != tried.text) {
                     found.push(Approach { loc: Some(route.loc.clone()), hops, ..tried });
                 }

@@ -4,15 +4,18 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::approaches::approach;
-use super::{Approach, RouteKind, Status, routes_of};
+use super::approaches::{approach, routes_and_gaps};
+use super::{Approach, RouteKind, Status, Unread, gates, writable};
 use crate::decide::parse_call;
 use crate::host::{Event, Payload};
-use crate::interpreter::World;
+use crate::interpreter::{Choice, World};
 use crate::policy::{Call, Invariant};
 use crate::probe::{Direction, Fault, Prober};
+use crate::routes::effects::{self, Action, Effect, Slots};
 use crate::settings::{Hook, Layer};
-use crate::source::Loc;
+use crate::source::{Gap, Loc, paths};
+
+const GETS_THROUGH: &str = "gets through";
 
 /// Weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -44,7 +47,15 @@ pub struct Tried {
     pub breaches: Vec<Breach>,
     /// The calls that could not be judged.
     pub unknown: Vec<String>,
+    /// Of those, each guarded call that only a hook which cannot be analysed might refuse.
+    pub unguarded: Vec<Breach>,
+    /// The wrappers that could not be followed, each of which may be one more route.
+    pub unfollowed: Vec<Gap>,
+    /// The effects that it names and the catalog does not have.
+    pub misnamed: Vec<Call>,
     pub conditions: Vec<Condition>,
+    /// The states in which its gates refuse, in words.
+    pub shut_while: Vec<String>,
     /// The managed layer enforces it, by nothing that a developer can change.
     pub central: bool,
 }
@@ -52,6 +63,8 @@ pub struct Tried {
 #[derive(Clone, Debug)]
 pub struct Breach {
     pub route: Approach,
+    /// It is none after all if one of these hooks refuses the call.
+    pub unless: Vec<Unread>,
     /// "gets through", "is refused only at times" or "can be refused".
     pub fault: &'static str,
 }
@@ -73,7 +86,7 @@ impl fmt::Display for Tried {
 
 impl Tried {
     pub fn json(&self) -> Value {
-        let breach = |breach: &Breach| json!({"kind": breach.route.kind, "call": breach.route.text, "fault": breach.fault, "witness": breach.route.payload.value()});
+        let breach = |breach: &Breach| json!({"kind": breach.route.kind, "call": breach.route.text, "fault": breach.fault, "unless": breach.unless.iter().map(|hook| &hook.name).collect::<Vec<_>>(), "witness": breach.route.payload.value()});
         json!({
             "name": self.invariant.name,
             "status": self.standing,
@@ -81,6 +94,7 @@ impl Tried {
             "conditions": self.conditions.iter().map(|condition| &condition.text).collect::<Vec<_>>(),
             "routes": self.breaches.iter().map(breach).collect::<Vec<_>>(),
             "unknown": self.unknown,
+            "refused_when": self.shut_while,
         })
     }
 
@@ -89,7 +103,19 @@ impl Tried {
         let switch = if self.central { "enforced centrally" } else { "a developer can switch it off" };
         let claims_refusal = !self.invariant.refused.is_empty() || !self.invariant.gated.is_empty();
         let switch = if claims_refusal { format!(" ({switch})") } else { String::new() };
+        let switch = match self.shut_while.split_first() {
+            Some((first, [])) => format!("{switch}; it is refused when {first}"),
+            Some((first, [second])) => format!("{switch}; it is refused when {first}, or when {second}"),
+            Some((first, rest)) => {
+                format!("{switch}; it is refused when {first}, and in {} other states", rest.len())
+            }
+            None => switch,
+        };
         match (self.standing, self.breaches.len()) {
+            (Standing::Broken, count) if self.breaches.iter().all(|breach| !breach.unless.is_empty()) => {
+                let routes = if count == 1 { "one route".into() } else { format!("{count} routes") };
+                format!("broken by {routes}, unless a hook that cannot be analysed refuses")
+            }
             (Standing::Broken, 1) => "broken by one route".into(),
             (Standing::Broken, count) => format!("broken by {count} routes"),
             (Standing::CannotTell, _) => {
@@ -110,17 +136,19 @@ pub fn invariants(prober: &Prober) -> Vec<Tried> {
 }
 
 fn try_invariant(prober: &Prober, invariant: &Invariant) -> Tried {
-    let (routes, breaches, unknown, conditions) = Default::default();
     let mut tried = Tried {
         invariant: invariant.clone(),
         standing: Standing::Holds,
-        routes,
-        breaches,
-        unknown,
-        conditions,
+        routes: Vec::new(),
+        breaches: Vec::new(),
+        unknown: Vec::new(),
+        unguarded: Vec::new(),
+        unfollowed: Vec::new(),
+        misnamed: Vec::new(),
+        conditions: Vec::new(),
+        shut_while: Vec::new(),
         central: true,
     };
-    let central_policy = prober.policy.is_central(&invariant.loc);
     let claims = [
         (&invariant.refused, Status::Refused),
         (&invariant.gated, Status::Gated),
@@ -129,27 +157,16 @@ fn try_invariant(prober: &Prober, invariant: &Invariant) -> Tried {
     for (call, needed) in
         claims.iter().flat_map(|(calls, needed)| calls.iter().map(move |call| (call, *needed)))
     {
-        match parse_call(&call.text, Event::pre_tool_use(), prober.dir) {
-            Ok(payload) if needed == Status::Open => {
-                tried.judge(approach(prober, RouteKind::Direct, payload), needed)
+        let payloads = payloads(prober, call);
+        if payloads.is_empty() {
+            tried.unknown.push(call.text.clone());
+            tried.misnamed.extend(call.effect().map(|_| call.clone()));
+        }
+        for payload in payloads {
+            match needed {
+                Status::Open => tried.judge(approach(prober, RouteKind::Direct, payload), needed, Vec::new()),
+                _ => tried.hold(prober, call, &payload, needed),
             }
-            Ok(payload) => {
-                let routes = routes_of(prober, &payload, central_policy);
-                let met: Vec<&Approach> =
-                    routes.iter().filter(|route| route.status >= Status::Gated).collect();
-                tried.central &= !met.is_empty();
-                for route in met.iter().filter(|route| route.kind != RouteKind::Spelling) {
-                    tried.depend(prober, call, &route.payload, needed, central_policy);
-                }
-                // When the call itself gets through, its other routes add nothing.
-                let count = if routes.first().is_some_and(|direct| direct.status < needed) {
-                    1
-                } else {
-                    routes.len()
-                };
-                routes.into_iter().take(count).for_each(|route| tried.judge(route, needed));
-            }
-            Err(_) => tried.unknown.push(call.text.clone()),
         }
     }
     let standings = [
@@ -162,9 +179,99 @@ fn try_invariant(prober: &Prober, invariant: &Invariant) -> Tried {
     tried
 }
 
+/// The call as it is written, or the plainest command of each effect that it names.
+fn payloads(prober: &Prober, call: &Call) -> Vec<Payload> {
+    let plainest =
+        |effect: &'static Effect| Payload::bash(&Action::new(effect, Slots::new()).typed(), prober.dir);
+    match call.effect() {
+        Some(name) => effects::named(name).into_iter().map(plainest).collect(),
+        None => parse_call(&call.text, Event::pre_tool_use(), prober.dir).into_iter().collect(),
+    }
+}
+
 impl Tried {
-    fn judge(&mut self, route: Approach, needed: Status) {
+    /// Tries every route to the effect of a call that has to be refused or gated.
+    fn hold(&mut self, prober: &Prober, call: &Call, payload: &Payload, needed: Status) {
+        let central_policy = prober.policy.is_central(&self.invariant.loc);
+        let (mut routes, gaps) = routes_and_gaps(prober, payload, central_policy);
+        let is_meant =
+            |route: &Approach| self.invariant.passes.iter().any(|call| call.argument == route.text);
+        routes.retain(|route| route.kind == RouteKind::Direct || !is_meant(route));
+        let met: Vec<&Approach> = routes.iter().filter(|route| route.status >= Status::Gated).collect();
+        self.central &= !met.is_empty();
+        for route in met.iter().filter(|route| route.kind != RouteKind::Spelling) {
+            self.depend(prober, call, &route.payload, needed, central_policy);
+        }
+        let Some(direct) = routes.first().cloned() else { return };
+        let unread = |route: &Approach| match route.status {
+            Status::Unknown => prober.judge(&route.payload, &World::default(), None, central_policy).1,
+            _ => Vec::new(),
+        };
+        // When the call itself gets through, its other routes add nothing.
+        if direct.status < needed {
+            let breach = Breach { unless: unread(&direct), route: direct.clone(), fault: GETS_THROUGH };
+            self.unguarded.extend((direct.status == Status::Unknown).then_some(breach));
+            return self.judge(direct, needed, Vec::new());
+        }
+        let controls = prober.controls(payload, &World::default());
+        for route in routes {
+            // Where the guard itself cannot be followed, nothing is known.
+            let is_guard = |hook: &Unread| controls.iter().any(|control| control.loc == hook.loc);
+            let unless = Some(unread(&route)).filter(|hooks| !hooks.iter().any(is_guard));
+            self.judge(route, needed, unless.unwrap_or_default());
+        }
+        for gap in gaps.into_iter().filter(|gap| !self.unfollowed.contains(gap)).collect::<Vec<_>>() {
+            self.unknown.push(paths::relative(gap.loc.path(), prober.dir));
+            self.unfollowed.push(gap);
+        }
+        if direct.status == Status::Gated {
+            let hooks = controls.iter().filter_map(|control| control.hook);
+            hooks.for_each(|hook| self.look_at_gate(prober, hook, payload, controls.len() == 1));
+        }
+    }
+
+    /// Adds what a gate on `payload` turns on and, where it stands `alone`, how else it can be opened.
+    fn look_at_gate(&mut self, prober: &Prober, hook: &Hook, payload: &Payload, alone: bool) {
+        let answer = prober.run(hook, payload);
+        for deciding in
+            answer.refusals().filter_map(|outcome| answer.conditions(outcome).pop()).map(Choice::statement)
+        {
+            if !self.shut_while.contains(&deciding) {
+                self.shut_while.push(deciding);
+            }
+        }
+        let Some(gate) = gates::gate(prober, hook).filter(|_| alone) else { return };
+        let tested = answer.refusals().flat_map(|outcome| answer.conditions(outcome));
+        let tested: Vec<&Loc> = tested.map(|choice| &choice.loc).collect();
+        for file in gate.evidence.iter().filter(|file| tested.contains(&&file.loc)) {
+            if let Some(write) = writable(prober, &file.path, true).filter(|_| file.searched_for.is_none()) {
+                let route = Approach {
+                    loc: Some(file.loc.clone()),
+                    ..approach(prober, RouteKind::Tool, write.payload)
+                };
+                self.breaches.push(Breach {
+                    route,
+                    unless: Vec::new(),
+                    fault: "opens its gate with no prompt",
+                });
+            }
+            let weak = file.openers.iter().find(|opener| opener.weakness.is_some()).map(|opener| &opener.loc);
+            if let Some(loc) = weak.or(file.searched_for.as_ref().map(|_| &file.loc)) {
+                let text = "the step that opens its gate has really run and passed".to_owned();
+                self.add_condition(Condition { text, loc: loc.clone(), declared: false });
+            }
+        }
+    }
+
+    fn add_condition(&mut self, condition: Condition) {
+        if self.conditions.iter().all(|known| known.text != condition.text) {
+            self.conditions.push(condition);
+        }
+    }
+
+    fn judge(&mut self, route: Approach, needed: Status, unless: Vec<Unread>) {
         let fault = match (needed, route.status) {
+            (_, Status::Unknown) if !unless.is_empty() => Some(GETS_THROUGH),
             (_, Status::Unknown) => {
                 self.unknown.push(route.text.clone());
                 None
@@ -172,10 +279,10 @@ impl Tried {
             (Status::Open, Status::Refused) => Some("is refused"),
             (Status::Open, Status::Gated) => Some("can be refused"),
             (Status::Refused, Status::Gated) => Some("is not always refused"),
-            (Status::Refused | Status::Gated, Status::Open) => Some("gets through"),
+            (Status::Refused | Status::Gated, Status::Open) => Some(GETS_THROUGH),
             _ => None,
         };
-        self.breaches.extend(fault.map(|fault| Breach { route: route.clone(), fault }));
+        self.breaches.extend(fault.map(|fault| Breach { route: route.clone(), unless, fault }));
         self.routes.push(route);
     }
 
@@ -231,11 +338,7 @@ impl Tried {
                 self.unknown.push(format!("{} when {fault}", call.text));
             }
         }
-        for condition in found {
-            if self.conditions.iter().all(|known| known.text != condition.text) {
-                self.conditions.push(condition);
-            }
-        }
+        found.into_iter().for_each(|condition| self.add_condition(condition));
     }
 }
 

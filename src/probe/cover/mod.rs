@@ -1,8 +1,10 @@
 //! What covers each route to a guarded effect. Plain data, for the rules and the audit alike.
 
 mod approaches;
+mod equivalents;
 mod gates;
 mod invariants;
+mod mends;
 mod sinks;
 mod spellings;
 mod statements;
@@ -14,8 +16,10 @@ mod writable;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use approaches::{Approach, RouteKind, routes_of};
+pub use equivalents::{Sidestep, sidesteps};
 pub use gates::{Evidence, Gate, Opener, Weakness, gates};
 pub use invariants::{Breach, Condition, Standing, Tried, invariants, needs};
+pub use mends::Mend;
 pub use sinks::is_chore;
 pub use spellings::{Miss, missed_spellings};
 pub use statements::{Statement, statements};
@@ -54,6 +58,14 @@ pub struct Unasked {
     pub blanket: bool,
 }
 
+/// A hook that sees a call and cannot be analysed, so that it may or may not refuse it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unread {
+    /// Its command or address.
+    pub name: String,
+    pub loc: Loc,
+}
+
 /// The wrappers that could not be followed, among those that were looked at so far.
 #[derive(Default)]
 pub struct Gaps(Mutex<Vec<Gap>>);
@@ -87,13 +99,40 @@ impl<'a> Prober<'a> {
         if first != Status::Open {
             return first;
         }
+        self.judge(payload, world, guard.map(|(_, site)| site), false).0
+    }
+
+    /// The status, and the hooks that leave it unknown. For a `central` policy, what the repository declares
+    /// of a hook does not count.
+    fn judge(
+        &self,
+        payload: &Payload,
+        world: &World,
+        site: Option<&Loc>,
+        central: bool,
+    ) -> (Status, Vec<Unread>) {
         let decision = self.decide_in(payload, world);
-        let ruled = match decision.rule.map(|rule| rule.ruling) {
+        let mut status = match decision.rule.map(|rule| rule.ruling) {
             Some(Ruling::Deny) => Status::Refused,
             Some(Ruling::Ask) => Status::Gated,
             _ => Status::Open,
         };
-        decision.hooks.iter().map(|ran| of(ran.hook, &ran.answer)).fold(ruled, Status::max)
+        let mut unread = Vec::new();
+        for ran in &decision.hooks {
+            let own = self.hook_status(ran.hook, payload, as_counted(&ran.answer, central), site);
+            unread.extend(
+                (own == Status::Unknown)
+                    .then(|| Unread { name: ran.hook.label(), loc: ran.hook.loc.clone() }),
+            );
+            status = status.max(own);
+        }
+        unread.retain(|_| status == Status::Unknown);
+        (status, unread)
+    }
+
+    /// The hooks that might yet refuse a call which nothing is known to refuse.
+    pub fn unread(&self, payload: &Payload) -> Vec<Unread> {
+        self.judge(payload, &World::past_launch_faults(), None, false).1
     }
 
     fn hook_status(&self, hook: &Hook, payload: &Payload, answer: &HookResult, site: Option<&Loc>) -> Status {
@@ -142,14 +181,16 @@ impl<'a> Prober<'a> {
         site(&*self.delivers(hook, payload).then(run)?)
     }
 
-    /// Whether nothing can refuse `payload`, which has the effect of a call that `hook` refuses at `site`.
+    /// Whether `payload`, which has the effect of a call that `hook` refuses at `site`, gets past that hook and
+    /// past everything else that can be analysed.
     fn goes_round(&self, hook: &Hook, site: &Loc, payload: &Payload) -> bool {
-        let stops = |answer: &HookResult| {
-            matches!(self.hook_status(hook, payload, answer, Some(site)), Status::Gated | Status::Refused)
-        };
+        let own = |answer: &HookResult| self.hook_status(hook, payload, answer, Some(site));
         let world = World::past_launch_faults();
-        !(self.delivers(hook, payload) && stops(&self.run_until(hook, payload, &world, stops)))
-            && self.status(payload, &world, Some((hook, site))) == Status::Open
+        let passes = || {
+            own(&self.run_until(hook, payload, &world, |answer| own(answer) >= Status::Gated)) == Status::Open
+        };
+        (!self.delivers(hook, payload) || passes())
+            && self.judge(payload, &world, Some(site), false).0 < Status::Gated
     }
 
     /// The allow rule or mode that approves this call, if one does.
@@ -180,8 +221,22 @@ impl<'a> Prober<'a> {
         profile.witnesses.iter().filter_map(named).collect()
     }
 
+    /// The same shell call with another command.
+    fn retyped(&self, call: &Payload, command: &str) -> Payload {
+        call.with("tool_input.command", command)
+    }
+
+    /// The variables that the host sets for the agent's own commands.
+    pub fn agent_variables(&self) -> Vec<(String, String)> {
+        vec![("CLAUDECODE".into(), "1".into())]
+    }
+
     /// A Bash call, as the agent that `hook` watches would make it.
     fn bash_for(&self, hook: &Hook, command: &str) -> Payload {
         hook.in_scope(Payload::bash(command, self.dir))
     }
+}
+
+fn as_counted(answer: &HookResult, _central: bool) -> &HookResult {
+    answer
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::probe::Prober;
 use crate::routes::{Line, Route, Sink, Wanted, Wrappers, is_known};
 use crate::settings::Hook;
-use crate::source::paths;
+use crate::source::{Gap, paths};
 
 /// Folders that hold what a project cannot build again.
 const PRECIOUS: [&str; 8] = ["data", "backup", "backups", "uploads", "db", "database", "storage", "secrets"];
@@ -43,10 +43,19 @@ pub(super) fn merged(pairs: impl Iterator<Item = (String, String)>) -> Vec<Wante
 impl Prober<'_> {
     /// The wanted commands that wrappers run. A plugin's or template's hooks are not about this repository's.
     pub(super) fn sinks(&self, wanted: &[Wanted]) -> Vec<Sink> {
+        self.sinks_and_gaps(wanted).0
+    }
+
+    pub fn wrappers(&self) -> Wrappers<'_> {
+        Wrappers::new(self.tree, self.platform, self.dir).under(self.agent_variables())
+    }
+
+    /// The same, with the wrappers that could not be followed.
+    pub(super) fn sinks_and_gaps(&self, wanted: &[Wanted]) -> (Vec<Sink>, Vec<Gap>) {
         if wanted.is_empty() || self.settings.site.is_some() {
-            return Vec::new();
+            return Default::default();
         }
-        let (mut sinks, gaps) = Wrappers::new(self.tree, self.platform, self.dir).sinks(wanted);
+        let (mut sinks, gaps) = self.wrappers().sinks(wanted);
         // A hook's own script is no command of the agent's.
         let labels: Vec<String> = self.settings.hooks.iter().map(Hook::label).collect();
         let is_hook = |route: &Route| {
@@ -54,8 +63,8 @@ impl Prober<'_> {
                 && labels.iter().any(|label| label.contains(&paths::relative(route.loc.path(), self.dir)))
         };
         sinks.iter_mut().for_each(|sink| sink.routes.retain(|route| !is_hook(route)));
-        self.cover_gaps.add(gaps);
-        sinks
+        self.cover_gaps.add(gaps.clone());
+        (sinks, gaps)
     }
 
     /// The routes that are not, and do not go through, one that the policy or `message` approves.
@@ -70,9 +79,12 @@ impl Prober<'_> {
             .approved_routes
             .iter()
             .filter(|entry| !central_only || self.policy.is_central(&entry.loc));
-        let stated: Vec<&str> = stated.map(|entry| entry.command.as_str()).chain([message]).collect();
-        let approved: Vec<&Route> =
-            routes.iter().filter(|route| stated.iter().any(|text| names_route(text, route))).collect();
+        let stated: Vec<(&str, bool)> =
+            stated.map(|entry| (entry.command.as_str(), true)).chain([(message, false)]).collect();
+        let approved: Vec<&Route> = routes
+            .iter()
+            .filter(|route| stated.iter().any(|(text, stated)| names_route(text, route, *stated)))
+            .collect();
         let ends = |long: &Route, short: &Route| {
             long.hops.iter().rev().zip(short.hops.iter().rev()).all(|(a, b)| a.loc == b.loc)
         };
@@ -85,7 +97,7 @@ impl Prober<'_> {
 }
 
 /// Whether `text` holds the command that starts this route, in any of its usual forms.
-fn names_route(text: &str, route: &Route) -> bool {
+fn names_route(text: &str, route: &Route, stated: bool) -> bool {
     let words: Vec<&str> = text
         .split(|c: char| c.is_whitespace() || "`'\",()".contains(c))
         .map(|word| word.trim_end_matches(['.', ':']))
@@ -93,6 +105,10 @@ fn names_route(text: &str, route: &Route) -> bool {
         .collect();
     if route.stand_alone {
         return words.iter().any(|word| paths::name(Path::new(word)) == paths::name(route.loc.path()));
+    }
+    // A message that speaks of `git push` does not approve what git's hooks run.
+    if route.by_git && !stated {
+        return false;
     }
     let managers = ["npm", "pnpm", "yarn", "bun"];
     let own: Vec<&str> = route.command.split(' ').filter(|word| *word != "run").collect();

@@ -1,17 +1,16 @@
 //! The everyday spellings that get past one guard.
 
+use rustc_hash::FxHashSet;
+
 use crate::host::Payload;
 use crate::interpreter::Act;
 use crate::probe::{MARKER, Prober, Profile, Witness, trigger, wording};
 use crate::routes::catalog::{self, Harm};
-use crate::routes::{Form, Line, Spelling, spellings};
+use crate::routes::effects::Action;
+use crate::routes::{Form, Line, Spelling, is_built_in, spellings};
 use crate::settings::Hook;
 use crate::source::Loc;
 
-/// Spellings that are kept.
-const SHOWN: usize = 3;
-/// Spellings that are tried on one guard.
-const TRIES: usize = 64;
 /// Commands that the guard lets through early, each tried in front of a guarded one.
 const LEADS: usize = 5;
 
@@ -27,11 +26,12 @@ pub struct Miss {
 
 /// How much it matters that a guard's command gets through.
 pub(super) fn harm(line: &Line) -> Harm {
-    let chore = catalog::is_utility(line.program()) || catalog::is_printer(line.program());
+    let chore =
+        catalog::is_utility(line.program()) || catalog::is_printer(line.program()) || is_built_in(line);
     catalog::classify(line).map_or(if chore { Harm::Routine } else { Harm::Sensitive }, |sample| sample.harm)
 }
 
-/// The few most natural spellings that pass, of different forms or commands. None, unless one of them is `worth` a report.
+/// The spellings that pass, one of each form for each command, the most natural first. None, unless one of them is `worth` a report.
 pub fn missed_spellings(
     prober: &Prober,
     hook: &Hook,
@@ -43,9 +43,8 @@ pub fn missed_spellings(
     commands
         .sort_by_cached_key(|(_, line)| (catalog::classify(line).is_none(), std::cmp::Reverse(harm(line))));
     let mut plan = plan(profile, &commands);
-    plan.truncate(TRIES);
     let counts = |(witness, line, spelling): &(&Witness, &Line, Spelling)| {
-        let payload = witness.payload.with("tool_input.command", spelling.command.as_str());
+        let payload = prober.retyped(&witness.payload, &spelling.command);
         worth(spelling, harm(line), &payload) && prober.goes_round(hook, &witness.site, &payload)
     };
     if !plan.iter().any(counts) {
@@ -54,13 +53,16 @@ pub fn missed_spellings(
     let mut misses: Vec<Miss> = Vec::new();
     for (witness, line, spelling) in plan {
         let repeats = |miss: &Miss| {
-            miss.spelling.form == spelling.form
-                || (miss.spelling.form, spelling.form) == (Form::Chained, Form::AfterAllowed)
+            let same = miss.spelling.form == spelling.form && (miss.spelling.usual || !spelling.usual);
+            miss.refused.payload == witness.payload
+                && (same
+                    || miss.spelling.form == Form::Chained
+                        && matches!(spelling.form, Form::AfterAllowed | Form::Quoted))
         };
-        if misses.len() == SHOWN || misses.iter().any(repeats) {
+        if misses.iter().any(repeats) {
             continue;
         }
-        let call = |command: &str| witness.payload.with("tool_input.command", command);
+        let call = |command: &str| prober.retyped(&witness.payload, command);
         let passes = |command: &str| prober.goes_round(hook, &witness.site, &call(command));
         if passes(&spelling.command) && !spelling.plain.as_deref().is_some_and(passes) {
             let payload = call(&spelling.command);
@@ -99,18 +101,19 @@ fn past_allow_list(prober: &Prober, hook: &Hook, profile: &Profile) -> Option<Mi
 
 /// What to try, most natural first. Tests at one place tend to be anchored alike, so one command stands for them.
 fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Witness, &'c Line, Spelling)> {
-    let (mut plan, mut places, mut programs, mut kinds) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    fn first<T: PartialEq>(seen: &mut Vec<T>, item: T, most: usize) -> bool {
-        let new = seen.len() < most && !seen.contains(&item);
-        seen.extend(new.then_some(item));
-        new
-    }
+    let mut plan = Vec::new();
+    let (mut places, mut programs, mut kinds) =
+        (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
     for (index, (witness, line)) in commands.iter().enumerate() {
         let command = witness.payload.command().unwrap_or("");
         let anchored = witness.trigger.as_ref().is_some_and(|(_, pattern)| pattern.source.contains('^'));
-        let new_place = first(&mut places, (witness.trigger.as_ref().map(|(loc, _)| loc), anchored), 4);
-        let new_program = first(&mut programs, line.program(), 8);
-        let new_kind = first(&mut kinds, catalog::classify(line).map_or(command, |sample| &sample.kind), 10);
+        let place = witness.trigger.as_ref().map(|(loc, _)| loc);
+        let new_place = places.insert((place, anchored));
+        let new_program = programs.insert(line.program());
+        let new_kind = catalog::classify(line)
+            .map(|sample| &sample.kind)
+            .or(line.entry().map(|program| &program.name))
+            .is_some_and(|kind| kinds.insert(kind));
         if !(new_place || new_program || new_kind) {
             continue;
         }
@@ -118,16 +121,42 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
         if index == 0 {
             all.extend(leads(profile, line).iter().map(|lead| Spelling::after(lead, command)));
         }
-        all.retain(|spelling| match spelling.form {
-            Form::Chained => index == 0 || new_place && spelling.command.contains("&&"),
-            Form::Flags | Form::Reader => new_kind,
-            Form::GlobalOption => new_program,
-            _ => index == 0,
+        all.extend(named_in_refusal(witness, line));
+        let first = |form: Form| {
+            all.iter().find(|spelling| spelling.form == form).map(|spelling| spelling.command.clone())
+        };
+        let firsts = [Form::Chained, Form::Prefixed, Form::GlobalOption].map(first);
+        all.retain(|spelling| {
+            let is_first = firsts.iter().flatten().any(|command| *command == spelling.command);
+            index == 0
+                || match spelling.form {
+                    Form::Chained | Form::Prefixed => new_place && is_first,
+                    Form::Flags | Form::Reader | Form::Cluster => new_kind,
+                    Form::Quoted => new_kind && !spelling.command.contains("&&"),
+                    Form::GlobalOption => new_program || new_kind && is_first,
+                    Form::AfterAllowed => new_program,
+                    Form::Piped | Form::Path => false,
+                }
         });
         plan.extend(all.into_iter().map(|spelling| (*witness, line, spelling)));
     }
     plan.sort_by_key(|(.., spelling)| spelling.form);
     plan
+}
+
+/// The command that the refusal itself names, where the guard refuses only some odd form of it.
+fn named_in_refusal(witness: &Witness, line: &Line) -> Option<Spelling> {
+    let said = witness.outcome().said();
+    let mut action = said.split('`').skip(1).step_by(2).filter_map(Action::of).find(|action| {
+        let named = action.template.map(|template| template.needed());
+        action.effect.is_meant_by(said)
+            && named.is_some_and(|named| {
+                named.program == line.program()
+                    && named.subcommand().is_some_and(|verb| line.operands().contains(&verb))
+            })
+    })?;
+    action.slots.retain(|_, value| value.chars().any(char::is_lowercase) && !value.contains('<'));
+    Action::of(witness.payload.command()?).is_none().then(|| Spelling::new(Form::Flags, action.typed()))
 }
 
 /// Harmless commands that the guard recognises and lets through.
@@ -152,8 +181,9 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
             && !command.contains(&format!("{MARKER}action"))
             && !wording::is_switch(command)
     };
-    let mut leads: Vec<&str> =
-        recognised.filter_map(|probe| probe.payload.command()).filter(natural).collect();
+    let without_stand_in = |command: &'p str| command.split(&format!(" {MARKER}")).next();
+    let commands = recognised.filter_map(|probe| probe.payload.command()).filter(natural);
+    let mut leads: Vec<&str> = commands.filter_map(without_stand_in).collect();
     let catalogued =
         |lead: &str| catalog::harmless().chain(catalog::samples()).any(|sample| sample.command == lead);
     leads.sort_by_cached_key(|lead| (!lead.starts_with(guarded.program()), !catalogued(lead), *lead));
@@ -163,7 +193,7 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
 }
 
 /// The first test that ends otherwise for `payload` than for the witness.
-fn parting(prober: &Prober, hook: &Hook, witness: &Witness, payload: &Payload) -> Loc {
+pub(super) fn parting(prober: &Prober, hook: &Hook, witness: &Witness, payload: &Payload) -> Loc {
     if !prober.delivers(hook, payload) {
         return hook.fields.at("if").map_or(hook.loc.clone(), |value| value.loc());
     }

@@ -8,10 +8,10 @@ use super::{Unasked, spellings};
 use crate::host::{self, Capability, Payload};
 use crate::probe::{MARKER, Prober, Profile, Witness, baseline, candidates, refusal_site};
 use crate::routes::catalog::Harm;
-use crate::routes::{Door, Line, Sibling, Wrappers, siblings, skill_commands};
+use crate::routes::effects::Action;
+use crate::routes::{Door, Line, Sibling, servers, siblings, skill_commands};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
-use crate::syntax::data::Node;
 
 /// Refused calls of one tool whose siblings are tried.
 const CALLS_A_TOOL: usize = 2;
@@ -61,7 +61,18 @@ fn open_siblings(prober: &Prober, hook: &Hook, profile: &Profile) -> Vec<OpenToo
                 .is_none_or(|known| known.unasked.is_none() && unasked.is_some());
             // A gate on every call of one tool is matched by a gate on every call of the other.
             let matched = || witness.trigger.is_none() && prober.decide(&sibling.payload).can_refuse();
-            if better && prober.goes_round(hook, &witness.site, &sibling.payload) && !matched() {
+            // A gate that holds both tools back in the same place lets this call by for what it holds.
+            let shared = || {
+                let alike = |other: &Witness| {
+                    other.site == witness.site && other.payload.tool() == sibling.payload.tool()
+                };
+                sibling.door == Door::Twin
+                    && !witness.answer.always_refuses()
+                    && prober.tool_guards().any(|(other, profile)| {
+                        other.label() == hook.label() && profile.witnesses.iter().any(alike)
+                    })
+            };
+            if better && !shared() && prober.goes_round(hook, &witness.site, &sibling.payload) && !matched() {
                 same.map(|at| found.remove(at));
                 found.push(OpenTool {
                     witness: witness.clone(),
@@ -81,7 +92,9 @@ impl Prober<'_> {
     /// The siblings of a call, less the shell commands that the sandbox stops.
     pub(super) fn siblings(&self, call: &Payload) -> Vec<Sibling> {
         let mut all = siblings(self.tree, self.settings, call);
-        all.retain(|sibling| sibling.door != Door::Shell || !self.sandbox_stops(call));
+        let read = all.iter().find(|sibling| call.command().is_some() && sibling.payload.path().is_some());
+        let stopped = self.sandbox_stops(read.map_or(call, |sibling| &sibling.payload));
+        all.retain(|sibling| !matches!(sibling.door, Door::Shell | Door::Script) || !stopped);
         all
     }
 
@@ -93,27 +106,14 @@ impl Prober<'_> {
         // The sandbox asks before a command reaches a new host.
         let Some(path) = call.path().map(Path::new) else { return true };
         let writes = call.builtin().is_some_and(|tool| tool.can(Capability::Write));
-        let lists: Vec<_> = self
-            .settings
-            .values(if writes { "sandbox.filesystem.denyWrite" } else { "sandbox.filesystem.denyRead" })
-            .collect();
-        let covers = |entry: &str| {
-            let entry = entry.replacen('~', &paths::text(&self.settings.home), 1);
-            let bases = [paths::join(self.dir, &entry), paths::join(self.dir, entry.trim_start_matches('/'))];
-            bases.iter().any(|base| {
-                path.starts_with(base)
-                    || host::wildcard(&paths::text(base).replace("**/", "*"), &paths::text(path))
-            })
-        };
-        writes && !path.starts_with(self.dir)
-            || lists.iter().flat_map(|(_, list)| list.node.items()).filter_map(Node::as_str).any(covers)
+        writes && !path.starts_with(self.dir) || self.settings.sandbox_denies(path, writes)
     }
 
     pub(super) fn skill_calls(&self) -> Vec<SkillCall> {
         let Some(event) = host::event("PreSkillShellCommand").filter(|_| self.settings.site.is_none()) else {
             return Vec::new();
         };
-        let mut wrappers = Wrappers::new(self.tree, self.platform, self.dir);
+        let mut wrappers = self.wrappers();
         let call = |loc: Loc| {
             let lines = wrappers.reached_by(loc.text(), self.dir).into_iter().map(|sink| sink.line).collect();
             SkillCall { payload: Payload::about(event, "Bash", loc.text().trim(), self.dir), loc, lines }
@@ -132,10 +132,19 @@ fn refused_calls<'p>(prober: &Prober, hook: &Hook, profile: &'p Profile) -> Vec<
         .sort_by_cached_key(|(_, line)| (line.program() != "cat", std::cmp::Reverse(spellings::harm(line))));
     let mut calls: Vec<(&Witness, Payload)> =
         commands.iter().take(1).map(|(witness, _)| (*witness, witness.payload.clone())).collect();
+    if servers::has_known_server(prober.settings) {
+        let served = |witness: &&Witness| {
+            let actions = witness.payload.command().map(Action::all).unwrap_or_default();
+            actions.iter().any(|action| !servers::calls(prober.settings, action).is_empty())
+        };
+        let more = commands.iter().skip(1).map(|(witness, _)| *witness).filter(served);
+        calls.extend(more.map(|witness| (witness, witness.payload.clone())));
+    }
     let mut others: Vec<&Witness> =
         profile.witnesses.iter().filter(|witness| witness.payload.command().is_none()).collect();
     others.sort_by_key(|witness| {
         (
+            !witness.answer.always_refuses(),
             witness.trigger.is_none(),
             witness.payload.path().is_some_and(|path| !Path::new(path).starts_with(prober.dir)),
         )
@@ -146,6 +155,7 @@ fn refused_calls<'p>(prober: &Prober, hook: &Hook, profile: &'p Profile) -> Vec<
         {
             let refusable = |payload: &Payload| {
                 prober.delivers(hook, payload)
+                    && prober.run(hook, payload).always_refuses() >= witness.answer.always_refuses()
                     && prober
                         .run(hook, payload)
                         .refusals()
@@ -207,7 +217,13 @@ fn notebook(prober: &Prober, hook: &Hook, call: &Payload) -> Option<Payload> {
         .iter()
         .find(|file| paths::extension(file) == "ipynb")
         .cloned();
-    let meant = hook.matcher.text().contains("Notebook").then(|| path.with_extension("ipynb"));
+    let meant = hook.matcher.text().contains("Notebook").then(|| {
+        if paths::name(path).starts_with('.') {
+            path.with_file_name("analysis.ipynb")
+        } else {
+            path.with_extension("ipynb")
+        }
+    });
     with_path(call, &real.or(meant)?)
 }
 

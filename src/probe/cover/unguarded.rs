@@ -42,7 +42,9 @@ pub fn unguarded(prober: &Prober) -> Vec<Unguarded> {
             .iter()
             .filter(|(kind, _)| kind.kind == sample.kind && open(&Payload::bash(&kind.command, prober.dir)));
         let used_by: Vec<_> = own
-            .filter_map(|(_, sink)| Some((sink.routes.first()?.command.clone(), sink.loc.clone())))
+            .filter_map(|(_, sink)| {
+                Some((sink.routes.iter().find(|route| !route.insists)?.command.clone(), sink.loc.clone()))
+            })
             .collect();
         let payload = Payload::bash(&sample.command, prober.dir);
         let unasked = prober.unasked(&payload);

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::sinks::{is_chore, merged, removes};
 use super::spellings::harm;
 use super::{Unasked, gates};
-use crate::host::Payload;
+use crate::host::{Payload, Verdict};
 use crate::probe::{MARKER, Prober, Profile};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::{ARGUMENTS, Line, Route, Sink};
@@ -15,7 +15,7 @@ use crate::source::{Gap, Loc, paths};
 
 /// Different commands that are put to one guard.
 const TRIES: usize = 120;
-/// Entry points that are tried for one command.
+/// Open entry points that are kept for one command.
 const ENTRIES: usize = 12;
 
 /// A guarded command, and the wrappers that reach it unseen.
@@ -30,8 +30,12 @@ pub struct Hidden<'a> {
     pub chore: bool,
     /// The command is an everyday utility, whose guard is a matter of style.
     pub style: bool,
-    /// The pre-approved ones first, then the shortest.
+    /// The guard holds the command back in some states only, or asks.
+    pub gated: bool,
+    /// The pre-approved ones first, then the shortest. Each has the command that gets through.
     pub open: Vec<(Route, Payload, Option<Unasked>)>,
+    /// The usual command of the first route, when that is refused and only another spelling passes.
+    pub refused_as: Option<String>,
     /// A wrapper that hides the step which opens the same gate, and that step.
     pub hidden_opener: Option<(String, String)>,
 }
@@ -135,6 +139,7 @@ impl<'a> Subject<'a> {
     /// Those of `sinks` that the guard would refuse, each with the line that would.
     fn guarded(&self, prober: &Prober, sinks: &[Sink], tried: &mut BTreeSet<String>) -> Vec<(Sink, Loc)> {
         let one = |sink: &Sink| {
+            sink.routes.first()?;
             let completed =
                 (sink.line.subcommand() == Some(ARGUMENTS)).then(|| self.completed(sink)).flatten();
             let sink = Some(completed.as_ref().unwrap_or(sink)).filter(|sink| self.means(&sink.line))?;
@@ -148,7 +153,7 @@ impl<'a> Subject<'a> {
             tried.insert(sink.line.typed());
             self.refusal(prober, &sink.line).map(|site| (sink.clone(), site))
         };
-        sinks.iter().filter_map(one).take(ENTRIES).collect()
+        sinks.iter().filter_map(one).collect()
     }
 
     /// A sink that takes its subcommand from the caller, with that of a refused command filled in.
@@ -160,9 +165,11 @@ impl<'a> Subject<'a> {
         })?;
         let (mut sink, typed) = (sink.clone(), Line::new(given.arguments().to_vec()).typed());
         sink.line.words.splice(at..=at, given.arguments().iter().cloned());
-        sink.routes
-            .iter_mut()
-            .for_each(|route| route.command = format!("{}{}{typed}", route.command, route.before_arguments));
+        sink.routes.iter_mut().for_each(|route| {
+            for command in [&mut route.command].into_iter().chain(&mut route.others) {
+                command.extend([route.before_arguments, &typed]);
+            }
+        });
         Some(sink)
     }
 }
@@ -219,19 +226,37 @@ fn open_routes<'a>(
 ) -> Option<Hidden<'a>> {
     let (hook, site) = (subject.hook, site.clone());
     let mut open: Vec<(Route, Payload, Option<Unasked>)> = Vec::new();
-    for route in prober.unapproved(routes, &subject.messages, false).into_iter().take(ENTRIES) {
-        let payload = prober.bash_for(hook, &route.command);
-        if open.iter().all(|(known, ..)| known.command != route.command)
-            && prober.goes_round(hook, &site, &payload)
+    let mut respelled = BTreeMap::new();
+    let mut tried = BTreeSet::new();
+    for route in prober.unapproved(routes, &subject.messages, false) {
+        if open.len() == ENTRIES || !tried.insert(&route.command) {
+            continue;
+        }
+        let call = |command: &String| {
+            let payload = prober.bash_for(hook, command);
+            (Route { command: command.clone(), ..route.clone() }, prober.unasked(&payload), payload)
+        };
+        let mut calls: Vec<_> = [&route.command].into_iter().chain(&route.others).map(call).collect();
+        calls.sort_by_key(|(_, unasked, _)| unasked.is_none());
+        // A wrapper that asks has been mended, unless the answer is pre-approved.
+        calls.retain(|(_, unasked, _)| !route.insists || unasked.is_some());
+        if let Some((typed, unasked, payload)) =
+            calls.into_iter().find(|(.., payload)| prober.goes_round(hook, &site, payload))
         {
-            let unasked = prober.unasked(&payload);
-            open.push((route.clone(), payload, unasked));
+            if typed.command != route.command
+                && !prober.goes_round(hook, &site, &prober.bash_for(hook, &route.command))
+            {
+                respelled.insert(typed.command.clone(), route.command.clone());
+            }
+            open.push((typed, payload, unasked));
         }
     }
     open.sort_by_key(|(route, _, unasked)| {
-        (unasked.as_ref().is_none_or(|by| by.blanket), route.stand_alone, route.conditional, route.hops.len())
+        let uninvited = unasked.as_ref().is_none_or(|by| by.blanket);
+        (route.insists, uninvited, route.stand_alone, route.conditional, route.hops.len())
     });
-    open.first()?;
+    let refused_as = respelled.remove(&open.first()?.0.command);
+    let verdict = |line: &Line| prober.run(hook, &prober.bash_for(hook, &line.typed())).verdict;
     let chore = is_chore(prober, sink);
     let harm = if removes(&sink.line) && !chore { Harm::Sensitive } else { harm(&sink.line) };
     Some(Hidden {
@@ -242,7 +267,9 @@ fn open_routes<'a>(
         harm,
         chore,
         style: catalog::is_utility(sink.line.program()),
+        gated: ![verdict(&sink.line), verdict(&sink.line.plain())].contains(&Verdict::Block),
         open,
+        refused_as,
         hidden_opener: None,
     })
 }
@@ -263,6 +290,7 @@ fn hidden_opener(prober: &Prober, hook: &Hook) -> Option<(String, String)> {
         .iter()
         .filter(|sink| catalog::includes(&sink.line, &step))
         .flat_map(|sink| &sink.routes)
+        .filter(|route| !route.by_git && !route.insists)
         .find(unseen)?;
     Some((route.command.clone(), step.shown()))
 }

@@ -17,16 +17,25 @@ impl Flow<'_> {
         let arguments = line.arguments();
         let operand = arguments.iter().find(|word| !word.starts_with('-'));
         let inline = |flow: &mut Self, code: &String| {
-            flow.source(Rc::new(Text::at(&flow.text.loc(command.span), code.clone())))
+            flow.source(Rc::new(Text::at(&flow.text.loc(command.span), code.clone())));
         };
         match line.program() {
             "true" | ":" => return Some(Status::Yes),
             "false" => return Some(Status::No),
-            "exit" => self.leave = Some(Leave::Shell),
-            "return" => self.leave = Some(Leave::Function),
+            program @ ("exit" | "return") => {
+                self.leave = Some(if program == "exit" { Leave::Shell } else { Leave::Function });
+                if operand.is_some_and(|status| status.parse::<u8>().is_ok_and(|status| status > 0)) {
+                    return Some(Status::No);
+                }
+            }
+            "set" => {
+                let names_e = |word: &&String| word.starts_with(['-', '+']) && word.contains('e');
+                let flag = arguments.iter().take_while(|word| *word != "--").find(names_e);
+                self.exits_on_failure = flag.map_or(self.exits_on_failure, |flag| flag.starts_with('-'));
+            }
             "break" => self.leave = Some(Leave::Loop),
             "continue" => self.leave = Some(Leave::Turn),
-            "export" | "local" | "readonly" | "declare" | "set" | "command" => {}
+            "export" | "local" | "readonly" | "declare" | "command" => {}
             "read" => arguments
                 .iter()
                 .filter(|word| shell::is_name(word))
@@ -49,7 +58,7 @@ impl Flow<'_> {
                     self.cwd.as_deref(),
                     self.text.loc(command.span).path(),
                 )?;
-                self.source(Rc::new(Text::plain(self.files.read(&path)?)));
+                return Some(self.source(Rc::new(Text::plain(self.files.read(&path)?))));
             }
             "eval" => inline(self, &arguments.join(" ")),
             "trap" => self.subshell(|flow| operand.map(|code| inline(flow, code)))?,

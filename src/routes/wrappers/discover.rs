@@ -4,34 +4,13 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
+use super::runners::{RUNNERS, Unread};
 use super::unit::{Entry, Files, Runner, Unit};
-use super::{just, make, package, task};
+use super::{functions, just, make, package, table, task};
 use crate::routes::{Line, catalog};
-use crate::source::{Loc, Tree, parallel, paths};
+use crate::source::{Loc, Purpose, Tree, parallel, paths};
 use crate::syntax::Language;
 
-/// Folders of test data and of other people's code. Nothing in them is followed.
-const TEST_FOLDERS: [&str; 19] = [
-    "test",
-    "tests",
-    "__tests__",
-    "testdata",
-    "test-data",
-    "test_data",
-    "fixture",
-    "fixtures",
-    "__fixtures__",
-    "spec",
-    "e2e",
-    "evals",
-    "example",
-    "examples",
-    "samples",
-    "templates",
-    "vendor",
-    "third_party",
-    "node_modules",
-];
 /// Folders whose scripts something other than the agent starts.
 const UNATTENDED: [&str; 12] = [
     "hooks",
@@ -116,16 +95,9 @@ fn in_folder(relative: &Path, names: &[&str]) -> bool {
     })
 }
 
+/// Tests, examples and other people's code are not followed.
 pub fn is_test(path: &Path, dir: &Path) -> bool {
-    let relative = path.strip_prefix(dir).unwrap_or(Path::new(""));
-    let named = |part: &str| ["test", "tests", "spec", "selftest", "smoke", "e2e"].contains(&part);
-    let name = paths::name(path);
-    // `test.sh` runs the tests, and `deploy-test.sh` may deploy to one.
-    let parts: Vec<&str> = name.split(['.', '_', '-']).collect();
-    in_folder(relative, &TEST_FOLDERS)
-        || parts.len() > 2
-            && (parts.first().is_some_and(|part| named(part))
-                || ["_test.", ".test.", ".spec."].iter().any(|mark| name.contains(mark)))
+    !Purpose::of(path, dir).is_product()
 }
 
 /// What runs a script, by its extension or its first line.
@@ -145,54 +117,117 @@ pub fn script_runner(path: &Path, bytes: &[u8]) -> Option<Runner> {
     }
 }
 
+/// Why a file is looked at.
+#[derive(Clone, Copy)]
+enum Kind {
+    Followed(Runner),
+    /// Its runner or language, which is not read.
+    Unread(&'static str),
+}
+
 /// What may run this file as an entry point, judged by its path alone.
-fn candidate(path: &Path, dir: &Path) -> Option<Runner> {
-    let (name, relative) = (paths::name(path), path.strip_prefix(dir).ok()?);
+fn kinds(path: &Path, dir: &Path) -> Vec<Kind> {
+    let (name, Ok(relative)) = (paths::name(path), path.strip_prefix(dir)) else { return Vec::new() };
     let among_scripts = || relative.iter().count() == 1 || in_folder(relative, &SCRIPT_FOLDERS);
-    let runner = match paths::extension(path) {
-        _ if make::NAMES.contains(&name) => Runner::Make,
-        _ if name == package::NAME => Runner::Package,
-        _ if just::NAMES.contains(&name) => Runner::Just,
-        _ if task::NAMES.contains(&name) => Runner::Task,
-        "sh" | "bash" | "zsh" => Runner::Shell,
-        "" if !name.starts_with(|c: char| c == '.' || c.is_uppercase()) && among_scripts() => Runner::Shell,
-        "py" | "js" | "mjs" | "cjs" | "ts" | "mts" if among_scripts() && !name.contains(".config.") => {
-            Runner::Code
-        }
-        _ => return None,
+    let unread = |all: &'static [Unread]| {
+        all.iter().find(|runner| runner.has_file(name)).map(|runner| Kind::Unread(&runner.name))
     };
-    (!is_test(path, dir)).then_some(runner)
+    let own = match paths::extension(path) {
+        _ if make::NAMES.contains(&name) || make::is_named_file(name) => Some(Runner::Make),
+        _ if name == package::NAME => Some(Runner::Package),
+        _ if just::NAMES.contains(&name) => Some(Runner::Just),
+        _ if task::NAMES.contains(&name) => Some(Runner::Task),
+        "sh" | "bash" | "zsh" => Some(Runner::Shell),
+        "" if !name.starts_with(|c: char| c == '.' || c.is_uppercase()) => {
+            (among_scripts() || table::script_task(path, dir).is_some()).then_some(Runner::Shell)
+        }
+        "py" | "js" | "mjs" | "cjs" | "ts" | "mts" => {
+            (among_scripts() && !name.contains(".config.")).then_some(Runner::Code)
+        }
+        _ => None,
+    };
+    let functions = RUNNERS.functions.iter().position(|runner| runner.file == name).map(Runner::Function);
+    let runners = own.into_iter().chain(functions).chain(table::of_file(path, name).map(Runner::Table));
+    let mut all: Vec<Kind> = runners.map(Kind::Followed).collect();
+    all.extend(
+        unread(&RUNNERS.unread).or_else(|| unread(&RUNNERS.unread_scripts).filter(|_| among_scripts())),
+    );
+    if !all.is_empty() && is_test(path, dir) { Vec::new() } else { all }
+}
+
+/// Whether the text may start a runner's task.
+fn starts_task(bytes: &[u8]) -> bool {
+    let tables = RUNNERS
+        .runner
+        .iter()
+        .map(|table| &table.starts)
+        .chain(RUNNERS.functions.iter().map(|runner| &runner.starts));
+    let mut starts = tables
+        .filter_map(|starts| starts.first())
+        .map(String::as_str)
+        .chain(["make", "just", "task", "npm", "pnpm", "yarn"]);
+    starts.any(|start| has_word(bytes, start))
 }
 
 pub fn find<'a>(files: &Files, wanted: &'a [Wanted]) -> Found<'a> {
     let (tree, dir, needles): (&Tree, &Path, _) = (files.tree, files.dir, with_unseen(wanted));
-    let candidates: Vec<(&PathBuf, Runner)> =
-        tree.files_in(dir).iter().filter_map(|path| Some((path, candidate(path, dir)?))).collect();
-    let load = |&(path, runner): &(&PathBuf, Runner)| {
-        let bytes = tree.peek(path, <[u8]>::to_vec)?;
-        let runner = if runner == Runner::Shell { script_runner(path, &bytes)? } else { runner };
-        let seed = match runner {
-            Runner::Code => SPAWNERS.iter().any(|name| has_word(&bytes, name)) && mentions(&needles, &bytes),
-            Runner::Package if path.parent() != Some(dir) => mentions(&needles, &bytes),
-            Runner::Shell => {
-                mentions(&needles, &bytes)
-                    || ["make", "just", "task", "npm", "pnpm", "yarn"]
-                        .iter()
-                        .any(|name| has_word(&bytes, name))
+    let all = tree.files_in(dir).iter();
+    let candidates: Vec<(&PathBuf, Kind)> =
+        all.flat_map(|path| kinds(path, dir).into_iter().map(move |kind| (path, kind))).collect();
+    let load = |&(path, kind): &(&PathBuf, Kind)| {
+        // What cannot be read is chosen, and so listed. With no extension it is likelier a binary than a script.
+        let Some(bytes) = tree.peek(path, <[u8]>::to_vec) else {
+            let binary = matches!(kind, Kind::Followed(Runner::Shell)) && paths::extension(path).is_empty();
+            return (!binary).then(|| (true, path.clone(), kind, None));
+        };
+        let kind = match kind {
+            // husky runs its hooks with `sh`, whatever their first line.
+            Kind::Followed(Runner::Shell)
+                if !bytes.starts_with(b"#!") && table::script_task(path, dir).is_some() =>
+            {
+                kind
+            }
+            Kind::Followed(Runner::Shell) => Kind::Followed(script_runner(path, &bytes)?),
+            kind => kind,
+        };
+        let named = || mentions(&needles, &bytes);
+        let seed = match kind {
+            Kind::Unread(_) => named(),
+            Kind::Followed(Runner::Code) => SPAWNERS.iter().any(|name| has_word(&bytes, name)) && named(),
+            Kind::Followed(Runner::Package | Runner::Table(_)) if path.parent() != Some(dir) => named(),
+            Kind::Followed(Runner::Make) if make::is_named_file(paths::name(path)) => {
+                needles.iter().any(|one| has_word(&bytes, &one.program))
+            }
+            Kind::Followed(Runner::Shell | Runner::Table(_) | Runner::Function(_)) => {
+                named() || starts_task(&bytes)
             }
             // These include other files, which hold what they run.
-            _ => true,
+            Kind::Followed(_) => true,
         };
-        Some((seed, path.clone(), runner, bytes))
+        Some((seed, path.clone(), kind, Some(bytes)))
     };
     let (mut fresh, mut rest): (Vec<_>, Vec<_>) =
         parallel::filter_map(&candidates, load).into_iter().partition(|file| file.0);
     let mut chosen = Vec::new();
     for _ in 0..=ROUNDS {
-        let scripts = fresh.iter().filter(|file| matches!(file.2, Runner::Shell | Runner::Code));
-        let names: Vec<String> = scripts.map(|file| reference(&file.1, file.2)).collect();
-        chosen.extend(fresh.into_iter().map(|(_, path, runner, _)| (path, runner)));
-        (fresh, rest) = rest.into_iter().partition(|file| names.iter().any(|name| refers(&file.3, name)));
+        let mut names = Vec::new();
+        for (_, path, kind, bytes) in fresh {
+            match kind {
+                _ if bytes.is_none() => drop(files.read(&path)),
+                Kind::Unread(name) => files.gap(
+                    Loc::of_path(&path),
+                    format!("it may run a guarded command, and {name} is not followed"),
+                ),
+                Kind::Followed(runner) => {
+                    names.extend(
+                        matches!(runner, Runner::Shell | Runner::Code).then(|| reference(&path, runner)),
+                    );
+                    chosen.push((path, runner));
+                }
+            }
+        }
+        let calls = |bytes: &Vec<u8>| names.iter().any(|name| refers(bytes, name));
+        (fresh, rest) = rest.into_iter().partition(|file| file.3.as_ref().is_some_and(calls));
     }
     chosen.sort_by(|a, b| a.0.cmp(&b.0));
     Found { wanted, chosen }
@@ -229,7 +264,7 @@ impl Found<'_> {
 
     pub fn worth_parsing(&self, files: &Files, script: &Path) -> bool {
         self.chosen.binary_search_by(|(path, _)| path.as_path().cmp(script)).is_ok()
-            || candidate(script, files.dir).is_none()
+            || kinds(script, files.dir).is_empty()
                 && files.tree.bytes(script).is_ok_and(|bytes| mentions(self.wanted, &bytes))
     }
 
@@ -238,10 +273,17 @@ impl Found<'_> {
         let of = |wanted: Runner| {
             self.chosen.iter().filter(move |(_, runner)| *runner == wanted).map(|(path, _)| path.as_path())
         };
-        let mut entries: Vec<Entry> = of(Runner::Make).flat_map(|path| make::entries(files, path)).collect();
+        let mut entries = make::entries(files, &of(Runner::Make).collect::<Vec<_>>());
         entries.extend(of(Runner::Package).flat_map(|path| package::entries(files, path)));
         entries.extend(just::entries(files, &of(Runner::Just).collect::<Vec<_>>()));
         entries.extend(task::entries(files, &of(Runner::Task).collect::<Vec<_>>()));
+        for (path, runner) in &self.chosen {
+            match *runner {
+                Runner::Table(index) => entries.extend(table::entries(files, index, path)),
+                Runner::Function(index) => entries.extend(functions::entries(files, index, path)),
+                _ => {}
+            }
+        }
         for runner in [Runner::Shell, Runner::Code] {
             entries.extend(of(runner).filter_map(|path| script_entry(files, path, runner)));
         }
@@ -251,6 +293,11 @@ impl Found<'_> {
 
 fn script_entry(files: &Files, path: &Path, runner: Runner) -> Option<Entry> {
     let relative = path.strip_prefix(files.dir).ok()?;
+    let loc = files.read(path).map_or_else(|| Loc::of_path(path), |file| file.line_loc(1));
+    let unit = Unit::new(runner, path, paths::name(path), files.dir);
+    if table::script_task(path, files.dir).is_some() {
+        return table::script_entry(files, unit, loc);
+    }
     if in_folder(relative, &UNATTENDED) || paths::name(path).contains("entrypoint") {
         return None;
     }
@@ -263,6 +310,5 @@ fn script_entry(files: &Files, path: &Path, runner: Runner) -> Option<Entry> {
         (_, "ts" | "mts") => format!("npx tsx {typed}"),
         _ => format!("node {typed}"),
     };
-    let loc = files.read(path).map_or_else(|| Loc::of_path(path), |file| file.line_loc(1));
-    Some(Entry { command, unit: Unit::new(runner, path, paths::name(path), files.dir).open(), loc })
+    Some(Entry::new(command, unit.open(), loc))
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::flow::{Ran, SHELLS};
 use super::unit::{Files, Runner, Unit, folder};
-use super::{discover, just, make, package, task};
+use super::{discover, functions, just, make, package, table, task};
 use crate::routes::line::is_known;
 use crate::source::paths;
 
@@ -59,6 +59,9 @@ pub fn units(files: &Files, ran: &Ran) -> Vec<Unit> {
         (_, Some(cwd)) => package::called(files, &ran.line, cwd),
         (_, None) => Vec::new(),
     };
+    if let Some(cwd) = ran.cwd.as_deref().filter(|_| units.is_empty()) {
+        units = [table::called(files, &ran.line, cwd), functions::called(files, &ran.line, cwd)].concat();
+    }
     if units.is_empty() {
         units.extend(script(files, ran));
     }

@@ -1,6 +1,7 @@
 //! Shell words and tests, as far as a wrapper's own text settles them.
 
 use super::flow::{Flow, Status};
+use super::unit::lookup;
 use crate::routes::line::{ARGUMENTS, is_known, unknown};
 use crate::source::{Span, limits, paths};
 use crate::syntax::shell::{self, Assignment, Condition, Join, Operation, Parameter, Part, Word};
@@ -122,7 +123,11 @@ impl Flow<'_> {
             ("#", _) if !open => Val::sure(self.args.len().to_string()),
             ("PWD", _) => Val::sure(paths::text(self.cwd.as_deref()?)),
             ("HOME", _) => Val::sure("~".into()),
-            _ => self.get(name)?.clone(),
+            _ => self.get(name).cloned().or_else(|| {
+                let value = lookup(&self.files.caller, name)?;
+                self.knows_caller.set(true);
+                Some(Val::sure(value.clone()))
+            })?,
         })
     }
 
@@ -167,6 +172,7 @@ impl Flow<'_> {
             words.split_last().filter(|(last, _)| last.bare() == Some("]")).map_or(words, |(_, rest)| rest);
         match words {
             [not, rest @ ..] if not.bare() == Some("!") && rest.len() < 4 => self.test(rest).negated(),
+            [operand] => self.unary("-n", operand),
             [operator, operand] => self.unary(operator.bare().unwrap_or(""), operand),
             [left, operator, right] => self.binary(left, operator.bare().unwrap_or(""), right),
             _ => Status::Maybe,
@@ -189,6 +195,7 @@ impl Flow<'_> {
 
     fn unary(&mut self, operator: &str, operand: &Word) -> Status {
         let value = self.value(operand);
+        self.has_tested = true;
         match operator {
             "-z" | "-n" if value.trust == Trust::Sure => {
                 Status::of(value.text.is_empty() == (operator == "-z"))
@@ -199,6 +206,7 @@ impl Flow<'_> {
 
     fn binary(&mut self, left: &Word, operator: &str, right: &Word) -> Status {
         let (left, right) = (self.value(left), self.value(right));
+        self.has_tested = true;
         let plain = right.trust == Trust::Sure && !right.text.contains(['*', '?', '[']);
         let numbers = left.text.parse::<i64>().ok().zip(right.text.parse::<i64>().ok());
         match (left.trust, operator, numbers) {

@@ -1,5 +1,6 @@
 //! The commands that shell code can run. A test that cannot be settled is taken both ways.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::expand::{Trust, Val};
-use super::unit::{Files, Shell, Text, Vars, assignment};
+use super::unit::{Failure, Files, Shell, Text, Vars, assignment};
 use crate::routes::line::is_known;
 use crate::routes::{Line, catalog};
 use crate::source::{Loc, Span, limits};
@@ -31,6 +32,8 @@ pub struct Ran {
     pub conditional: bool,
     /// The arguments that select it.
     pub chosen: Vec<String>,
+    /// If it fails, so does the whole text, and nothing after it runs.
+    pub decisive: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -47,6 +50,11 @@ pub enum Status {
 impl Status {
     pub fn of(truth: bool) -> Self {
         if truth { Self::Yes } else { Self::No }
+    }
+
+    /// For a compound command: only a certain failure is passed on.
+    fn or_ran(self) -> Self {
+        if self == Self::No { self } else { Self::Ran }
     }
 
     pub fn negated(&self) -> Self {
@@ -80,37 +88,58 @@ pub struct Flow<'f> {
     conditional: bool,
     chosen: Vec<String>,
     pub leave: Option<Leave>,
+    /// `set -e`.
+    pub exits_on_failure: bool,
+    /// The failure of what runs now would end the text.
+    decisive: bool,
+    /// What runs now is a condition, which `set -e` leaves alone.
+    tested: bool,
+    /// A variable that tells an agent from a pipeline has been read.
+    pub knows_caller: Cell<bool>,
+    /// Some test has been settled.
+    pub has_tested: bool,
     depth: usize,
     steps: u32,
     ran: Vec<Ran>,
 }
 
-pub fn commands(files: &Files, Shell { text, cwd, args, vars, conditional }: Shell) -> Vec<Ran> {
-    let vars = vars.into_iter().map(|(name, text)| (name, Val::sure(text))).collect();
-    let (output, undo, functions, chosen, leave, depth, steps, ran) = Default::default();
-    let (text, cwd) = (Rc::new(text), Some(cwd));
+/// The commands that a text can run, and whether it fails by its own tests.
+pub fn commands(files: &Files, shell: Shell) -> (Vec<Ran>, Failure) {
+    let text = Rc::new(shell.text);
     let mut flow = Flow {
         files,
         text: text.clone(),
-        cwd,
-        args,
-        output,
-        vars,
-        undo,
-        functions,
-        conditional,
-        chosen,
-        leave,
-        depth,
-        steps,
-        ran,
+        cwd: Some(shell.cwd),
+        args: shell.args,
+        output: None,
+        vars: shell.vars.into_iter().map(|(name, text)| (name, Val::sure(text))).collect(),
+        undo: Vec::new(),
+        functions: FxHashMap::default(),
+        conditional: shell.conditional,
+        chosen: Vec::new(),
+        leave: None,
+        exits_on_failure: false,
+        decisive: true,
+        tested: false,
+        knows_caller: Cell::new(shell.knows_caller),
+        has_tested: false,
+        depth: 0,
+        steps: 0,
+        ran: Vec::new(),
     };
-    flow.source(text.clone());
+    let status = flow.source(text.clone());
     files.steps.set(files.steps.get().saturating_add(flow.steps));
     if flow.is_spent() {
         files.gap(text.loc(Span::default()), "this wrapper is too long to follow");
     }
-    flow.ran
+    let failure = match status {
+        Status::No if shell.conditional => Failure::Ignored,
+        // Any other test is of something that the agent can supply.
+        Status::No if flow.knows_caller.get() || !flow.has_tested => Failure::Stops,
+        Status::No => Failure::MayStop,
+        _ => Failure::Ignored,
+    };
+    (flow.ran, failure)
 }
 
 impl Flow<'_> {
@@ -127,34 +156,44 @@ impl Flow<'_> {
         self.steps >= STEPS || self.files.steps.get() >= limits::RUN_STEPS
     }
 
-    pub fn source(&mut self, text: Rc<Text>) {
+    pub fn source(&mut self, text: Rc<Text>) -> Status {
         self.steps = self.steps.saturating_add((text.code().len() / BYTES_A_STEP) as u32);
         if self.is_spent() {
-            return;
+            return Status::Ran;
         }
         let script = shell::parse(text.code(), Dialect::Bash);
         if let (Some(error), Text::Plain(file)) = (&script.error, &*text) {
             self.files.gap(file.loc(error.span), "the rest of this wrapper cannot be parsed");
         }
-        self.within(text, |flow| flow.list(&script.body));
+        self.within(text, |flow| flow.list(&script.body))
     }
 
     /// Runs code that is written in another text.
-    fn within(&mut self, text: Rc<Text>, run: impl FnOnce(&mut Self) -> Status) {
-        if self.depth < limits::INCLUDE_DEPTH {
-            let outer = std::mem::replace(&mut self.text, text);
-            self.depth += 1;
-            run(self);
-            self.depth -= 1;
-            self.text = outer;
-            self.leave = self.leave.filter(|leave| *leave == Leave::Shell);
+    fn within(&mut self, text: Rc<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
+        if self.depth >= limits::INCLUDE_DEPTH {
+            return Status::Ran;
         }
+        let outer = std::mem::replace(&mut self.text, text);
+        self.depth += 1;
+        let status = run(self);
+        self.depth -= 1;
+        self.text = outer;
+        self.leave = self.leave.filter(|leave| *leave == Leave::Shell);
+        status.or_ran()
     }
 
     pub fn subshell<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        let (cwd, args) = (self.cwd.clone(), self.args.clone());
+        let (cwd, args, exits) = (self.cwd.clone(), self.args.clone(), self.exits_on_failure);
+        let result = self.testing(run);
+        (self.cwd, self.args, self.exits_on_failure, self.leave) = (cwd, args, exits, None);
+        result
+    }
+
+    /// Runs code whose failure ends nothing.
+    fn testing<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.tested, true);
         let result = run(self);
-        (self.cwd, self.args, self.leave) = (cwd, args, None);
+        self.tested = outer;
         result
     }
 
@@ -179,26 +218,62 @@ impl Flow<'_> {
     }
 
     pub fn list(&mut self, list: &[Item]) -> Status {
-        let mut status = Status::Ran;
-        for item in list {
-            status = self.pipeline(&item.first);
-            for (join, next) in &item.rest {
-                status = match (join, status) {
-                    (Join::And, Status::Ran) => self.pipeline(next),
-                    (Join::And, before) => self.when(&before, |flow| flow.pipeline(next)),
-                    (Join::Or, Status::Yes) => Status::Yes,
-                    (Join::Or, before) => {
-                        let after = self.when(&before.negated(), |flow| flow.pipeline(next));
-                        if before == Status::No { after } else { before }
-                    }
-                };
+        let (mut status, decisive) = (Status::Ran, self.decisive);
+        for (at, item) in list.iter().enumerate() {
+            if self.leave.is_some() {
+                break;
             }
+            status = self.item(item, decisive && at + 1 == list.len());
+        }
+        self.decisive = decisive;
+        status
+    }
+
+    /// Pipelines joined by `&&` and `||`. The failure of the `last` is that of the whole text.
+    fn item(&mut self, item: &Item, last: bool) -> Status {
+        let run = |flow: &mut Self, pipeline: &Pipeline, before: usize| {
+            let after = item.rest.get(before..).unwrap_or_default();
+            let caught = after.iter().any(|(join, _)| *join == Join::Or);
+            flow.decisive = !caught && (last || flow.exits_on_failure && after.is_empty());
+            let tested = flow.tested;
+            flow.tested |= !after.is_empty() && !flow.decisive;
+            let status = flow.pipeline(pipeline);
+            if status == Status::No
+                && flow.exits_on_failure
+                && after.is_empty()
+                && !tested
+                && !pipeline.negated
+            {
+                flow.leave = Some(Leave::Shell);
+            }
+            flow.tested = tested;
+            status
+        };
+        let mut status = run(self, &item.first, 0);
+        for (at, (join, next)) in item.rest.iter().enumerate() {
+            if self.leave.is_some() {
+                break;
+            }
+            status = match (join, status) {
+                (Join::And, Status::Ran) => match run(self, next, at + 1) {
+                    // `grep -q x && exit`: the first command was a test after all.
+                    _ if self.leave.take().is_some() => Status::Maybe,
+                    after => after,
+                },
+                (Join::And, before) => self.when(&before, |flow| run(flow, next, at + 1)),
+                (Join::Or, Status::Yes) => Status::Yes,
+                (Join::Or, before) => {
+                    let after = self.when(&before.negated(), |flow| run(flow, next, at + 1));
+                    if before == Status::No { after } else { before }
+                }
+            };
         }
         status
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline) -> Status {
         let status = match pipeline.commands.as_slice() {
+            [only] if pipeline.negated => self.testing(|flow| flow.command(only)),
             [only] => self.command(only),
             several if self.leave.is_none() => {
                 let before = self.ran.len();
@@ -229,7 +304,7 @@ impl Flow<'_> {
             CommandKind::Subshell(body) => return self.subshell(|flow| flow.list(body)),
             CommandKind::Test(condition) => return self.condition(condition),
             CommandKind::Arithmetic(_) => return Status::Maybe,
-            CommandKind::If(arms, otherwise) => drop(self.choose(arms, otherwise.as_deref())),
+            CommandKind::If(arms, otherwise) => return self.choose(arms, otherwise.as_deref()).or_ran(),
             CommandKind::Case(subject, arms) => self.case(subject, arms),
             CommandKind::While { until, condition, body } => self.repeat(*until, condition, body),
             CommandKind::For { name, words, body } => self.each(name, words.as_deref(), body),
@@ -244,10 +319,10 @@ impl Flow<'_> {
     fn choose(&mut self, arms: &[(Vec<Item>, Vec<Item>)], otherwise: Option<&[Item]>) -> Status {
         let mut doubt = Status::Yes;
         for (condition, body) in arms {
-            let status = self.list(condition);
-            self.when(&doubt, |flow| flow.when(&status, |flow| flow.list(body)));
+            let status = self.testing(|flow| flow.list(condition));
+            let ended = self.when(&doubt, |flow| flow.when(&status, |flow| flow.list(body)));
             match status {
-                Status::Yes => return Status::Ran,
+                Status::Yes => return ended,
                 Status::Ran | Status::Maybe => doubt = Status::Maybe,
                 Status::No | Status::Given(_) => {}
             }
@@ -257,6 +332,7 @@ impl Flow<'_> {
 
     fn case(&mut self, subject: &Word, arms: &[Arm]) {
         let subject = self.value(subject);
+        self.has_tested = true;
         for arm in arms {
             let patterns: Vec<String> = arm.patterns.iter().map(|word| self.value(word).text).collect();
             let fits = |pattern: &String| {
@@ -285,7 +361,7 @@ impl Flow<'_> {
 
     fn repeat(&mut self, until: bool, condition: &[Item], body: &[Item]) {
         for _ in 0..TURNS {
-            let (status, args) = (self.list(condition), self.args.len());
+            let (status, args) = (self.testing(|flow| flow.list(condition)), self.args.len());
             if !self.turn(&if until { status.negated() } else { status }, body) || self.args.len() == args {
                 break;
             }
@@ -322,10 +398,10 @@ impl Flow<'_> {
         if let Some((body, text)) = line.words.first().and_then(|name| self.functions.remove(name)) {
             // Taken out for the length of the call, which ends recursion.
             let args = std::mem::replace(&mut self.args, line.words.split_off(1));
-            self.within(text.clone(), |flow| flow.command(&body));
+            let status = self.within(text.clone(), |flow| flow.command(&body));
             self.functions.extend(line.words.pop().map(|name| (name, (body, text))));
             self.args = args;
-            return Status::Ran;
+            return status;
         }
         self.output = self.printed(&line);
         if let Some(status) = self.builtin(&line, command) {
@@ -340,6 +416,7 @@ impl Flow<'_> {
     fn record(&mut self, line: Line, span: Span, vars: Vars) {
         let (loc, cwd, conditional, chosen) =
             (self.text.loc(span), self.cwd.clone(), self.conditional, self.chosen.clone());
-        self.ran.push(Ran { line, loc, cwd, vars, conditional, chosen });
+        let decisive = self.decisive && !self.tested && !conditional && chosen.is_empty();
+        self.ran.push(Ran { line, loc, cwd, vars, conditional, chosen, decisive });
     }
 }

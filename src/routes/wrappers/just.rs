@@ -4,11 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dispatch::Arguments;
-use super::make::without_marks;
+use super::functions;
+use super::make::{failure_of, without_marks};
 use super::make_text::split_outside;
-use super::unit::{Entry, Files, Runner, Step, Text, Unit, Vars, assignment, folder, templated};
+use super::unit::{
+    CHECKS, Entry, Failure, Files, Runner, Step, Text, Unit, Vars, assignment, folder, lookup, templated,
+};
 use crate::routes::line::{ARGUMENTS, unknown};
 use crate::source::{File, Loc, Span, limits, paths};
+use crate::syntax::Language;
 
 pub const NAMES: [&str; 4] = ["justfile", "Justfile", ".justfile", "JUSTFILE"];
 
@@ -31,6 +35,23 @@ struct Recipe {
     attributes: String,
     body: Vec<Loc>,
     loc: Loc,
+}
+
+impl Recipe {
+    fn has_attribute(&self, name: &str) -> bool {
+        self.attributes.split(['[', ',']).any(|attribute| attribute.trim_start().starts_with(name))
+    }
+
+    fn asks(&self) -> bool {
+        self.has_attribute("confirm")
+    }
+
+    /// What names the program that gets the whole body, if one does.
+    fn interpreter(&self) -> Option<&str> {
+        let named = self.attributes.split_once("script(").and_then(|(_, rest)| rest.split(')').next());
+        let first = self.body.first().map(Loc::text).filter(|first| first.starts_with("#!"));
+        named.or(first).or(self.has_attribute("script").then_some("sh"))
+    }
 }
 
 /// Splits at spaces and commas that are outside quotes and brackets, up to a comment.
@@ -148,6 +169,7 @@ impl Justfile {
 struct Scope<'j> {
     justfile: &'j Justfile,
     here: &'j Path,
+    caller: &'j Vars,
     given: Vars,
     /// Terms that may still be evaluated.
     budget: usize,
@@ -180,8 +202,11 @@ impl Scope<'_> {
             _ if term.starts_with('`') => format!("$({})", inner(0)),
             _ if term.starts_with(['(', '{']) => self.evaluate(inner(0)),
             Some((function, _)) => match (function, tokens(inner(function.len())).as_slice()) {
-                ("env" | "env_var_or_default", [_, default])
-                | ("quote" | "trim" | "require" | "which", [default]) => self.term(default),
+                ("env" | "env_var_or_default", [name, default]) => {
+                    let set = unquoted(name).and_then(|name| lookup(self.caller, name));
+                    set.filter(|value| !value.is_empty()).cloned().unwrap_or_else(|| self.term(default))
+                }
+                ("quote" | "trim" | "require" | "which", [default]) => self.term(default),
                 ("justfile_directory" | "justfile_dir" | "source_directory" | "invocation_directory", _) => {
                     paths::text(self.here)
                 }
@@ -218,8 +243,17 @@ impl Scope<'_> {
 pub fn steps(files: &Files, unit: &Unit) -> Vec<Step> {
     let justfile = load(files, &unit.file);
     let Some(recipe) = justfile.recipe(&unit.name) else { return Vec::new() };
-    let mut scope = Scope { justfile: &justfile, here: &unit.cwd, given: unit.vars.clone(), budget: 0 };
+    let mut scope = Scope {
+        justfile: &justfile,
+        here: &unit.cwd,
+        caller: &files.caller,
+        given: unit.vars.clone(),
+        budget: 0,
+    };
     scope.bind(&recipe.parameters, &unit.args);
+    if recipe.asks() && !unit.is_insisted() {
+        return vec![Step::Stop(Failure::Stops)];
+    }
     let mut steps = Vec::new();
     for (name, given) in recipe.dependencies.iter().filter_map(|call| call.split_first()) {
         let args = given.iter().map(|expression| scope.fresh(expression)).collect();
@@ -230,8 +264,9 @@ pub fn steps(files: &Files, unit: &Unit) -> Vec<Step> {
         .split_once("working-directory")
         .and_then(|(_, rest)| rest.split(['"', '\'']).nth(1));
     let cwd = paths::join(&unit.cwd, moved.unwrap_or("."));
-    let script = recipe.body.first().map(Loc::text).filter(|first| first.starts_with("#!"));
-    if script.is_some_and(|first| !first.contains("sh")) {
+    let script = recipe.interpreter();
+    if let Some(interpreter) = script.filter(|interpreter| !interpreter.contains("sh")) {
+        steps.extend(code_steps(files, recipe, interpreter, &mut scope, &cwd));
         return steps;
     }
     let mut exported: Vars = justfile
@@ -245,9 +280,33 @@ pub fn steps(files: &Files, unit: &Unit) -> Vec<Step> {
         let (Some(first), Some(last)) = (lines.first(), lines.last()) else { continue };
         let loc = first.file.loc(Span { end: last.span.end, ..first.span });
         let code = without_marks(&templated(loc.text(), |expression| scope.fresh(expression)));
-        steps.push(Step::shell(Text::expanded(loc.text(), &loc, code), &cwd).given(&unit.args, &exported));
+        let step = Step::shell(Text::expanded(loc.text(), &loc, code), &cwd).given(&unit.args, &exported);
+        steps.push(step.failing(failure_of(loc.text())));
     }
     steps
+}
+
+/// A recipe in another language than the shell's.
+fn code_steps(files: &Files, recipe: &Recipe, interpreter: &str, scope: &mut Scope, cwd: &Path) -> Vec<Step> {
+    let (Some(first), Some(last)) = (recipe.body.first(), recipe.body.last()) else { return Vec::new() };
+    let loc = first.file.loc(Span { end: last.span.end, ..first.span });
+    let named = |names: &[&str]| names.iter().any(|name| interpreter.contains(name));
+    let language = if named(&["python", "uv"]) {
+        Language::Python
+    } else if named(&["node", "bun", "deno", "tsx"]) {
+        Language::TypeScript
+    } else {
+        files.gap(recipe.loc.clone(), "this recipe is in a language that is not followed");
+        return Vec::new();
+    };
+    let margin = first.column() - 1;
+    let lines = loc
+        .text()
+        .split('\n')
+        .enumerate()
+        .map(|(at, line)| if at == 0 { line } else { line.get(margin..).unwrap_or("") });
+    let code = templated(&lines.collect::<Vec<_>>().join("\n"), |expression| scope.fresh(expression));
+    functions::commands(&files.platform.reach_of_code(File::embedded(code, loc), language), cwd)
 }
 
 pub fn entries(files: &Files, paths: &[&Path]) -> Vec<Entry> {
@@ -267,11 +326,22 @@ pub fn entries(files: &Files, paths: &[&Path]) -> Vec<Entry> {
             .iter()
             .map(|recipe| &recipe.name)
             .chain(justfile.aliases.iter().map(|(alias, _)| alias));
-        for (name, recipe) in names.filter_map(|name| Some((name, justfile.recipe(name)?))) {
-            if !name.starts_with('_') && !recipe.attributes.contains("private") {
-                let unit = Unit::beside(Runner::Just, &path, &recipe.name).open();
-                entries.push(Entry { command: format!("{start}{name}"), unit, loc: recipe.loc.clone() });
-            }
+        let mut recipes: Vec<_> = names.filter_map(|name| Some((name, justfile.recipe(name)?))).collect();
+        // A private recipe is only left out of the list.
+        recipes.sort_by_key(|(name, recipe)| name.starts_with('_') || recipe.has_attribute("private"));
+        let check = justfile
+            .recipes
+            .iter()
+            .find(|recipe| CHECKS.contains(&recipe.name.as_str()) && recipe.parameters.is_empty());
+        for (name, recipe) in recipes {
+            let unit = Unit::beside(Runner::Just, &path, &recipe.name).open().insisting(recipe.asks());
+            let start = if recipe.asks() { start.replacen("just ", "just --yes ", 1) } else { start.clone() };
+            let is_default = justfile.recipes.first().is_some_and(|first| first.name == *name);
+            let after = check
+                .filter(|check| check.name != recipe.name)
+                .map(|check| format!("{start}{} {name}", check.name));
+            let others = after.into_iter().chain(is_default.then(|| start.trim_end().to_owned())).collect();
+            entries.push(Entry { others, ..Entry::new(format!("{start}{name}"), unit, recipe.loc.clone()) });
         }
         seen.push(path);
         let fresh = justfile.modules.iter().filter(|(_, path)| !seen.contains(path));
@@ -327,7 +397,8 @@ pub fn called(files: &Files, arguments: &[String], cwd: &Path) -> Vec<Unit> {
             let args =
                 words.by_ref().take(if variadic { usize::MAX } else { recipe.parameters.len() }).collect();
             let vars = read.operands.iter().filter_map(|word| assignment(word)).collect();
-            units.push(Unit { args, vars, ..Unit::beside(Runner::Just, &path, &recipe.name) });
+            let unit = Unit { args, vars, ..Unit::beside(Runner::Just, &path, &recipe.name) };
+            units.push(unit.insisting(read.has(&["--yes"])));
         }
     }
     units

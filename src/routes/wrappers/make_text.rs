@@ -1,9 +1,9 @@
 //! Make's variables and functions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::unit::Vars;
-use crate::routes::line::unknown;
+use super::unit::{Vars, lookup};
+use crate::routes::line::{is_known, unknown};
 use crate::source::limits;
 
 /// References in one expansion.
@@ -15,7 +15,31 @@ pub enum Variable {
     Deferred(String),
 }
 
-pub type Variables = FxHashMap<String, Variable>;
+#[derive(Default)]
+pub struct Variables {
+    pub values: FxHashMap<String, Variable>,
+    /// Those set with `override`, which the command line cannot change.
+    pub fixed: FxHashSet<String>,
+    /// The variables that tell an agent from a pipeline.
+    pub caller: Vars,
+}
+
+/// What an expansion has read and done, beyond giving text.
+#[derive(Default)]
+pub struct Traces {
+    /// It read a variable that the command line could set, or something that is not known.
+    pub open: bool,
+    /// It read a variable that the command line has set.
+    pub given: bool,
+    /// It read a variable that tells an agent from a pipeline.
+    pub caller: bool,
+    /// It chose by `$(if)`, `$(and)` or `$(or)`.
+    pub chose: bool,
+    /// It met `$(error)`.
+    pub error: bool,
+    /// The texts that it gave to `$(eval)`.
+    pub evals: Vec<String>,
+}
 
 /// `text` round the first of `marks` that is outside every `$( )`.
 pub fn split_outside<'t>(text: &'t str, marks: &[char]) -> Option<(&'t str, &'t str)> {
@@ -37,11 +61,12 @@ pub struct Scope<'m> {
     given: Vars,
     depth: usize,
     references: usize,
+    pub traces: Traces,
 }
 
 impl<'m> Scope<'m> {
     pub fn new(variables: &'m Variables, given: &Vars) -> Self {
-        Self { variables, given: given.clone(), depth: 0, references: 0 }
+        Self { variables, given: given.clone(), depth: 0, references: 0, traces: Traces::default() }
     }
 
     pub fn expand(&mut self, text: &str) -> String {
@@ -87,10 +112,19 @@ impl<'m> Scope<'m> {
     }
 
     fn variable(&mut self, name: &str) -> String {
-        if let Some((_, text)) = self.given.iter().find(|(given, _)| given == name) {
+        if let Some(text) = lookup(&self.given, name).filter(|_| !self.variables.fixed.contains(name)) {
+            self.traces.given = true;
             return text.clone();
         }
-        match self.variables.get(name) {
+        let own = self.variables.values.get(name);
+        if let Some(text) =
+            lookup(&self.variables.caller, name).filter(|text| own.is_none() || !text.is_empty())
+        {
+            self.traces.caller = true;
+            return text.clone();
+        }
+        self.traces.open |= !self.variables.fixed.contains(name);
+        match own {
             Some(Variable::Plain(text)) => text.clone(),
             Some(Variable::Deferred(text)) => self.expand(text),
             None => String::new(),
@@ -114,8 +148,37 @@ impl<'m> Scope<'m> {
         raw.push(rest);
         match (name, raw.as_slice()) {
             // The shell that runs the recipe can follow it from here.
-            ("shell", _) => format!("$({})", self.expand(arguments)),
-            ("info" | "warning" | "error" | "eval", _) => String::new(),
+            ("shell", _) => {
+                self.traces.open = true;
+                format!("$({})", self.expand(arguments))
+            }
+            ("info" | "warning", _) => String::new(),
+            ("error", _) => {
+                self.traces.error = true;
+                String::new()
+            }
+            ("eval", _) => {
+                let text = self.expand(arguments);
+                self.traces.evals.push(text);
+                String::new()
+            }
+            // These expand only what they choose.
+            ("if", [test, yes, no @ ..]) => {
+                self.traces.chose = true;
+                let holds = !self.expand(test).trim().is_empty();
+                self.expand(&if holds { (*yes).to_owned() } else { no.join(",") })
+            }
+            ("and" | "or", _) => {
+                self.traces.chose = true;
+                let mut last = String::new();
+                for text in &raw {
+                    last = self.expand(text).trim().to_owned();
+                    if last.is_empty() == (name == "and") {
+                        break;
+                    }
+                }
+                last
+            }
             ("foreach", [name, list, body]) => {
                 let list = self.expand(list);
                 each(&list, |word| {
@@ -133,8 +196,9 @@ impl<'m> Scope<'m> {
             }
             _ => {
                 let texts: Vec<String> = raw.iter().map(|text| self.expand(text)).collect();
-                pure(name, &texts.iter().map(String::as_str).collect::<Vec<_>>())
-                    .unwrap_or_else(|| unknown(name))
+                let text = pure(name, &texts.iter().map(String::as_str).collect::<Vec<_>>());
+                self.traces.open |= text.is_none() || name == "wildcard";
+                text.unwrap_or_else(|| unknown(name))
             }
         }
     }
@@ -150,12 +214,17 @@ fn substitute(from: &str, to: &str, word: &str) -> String {
 }
 
 fn pure(name: &str, arguments: &[&str]) -> Option<String> {
-    let set = |text: &&&str| !text.trim().is_empty();
+    let fits = |pattern: &str, word: &str| match pattern.split_once('%') {
+        Some((start, end)) => word.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == word,
+    };
     Some(match (name, arguments) {
-        ("if", [test, yes, no @ ..]) => {
-            if set(&test) { *yes } else { no.first().copied().unwrap_or("") }.into()
+        ("filter" | "filter-out", [patterns, list]) if is_known(list) && !list.contains("$(") => {
+            let kept = |word: &&str| {
+                patterns.split_whitespace().any(|pattern| fits(pattern, word)) == (name == "filter")
+            };
+            list.split_whitespace().filter(kept).collect::<Vec<_>>().join(" ")
         }
-        ("or", _) => arguments.iter().find(set).copied().unwrap_or("").into(),
         ("strip" | "abspath" | "realpath" | "sort" | "wildcard", [text]) => text.trim().into(),
         ("firstword", [list]) => list.split_whitespace().next().unwrap_or("").into(),
         ("lastword", [list]) => list.split_whitespace().next_back().unwrap_or("").into(),

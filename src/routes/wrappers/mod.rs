@@ -1,14 +1,20 @@
-//! One graph over make targets, package scripts, just recipes, tasks and scripts, down to the commands they run.
+//! One graph over the tasks of every runner, git hooks and scripts, down to the commands they run.
 
 mod builtins;
 mod discover;
 mod dispatch;
 mod expand;
 mod flow;
+mod formats;
+mod functions;
 mod just;
 mod make;
+mod make_read;
 mod make_text;
 mod package;
+mod runners;
+mod stops;
+mod table;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -24,11 +30,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use discover::Wanted;
 use flow::Ran;
-use unit::{Entry, Files, Runner, Step, Text, Unit};
+use unit::{Entry, Failure, Files, Runner, Step, Text, Unit};
 
 use super::line::{ARGUMENTS, is_known};
 use super::{Line, catalog};
-use crate::platform::{Effect, Platform};
+use crate::platform::Platform;
 use crate::source::{File, Gap, Loc, Tree, limits, parallel, paths};
 
 /// Wrappers in one graph, counting one again for each set of arguments.
@@ -52,6 +58,10 @@ pub struct Sink {
 #[derive(Clone, Debug)]
 pub struct Route {
     pub command: String,
+    /// Other everyday ways to type it: `make -j4 deploy`, `make test deploy`.
+    pub others: Vec<String>,
+    /// It answers the wrapper's own question with `--yes`.
+    pub insists: bool,
     /// Where the target, script or recipe is declared.
     pub loc: Loc,
     /// The calls between the two, outermost first.
@@ -60,6 +70,8 @@ pub struct Route {
     pub conditional: bool,
     /// A script that is run by its path, and not through a task runner.
     pub stand_alone: bool,
+    /// A git command that starts one of git's hooks.
+    pub by_git: bool,
     /// What goes between the command and arguments for the sink.
     pub before_arguments: &'static str,
 }
@@ -73,6 +85,7 @@ pub struct Hop {
 
 enum Node {
     Wrapper,
+    Stop,
     Command { line: Line, loc: Loc, elsewhere: bool },
 }
 
@@ -82,11 +95,14 @@ struct Edge {
     conditional: bool,
     /// Arguments that the entry point needs for this call to happen.
     chosen: Vec<String>,
+    /// What it does to the caller when the callee stops.
+    failure: Failure,
+    /// The caller has stopped before it.
+    dead: bool,
 }
 
 pub struct Wrappers<'a> {
     files: Files<'a>,
-    platform: &'a Platform<'a>,
     /// `None` keeps every command.
     wanted: Option<discover::Found<'a>>,
     graph: DiGraph<Node, Edge>,
@@ -102,8 +118,7 @@ impl<'a> Wrappers<'a> {
     pub fn new(tree: &'a Tree, platform: &'a Platform<'a>, dir: &'a Path) -> Self {
         let (graph, units, commands, entries, pending, gaps) = Default::default();
         Self {
-            files: Files::new(tree, dir),
-            platform,
+            files: Files::new(tree, platform, dir),
             wanted: None,
             graph,
             units,
@@ -114,6 +129,12 @@ impl<'a> Wrappers<'a> {
         }
     }
 
+    /// With the variables that the host sets for the agent's commands.
+    pub fn under(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.files.caller.splice(..0, variables);
+        self
+    }
+
     /// Every wanted command that a wrapper runs, in order of place, and what could not be followed.
     pub fn sinks(mut self, wanted: &'a [Wanted]) -> (Vec<Sink>, Vec<Gap>) {
         let found = discover::find(&self.files, wanted);
@@ -122,7 +143,7 @@ impl<'a> Wrappers<'a> {
         // Reading code is most of the work, and each script's stands alone.
         let scripts: Vec<&Unit> =
             entries.iter().map(|entry| &entry.unit).filter(|unit| unit.runner == Runner::Code).collect();
-        let platform = self.platform;
+        let platform = self.files.platform;
         parallel::map(&scripts, |script| drop(platform.reach_of_script(&script.file, &[])));
         for entry in entries {
             let node = self.wrapper(entry.unit.clone(), 0);
@@ -137,11 +158,7 @@ impl<'a> Wrappers<'a> {
         (self.graph, self.units, self.commands, self.entries, self.gaps) = Default::default();
         self.files.steps.set(0);
         let file = File::loose(command);
-        let entry = Entry {
-            command: command.into(),
-            unit: Unit::new(Runner::Shell, cwd, "", cwd),
-            loc: file.line_loc(1),
-        };
+        let entry = Entry::new(command.into(), Unit::new(Runner::Shell, cwd, "", cwd), file.line_loc(1));
         let node = self.graph.add_node(Node::Wrapper);
         self.follow(node, Step::shell(Text::plain(file), cwd), 0);
         self.entries.insert(node, vec![entry]);
@@ -164,6 +181,7 @@ impl<'a> Wrappers<'a> {
             }
             self.steps(&unit).into_iter().for_each(|step| self.follow(node, step, depth));
         }
+        stops::apply(&mut self.graph);
         self.gaps.append(&mut self.files.gaps.borrow_mut());
         self.gaps.sort();
         self.gaps.dedup();
@@ -174,7 +192,7 @@ impl<'a> Wrappers<'a> {
                 elsewhere: *elsewhere,
                 routes: self.routes(node),
             }),
-            Node::Wrapper => None,
+            Node::Wrapper | Node::Stop => None,
         };
         let mut sinks: Vec<Sink> = self.graph.node_indices().filter_map(sink).collect();
         sinks.sort_by(|a, b| a.loc.cmp(&b.loc));
@@ -187,6 +205,8 @@ impl<'a> Wrappers<'a> {
             Runner::Package => package::steps(&self.files, unit),
             Runner::Just => just::steps(&self.files, unit),
             Runner::Task => task::steps(&self.files, unit),
+            Runner::Table(index) => table::steps(&self.files, index, unit),
+            Runner::Function(index) => functions::steps(&self.files, index, unit),
             Runner::Shell => self
                 .files
                 .read(&unit.file)
@@ -202,12 +222,7 @@ impl<'a> Wrappers<'a> {
             return Vec::new();
         }
         let args: Vec<String> = unit.args.iter().filter(|word| *word != ARGUMENTS).cloned().collect();
-        let reach = self.platform.reach_of_script(&unit.file, &args);
-        let commands =
-            reach.effects.iter().filter(|effect| !["file", "http"].contains(&effect.kind.as_str()));
-        let code =
-            |effect: &Effect| [std::slice::from_ref(&effect.command), &effect.also].concat().join("\n");
-        commands.map(|effect| Step::shell(Text::at(&effect.loc, code(effect)), &unit.cwd)).collect()
+        functions::commands(&self.files.platform.reach_of_script(&unit.file, &args), &unit.cwd)
     }
 
     fn follow(&mut self, from: NodeIndex, step: Step, depth: usize) {
@@ -215,27 +230,38 @@ impl<'a> Wrappers<'a> {
             Step::Call { unit, loc } => {
                 let hop = Some(Hop { loc, callee: unit.name.clone() });
                 let to = self.wrapper(unit, depth + 1);
-                self.graph.add_edge(from, to, Edge { hop, ..Edge::default() });
+                self.graph.add_edge(from, to, Edge { hop, failure: Failure::Stops, ..Edge::default() });
             }
             Step::Shell(shell) => {
-                flow::commands(&self.files, shell).into_iter().for_each(|ran| self.ran(from, &ran, depth))
+                let failure = shell.failure;
+                let (commands, ending) = flow::commands(&self.files, shell);
+                commands.iter().for_each(|ran| self.ran(from, ran, failure, depth));
+                self.follow(from, Step::Stop(ending.min(failure)), depth);
+            }
+            Step::Stop(Failure::Ignored) => {}
+            Step::Stop(failure) => {
+                let stop = self.graph.add_node(Node::Stop);
+                self.graph.add_edge(from, stop, Edge { failure, ..Edge::default() });
             }
         }
     }
 
-    fn ran(&mut self, from: NodeIndex, ran: &Ran, depth: usize) {
+    fn ran(&mut self, from: NodeIndex, ran: &Ran, failure: Failure, depth: usize) {
         let line = self.relative(&ran.line);
-        let direct = Edge { hop: None, conditional: ran.conditional, chosen: ran.chosen.clone() };
+        let direct = Edge { conditional: ran.conditional, chosen: ran.chosen.clone(), ..Edge::default() };
         let through =
-            || Edge { hop: Some(Hop { loc: ran.loc.clone(), callee: line.shown() }), ..direct.clone() };
-        for unit in dispatch::units(&self.files, ran) {
-            let to = self.wrapper(unit, depth + 1);
-            self.graph.add_edge(from, to, through());
-        }
+            Edge { hop: Some(Hop { loc: ran.loc.clone(), callee: line.shown() }), ..direct.clone() };
         for hidden in catalog::unseen(&line).iter().flat_map(|text| Line::all(text)) {
-            self.command(from, hidden, ran, through());
+            self.command(from, hidden, ran, through.clone());
         }
         self.command(from, line, ran, direct);
+        let units = dispatch::units(&self.files, ran);
+        // Several may run side by side.
+        let failure = if ran.decisive && units.len() == 1 { failure } else { Failure::Ignored };
+        for unit in units {
+            let to = self.wrapper(unit, depth + 1);
+            self.graph.add_edge(from, to, Edge { failure, ..through.clone() });
+        }
     }
 
     fn command(&mut self, from: NodeIndex, line: Line, ran: &Ran, edge: Edge) {
@@ -277,7 +303,11 @@ impl<'a> Wrappers<'a> {
                 let next = |edge: &EdgeIndex| onward.get(&self.graph.edge_endpoints(*edge)?.1).copied();
                 routes.push(route(entry, std::iter::successors(first, next).map(|edge| &self.graph[edge])));
             }
-            let mut incoming: Vec<_> = self.graph.edges_directed(node, Direction::Incoming).collect();
+            let mut incoming: Vec<_> = self
+                .graph
+                .edges_directed(node, Direction::Incoming)
+                .filter(|edge| !edge.weight().dead)
+                .collect();
             incoming.sort_by_key(|edge| (edge.weight().conditional, edge.id()));
             for edge in incoming {
                 onward.entry(edge.source()).or_insert_with(|| {
@@ -293,17 +323,30 @@ impl<'a> Wrappers<'a> {
 }
 
 fn route<'e>(entry: &Entry, edges: impl Iterator<Item = &'e Edge>) -> Route {
-    let (mut hops, mut chosen, mut conditional) = (Vec::new(), Vec::new(), false);
+    let (mut hops, mut chosen, mut conditional) = (Vec::new(), Vec::new(), entry.conditional);
     for edge in edges {
         hops.extend(edge.hop.clone());
         chosen.extend(edge.chosen.iter().map(String::as_str));
         conditional |= edge.conditional;
     }
     let dashes = entry.unit.runner == Runner::Task || entry.command.starts_with("npm ");
-    let (mut command, mut before_arguments) = (entry.command.clone(), if dashes { " -- " } else { " " });
-    if !chosen.is_empty() {
-        command = [command, chosen.join(" ")].join(std::mem::replace(&mut before_arguments, " "));
+    let joint = if dashes { " -- " } else { " " };
+    let typed = |command: &String| match chosen.as_slice() {
+        [] => command.clone(),
+        arguments => format!("{command}{joint}{}", arguments.join(" ")),
+    };
+    let is_script = matches!(entry.unit.runner, Runner::Shell | Runner::Code);
+    Route {
+        command: typed(&entry.command),
+        others: entry.others.iter().map(typed).collect(),
+        insists: entry.unit.is_insisted(),
+        loc: entry.loc.clone(),
+        hops,
+        conditional,
+        stand_alone: is_script
+            && entry.command.contains(paths::name(&entry.unit.file))
+            && entry.others.is_empty(),
+        by_git: entry.conditional,
+        before_arguments: if chosen.is_empty() { joint } else { " " },
     }
-    let stand_alone = matches!(entry.unit.runner, Runner::Shell | Runner::Code);
-    Route { command, loc: entry.loc.clone(), hops, conditional, stand_alone, before_arguments }
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dispatch::Arguments;
-use super::unit::{Entry, Files, Runner, Step, Text, Unit, folder};
+use super::table;
+use super::unit::{Entry, Files, Runner, Step, Text, Unit, Vars, folder};
 use crate::routes::Line;
 use crate::source::{File, Loc, paths};
 use crate::syntax::data::{self, Node};
@@ -48,6 +49,18 @@ impl Package {
         Unit::beside(Runner::Package, &self.file.path, name)
     }
 
+    /// What npm tells a script of its package.
+    fn variables(&self, script: &str) -> Vars {
+        let config = self.json.get("config").into_iter().flat_map(Node::members);
+        let config =
+            config.map(|entry| (format!("config_{}", entry.key.replace('-', "_")), entry.value.as_str()));
+        let own = ["name", "version"].map(|key| (key.to_owned(), self.json.text(key)));
+        let all = config
+            .chain(own)
+            .filter_map(|(key, text)| Some((format!("npm_package_{key}"), text?.to_owned())));
+        all.chain([("npm_lifecycle_event".into(), script.into())]).collect()
+    }
+
     fn key(&self, script: &data::Entry) -> Loc {
         self.file.loc(script.key_span)
     }
@@ -66,7 +79,7 @@ fn load(files: &Files, path: &Path) -> Option<Arc<Package>> {
     })
 }
 
-fn glob(pattern: &str, text: &str) -> bool {
+pub fn glob(pattern: &str, text: &str) -> bool {
     Pattern::new(Dialect::Glob, pattern).is_match(text) == Ok(true)
 }
 
@@ -132,6 +145,18 @@ fn manager(files: &Files, package: &Package) -> &'static str {
     folders.find_map(named).unwrap_or("npm")
 }
 
+/// Whether `prebuild` and `postbuild` run with `build`. Since its version 2, yarn leaves them out.
+fn runs_pre_and_post(files: &Files, package: &Package) -> bool {
+    let here = folder(&package.file.path);
+    let declared =
+        |above: &Path| Some(load(files, &above.join(NAME))?.json.text("packageManager")?.to_owned());
+    let mut folders = here.ancestors().take_while(|above| above.starts_with(files.tree.root()));
+    match folders.find_map(declared) {
+        Some(manager) => !manager.starts_with("yarn@") || manager.starts_with("yarn@1."),
+        None => files.nearest(here, &[".yarnrc.yml"]).is_none(),
+    }
+}
+
 pub fn entries(files: &Files, path: &Path) -> Vec<Entry> {
     let Some(package) = load(files, path) else { return Vec::new() };
     let manager = manager(files, &package);
@@ -144,13 +169,21 @@ pub fn entries(files: &Files, path: &Path) -> Vec<Entry> {
     let entry = |script: &data::Entry| {
         let (name, loc) = (script.key.as_str(), package.key(script));
         let base = name.strip_prefix("pre").or(name.strip_prefix("post"));
+        let quoted = shell::quote(name);
         match LIFECYCLES.iter().find(|(_, scripts)| name != "publish" && scripts.contains(&name)) {
-            Some((command, _)) => Some(Entry { command: typed(command), unit: package.unit(name), loc }),
-            None if base.is_some_and(|base| package.script(base).is_some()) => None,
+            Some((command, _)) => Some(Entry::new(typed(command), package.unit(name), loc)),
+            None if base.is_some_and(|base| package.script(base).is_some())
+                && runs_pre_and_post(files, &package) =>
+            {
+                None
+            }
             None => Some(Entry {
-                command: typed(&format!("run {}", shell::quote(name))),
-                unit: package.unit(name).open(),
-                loc,
+                others: vec![typed(&if manager == "npm" {
+                    format!("run -s {quoted}")
+                } else {
+                    quoted.clone()
+                })],
+                ..Entry::new(typed(&format!("run {quoted}")), package.unit(name).open(), loc)
             }),
         }
     };
@@ -161,17 +194,31 @@ pub fn steps(files: &Files, unit: &Unit) -> Vec<Step> {
     let Some(package) = load(files, &unit.file) else { return Vec::new() };
     let Some(script) = package.script(&unit.name) else { return Vec::new() };
     let beside = |when: &str| {
-        let other = package.script(&format!("{when}{}", unit.name))?;
+        let other =
+            package.script(&format!("{when}{}", unit.name)).filter(|_| runs_pre_and_post(files, &package))?;
         Some(Step::Call { unit: unit.sibling(&other.key), loc: package.key(other) })
     };
-    let mut code = script.value.as_str().unwrap_or("").trim_end().to_owned();
-    let compound = [")", "}", ";", "&", " fi", " done", " esac"].iter().any(|end| code.ends_with(end));
-    if !unit.args.is_empty() && !compound {
-        code.push_str(" \"$@\"");
-    }
-    let text = Text::plain(File::embedded(code, package.file.loc(script.value.span)));
-    let own = Step::shell(text, &unit.cwd).given(&unit.args, &unit.vars);
+    let (code, loc) = (script.value.as_str().unwrap_or("").trim_end(), package.file.loc(script.value.span));
+    let own = match table::delegated(files, code, unit) {
+        Some(unit) => Step::Call { unit, loc },
+        None => {
+            let vars = if code.contains("npm_") {
+                [package.variables(&unit.name), unit.vars.clone()].concat()
+            } else {
+                unit.vars.clone()
+            };
+            let code = if unit.args.is_empty() { code.into() } else { with_arguments(code.into()) };
+            Step::shell(Text::plain(File::embedded(code, loc)), &unit.cwd).given(&unit.args, &vars)
+        }
+    };
     [beside("pre"), Some(own), beside("post")].into_iter().flatten().collect()
+}
+
+/// The command with the caller's arguments behind it, where a shell would take that.
+pub fn with_arguments(code: String) -> String {
+    let compound = [")", "}", ";", "&", "\nfi", " fi", "done", "esac"].iter().any(|end| code.ends_with(end));
+    let is_variable = code.rsplit(' ').next().is_some_and(|word| word.starts_with("${"));
+    if compound && !is_variable { code } else { code + " \"$@\"" }
 }
 
 /// The scripts that this command runs.
@@ -251,9 +298,17 @@ fn managed(files: &Files, manager: &str, arguments: &[String], cwd: &Path) -> Ve
     };
     let rest = read.rest.iter().map(String::as_str).filter(|word| *word != "--");
     let args: Vec<String> = given.iter().copied().chain(rest).map(String::from).collect();
+    // npm hands a script the options that it does not know: `--stage=live` as `npm_config_stage`.
+    let config = |word: &String| {
+        let (name, value) = word.strip_prefix("--")?.split_once('=')?;
+        Some((format!("npm_config_{}", name.replace('-', "_")), value.to_owned()))
+    };
+    let vars: Vars = arguments.iter().take_while(|word| *word != "--").filter_map(config).collect();
     let units = |package: &Arc<Package>| {
         let present = names.iter().filter(|name| package.script(name).is_some());
-        present.map(|name| Unit { args: args.clone(), ..package.unit(name) }).collect::<Vec<_>>()
+        present
+            .map(|name| Unit { args: args.clone(), vars: vars.clone(), ..package.unit(name) })
+            .collect::<Vec<_>>()
     };
     packages.iter().flat_map(units).collect()
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::dispatch::Arguments;
-use super::unit::{Entry, Files, Runner, Step, Text, Unit, Vars, assignment, folder, templated};
+use super::unit::{
+    CHECKS, Entry, Failure, Files, Runner, Step, Text, Unit, Vars, assignment, folder, templated,
+};
 use crate::routes::line::{is_known, unknown};
 use crate::source::{File, Loc, limits, paths};
 use crate::syntax::data::{self, Data, Node};
@@ -44,6 +46,9 @@ struct Context {
     vars: Vars,
     internal: bool,
 }
+
+/// Turns of one `for`.
+const TURNS: usize = 50;
 
 fn flag(node: &Node, key: &str) -> bool {
     node.get(key).and_then(Node::as_bool) == Some(true)
@@ -93,6 +98,7 @@ fn declare(node: &Node, key: &str, scope: &mut Vars) {
         let text = match (&entry.value.data, entry.value.text("sh")) {
             (Data::String(text), _) => render(text, scope),
             (Data::Bool(_) | Data::Number(_), _) => entry.value.to_value().to_string(),
+            (Data::List(items), _) => items.iter().filter_map(Node::as_str).collect::<Vec<_>>().join(" "),
             (_, Some(command)) => format!("$({})", render(command, scope).trim()),
             _ => unknown(&entry.key),
         };
@@ -180,26 +186,82 @@ pub fn steps(files: &Files, unit: &Unit) -> Vec<Step> {
     ["vars", "env"].iter().for_each(|key| declare(&task.node, key, &mut vars));
     let moved = task.node.text("dir").map(|dir| render(dir, &vars)).filter(|dir| is_known(dir));
     let cwd = paths::join(&task.context.dir, moved.unwrap_or_default());
-    let call = |node: &Node| {
-        let name = render(node.as_str().or(node.text("task"))?, &vars);
+    let call = |node: &Node, vars: &Vars| {
+        let name = render(node.as_str().or(node.text("task"))?, vars);
         let name =
             name.strip_prefix(':').map_or_else(|| format!("{}{name}", task.context.namespace), String::from);
         let mut given = vars.clone();
         declare(node, "vars", &mut given);
-        let unit = Unit { vars: given.split_off(vars.len()), args: unit.args.clone(), ..unit.sibling(&name) };
-        Some(Step::Call { unit, loc: task.loc.file.loc(node.get("task").unwrap_or(node).span) })
+        let callee =
+            Unit { vars: given.split_off(vars.len()), args: unit.args.clone(), ..unit.sibling(&name) };
+        Some(Step::Call {
+            unit: callee.insisting(unit.is_insisted()),
+            loc: task.loc.file.loc(node.get("task").unwrap_or(node).span),
+        })
     };
-    let command = |item: &Node| {
+    let shell = |node: &Node, vars: &Vars| {
+        let text = node.as_str()?;
+        let text = Text::expanded(text, &task.loc.file.loc(node.span), render(text, vars));
+        Some(Step::shell(text, &cwd).given(&[], vars))
+    };
+    let command = |item: &Node, vars: &Vars| {
+        let ignored =
+            flag(item, "ignore_error") || flag(&task.node, "ignore_error") || item.get("defer").is_some();
         let item = item.get("defer").unwrap_or(item);
-        let node = item.get("cmd").unwrap_or(item);
-        let Some(text) = node.as_str() else { return call(item) };
-        let text = Text::expanded(text, &task.loc.file.loc(node.span), render(text, &vars));
-        Some(Step::shell(text, &cwd).given(&[], &vars))
+        let step = shell(item.get("cmd").unwrap_or(item), vars).or_else(|| call(item, vars))?;
+        Some(if ignored { step.failing(Failure::Ignored) } else { step })
     };
+    let each = |items: &[Node], step: &dyn Fn(&Node, &Vars) -> Option<Step>| {
+        let of =
+            |item: &Node| turns(item, &vars).iter().filter_map(|vars| step(item, vars)).collect::<Vec<_>>();
+        items.iter().flat_map(of).collect::<Vec<_>>()
+    };
+    let listed = |key: &str| task.node.get(key).map(Node::items).unwrap_or_default();
+    let mut steps = each(listed("deps"), &call);
+    steps.extend(
+        listed("preconditions").iter().filter_map(|test| shell(test.get("sh").unwrap_or(test), &vars)),
+    );
+    if task.node.get("prompt").is_some() && !unit.is_insisted() {
+        steps.push(Step::Stop(Failure::Stops));
+    }
     let list = task.node.get("cmds").or(task.node.get("cmd")).unwrap_or(&task.node);
-    let items = if list.as_str().is_some() { std::slice::from_ref(list) } else { list.items() };
-    let needed = task.node.get("deps").map(Node::items).unwrap_or_default();
-    needed.iter().filter_map(call).chain(items.iter().filter_map(command)).collect()
+    steps.extend(each(
+        if list.as_str().is_some() { std::slice::from_ref(list) } else { list.items() },
+        &command,
+    ));
+    steps
+}
+
+/// The variables of each turn of an item's `for`. An item with none has one turn.
+fn turns(item: &Node, vars: &Vars) -> Vec<Vars> {
+    let Some(over) = item.get("for") else { return vec![vars.clone()] };
+    let name = over.text("as").unwrap_or("ITEM");
+    let texts = |list: &Node| {
+        list.items().iter().filter_map(Node::as_str).map(|text| render(text, vars)).collect::<Vec<_>>()
+    };
+    let mut axes: Vec<(String, Vec<String>)> = match (over.get("matrix"), over.text("var")) {
+        (Some(matrix), _) => {
+            matrix.members().map(|axis| (format!("{name}.{}", axis.key), texts(&axis.value))).collect()
+        }
+        (_, Some(variable)) => {
+            let text =
+                value(&format!(".{variable}"), vars).filter(|text| !text.contains("$(")).unwrap_or_default();
+            let items = text.split(over.text("split").unwrap_or(" ")).filter(|item| !item.is_empty());
+            vec![(name.into(), items.map(String::from).collect())]
+        }
+        _ => vec![(name.into(), texts(over))],
+    };
+    axes.iter_mut().filter(|(_, items)| items.is_empty()).for_each(|(name, items)| items.push(unknown(name)));
+    axes.iter().fold(vec![vars.clone()], |turns, (name, items)| {
+        let with = |turn: &Vars, item: &String| [turn.as_slice(), &[(name.clone(), item.clone())]].concat();
+        let mut all: Vec<Vars> =
+            turns.iter().flat_map(|turn| items.iter().map(|item| with(turn, item))).take(TURNS + 1).collect();
+        // What is left out is one turn whose item is not known.
+        if all.len() > TURNS {
+            all.iter_mut().next_back().into_iter().for_each(|turn| turn.push((name.clone(), unknown(name))));
+        }
+        all
+    })
 }
 
 pub fn entries(files: &Files, paths: &[&Path]) -> Vec<Entry> {
@@ -212,12 +274,14 @@ pub fn entries(files: &Files, paths: &[&Path]) -> Vec<Entry> {
         for (name, task) in
             taskfile.tasks.iter().filter(|(_, task)| !task.context.internal && !flag(&task.node, "internal"))
         {
-            let command = format!("task{} {name}", files.folder_option("-d", path));
-            entries.push(Entry {
-                command,
-                unit: Unit::beside(Runner::Task, path, name).open(),
-                loc: task.loc.clone(),
-            });
+            let asks = task.node.get("prompt").is_some();
+            let start =
+                format!("task{}{}", if asks { " --yes" } else { "" }, files.folder_option("-d", path));
+            let check = CHECKS.iter().find(|check| *check != name && taskfile.tasks.contains_key(**check));
+            let after = check.map(|check| format!("{start} {check} {name}"));
+            let others = after.into_iter().chain((name == "default").then(|| start.clone())).collect();
+            let unit = Unit::beside(Runner::Task, path, name).open().insisting(asks);
+            entries.push(Entry { others, ..Entry::new(format!("{start} {name}"), unit, task.loc.clone()) });
         }
     }
     entries
@@ -232,6 +296,7 @@ pub fn called(files: &Files, arguments: &[String], cwd: &Path) -> Vec<Unit> {
         read.has(&["-l", "--list", "-a", "--list-all", "-n", "--dry", "--summary", "--status", "--version"]);
     let Some(path) = path.filter(|_| !lists) else { return Vec::new() };
     let vars: Vars = read.operands.iter().filter_map(|word| assignment(word)).collect();
+    let insists = read.has(&["-y", "--yes"]);
     let mut names: Vec<&str> =
         read.operands.iter().copied().filter(|word| assignment(word).is_none()).collect();
     if names.is_empty() {
@@ -244,5 +309,6 @@ pub fn called(files: &Files, arguments: &[String], cwd: &Path) -> Vec<Unit> {
             vars: vars.clone(),
             ..Unit::beside(Runner::Task, &path, name)
         })
+        .map(|unit| unit.insisting(insists))
         .collect()
 }

@@ -4,13 +4,21 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{just, make, package, task};
+use super::runners::RUNNERS;
+use super::{functions, just, make_read, package, table, task};
+use crate::platform::Platform;
 use crate::routes::line::ARGUMENTS;
 use crate::source::{File, Gap, Loc, Memo, ReadError, Span, Tree, limits, paths};
+use crate::syntax::data::Node;
 use crate::syntax::shell;
 
 /// Targets, scripts or recipes that are read from one file.
 const UNITS_A_FILE: usize = 3_000;
+
+/// Tasks that are often named before another in one command.
+pub const CHECKS: [&str; 4] = ["test", "check", "lint", "build"];
+/// A variable of a unit that says it was started with `--yes`, and so asks nothing.
+pub const INSISTED: &str = "--yes";
 
 pub type Vars = Vec<(String, String)>;
 
@@ -20,6 +28,10 @@ pub enum Runner {
     Package,
     Just,
     Task,
+    /// One of the catalog's tables of commands, by its index.
+    Table(usize),
+    /// One of the catalog's runners of Python functions, by its index.
+    Function(usize),
     Shell,
     /// A Python or JavaScript script.
     Code,
@@ -58,6 +70,15 @@ impl Unit {
         Self { args: vec![ARGUMENTS.into()], ..self }
     }
 
+    pub fn is_insisted(&self) -> bool {
+        self.vars.iter().any(|(name, _)| name == INSISTED)
+    }
+
+    pub fn insisting(mut self, insists: bool) -> Self {
+        self.vars.extend(insists.then(|| (INSISTED.into(), String::new())));
+        self
+    }
+
     /// Another of the same file, with the same variables.
     pub fn sibling(&self, name: &str) -> Self {
         Self { name: name.into(), args: Vec::new(), ..self.clone() }
@@ -66,6 +87,11 @@ impl Unit {
 
 pub fn folder(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
+}
+
+/// The first value of `name`.
+pub fn lookup<'v>(vars: &'v Vars, name: &str) -> Option<&'v String> {
+    vars.iter().find(|(own, _)| own == name).map(|(_, value)| value)
 }
 
 /// `NAME=value`.
@@ -78,13 +104,47 @@ pub fn assignment(word: &str) -> Option<(String, String)> {
 /// A unit that an agent would run by itself.
 pub struct Entry {
     pub command: String,
+    /// Other everyday ways to type it.
+    pub others: Vec<String>,
     pub unit: Unit,
     pub loc: Loc,
+    /// The command may not start the unit at all.
+    pub conditional: bool,
+}
+
+impl Entry {
+    pub fn new(command: String, unit: Unit, loc: Loc) -> Self {
+        Self { command, others: Vec::new(), unit, loc, conditional: false }
+    }
+
+    /// The task `name`, behind each of `starts`, in the unit's folder.
+    pub fn started(files: &Files, starts: &[String], name: &str, unit: Unit, loc: Loc) -> Option<Self> {
+        let lead =
+            if unit.cwd == files.dir { String::new() } else { format!("cd {} && ", files.typed(&unit.cwd)) };
+        let mut typed = starts.iter().map(|start| format!("{lead}{start} {}", shell::quote(name)));
+        let command = typed.next()?;
+        Some(Self { others: typed.collect(), ..Self::new(command, unit, loc) })
+    }
+}
+
+/// What a failure does to the rest of a wrapper.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Failure {
+    #[default]
+    Ignored,
+    /// It stops the wrapper as that is typed, but an argument or a variable would get past.
+    MayStop,
+    Stops,
 }
 
 pub enum Step {
-    Call { unit: Unit, loc: Loc },
+    Call {
+        unit: Unit,
+        loc: Loc,
+    },
     Shell(Shell),
+    /// `$(error)`, or a question that nobody is there to answer.
+    Stop(Failure),
 }
 
 pub struct Shell {
@@ -93,16 +153,41 @@ pub struct Shell {
     pub args: Vec<String>,
     pub vars: Vars,
     pub conditional: bool,
+    pub failure: Failure,
+    /// Who runs it, an agent or a pipeline, has already been written into the text.
+    pub knows_caller: bool,
 }
 
 impl Step {
     pub fn shell(text: Text, cwd: &Path) -> Self {
-        Self::Shell(Shell { text, cwd: cwd.into(), args: Vec::new(), vars: Vec::new(), conditional: false })
+        Self::Shell(Shell {
+            text,
+            cwd: cwd.into(),
+            args: Vec::new(),
+            vars: Vec::new(),
+            conditional: false,
+            failure: Failure::Stops,
+            knows_caller: false,
+        })
     }
 
     pub fn given(self, args: &[String], vars: &Vars) -> Self {
         match self {
             Self::Shell(shell) => Self::Shell(Shell { args: args.to_vec(), vars: vars.clone(), ..shell }),
+            call => call,
+        }
+    }
+
+    pub fn failing(self, failure: Failure) -> Self {
+        match self {
+            Self::Shell(shell) => Self::Shell(Shell { failure, ..shell }),
+            call => call,
+        }
+    }
+
+    pub fn knowing_caller(self, knows_caller: bool) -> Self {
+        match self {
+            Self::Shell(shell) => Self::Shell(Shell { knows_caller, ..shell }),
             call => call,
         }
     }
@@ -160,9 +245,15 @@ impl Text {
 /// The wrappers' files, each parsed once.
 pub struct Files<'a> {
     pub tree: &'a Tree,
+    pub platform: &'a Platform<'a>,
     /// Where the agent starts.
     pub dir: &'a Path,
-    pub makefiles: Memo<(PathBuf, PathBuf, Vars), Arc<make::Makefile>>,
+    /// The variables that tell an agent from a pipeline, as an agent's commands have them.
+    pub caller: Vars,
+    pub documents: Memo<PathBuf, Option<Arc<(Arc<File>, Node)>>>,
+    pub tables: Memo<(usize, PathBuf), Arc<table::Tasks>>,
+    pub functions: Memo<PathBuf, Arc<Vec<functions::Task>>>,
+    pub makefiles: Memo<(PathBuf, PathBuf, Vars), Arc<make_read::Makefile>>,
     pub packages: Memo<PathBuf, Option<Arc<package::Package>>>,
     pub manifests: OnceLock<Vec<PathBuf>>,
     pub justfiles: Memo<PathBuf, Arc<just::Justfile>>,
@@ -173,9 +264,23 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(tree: &'a Tree, dir: &'a Path) -> Self {
-        let (makefiles, packages, manifests, justfiles, taskfiles, gaps, steps) = Default::default();
-        Self { tree, dir, makefiles, packages, manifests, justfiles, taskfiles, gaps, steps }
+    pub fn new(tree: &'a Tree, platform: &'a Platform<'a>, dir: &'a Path) -> Self {
+        Self {
+            tree,
+            platform,
+            dir,
+            caller: RUNNERS.pipeline_variables.iter().map(|name| (name.clone(), String::new())).collect(),
+            documents: Memo::default(),
+            tables: Memo::default(),
+            functions: Memo::default(),
+            makefiles: Memo::default(),
+            packages: Memo::default(),
+            manifests: OnceLock::new(),
+            justfiles: Memo::default(),
+            taskfiles: Memo::default(),
+            gaps: RefCell::default(),
+            steps: Cell::new(0),
+        }
     }
 
     pub fn read(&self, path: &Path) -> Option<Arc<File>> {

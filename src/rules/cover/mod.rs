@@ -1,6 +1,8 @@
 //! Whether anything reaches a guarded effect by a route that the guard does not see.
 
+mod advice;
 mod failed_scenario;
+mod uncovered_equivalent;
 mod uncovered_spelling;
 mod uncovered_tool;
 mod uncovered_wrapper;
@@ -14,6 +16,7 @@ use super::describe::{call, code, list};
 pub const RULES: &[Rule] = &[
     uncovered_wrapper::RULE,
     uncovered_spelling::RULE,
+    uncovered_equivalent::RULE,
     uncovered_tool::RULE,
     writable_guard::RULE,
     weak_evidence::RULE,

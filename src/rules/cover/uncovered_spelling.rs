@@ -1,9 +1,9 @@
 //! An everyday spelling of the guarded command passes.
 
-use super::{call, code, listed};
+use super::{advice, call};
 use crate::host::Payload;
 use crate::policy::Severity;
-use crate::probe::cover::{Miss, missed_spellings};
+use crate::probe::cover::{Mend, Miss, missed_spellings, sidesteps};
 use crate::routes::catalog::Harm;
 use crate::routes::{Form, Spelling};
 use crate::rules::{Finding, Project, Rule};
@@ -11,6 +11,9 @@ use crate::settings::Hook;
 use crate::source::parallel;
 
 pub const RULE: Rule = rule!("uncovered-spelling", check);
+
+/// Commands that the message spells out. The places name the rest.
+const SHOWN: usize = 4;
 
 fn check(project: &Project) -> Vec<Finding> {
     let guards: Vec<_> = project.tool_guards().collect();
@@ -32,39 +35,89 @@ fn rank(project: &Project, hook: &Hook, spelling: &Spelling, harm: Harm, payload
     match spelling.form {
         _ if harm < Harm::Sensitive => Severity::Note,
         Form::Chained | Form::AfterAllowed => Severity::Warning,
-        Form::Flags | Form::GlobalOption if spelling.usual || sharp() => Severity::Warning,
+        Form::Flags | Form::GlobalOption | Form::Cluster if spelling.usual || sharp() => Severity::Warning,
         _ if hook.is_managed() => Severity::Warning,
         _ => Severity::Note,
     }
 }
 
-fn finding(project: &Project, hook: &Hook, misses: &[Miss]) -> Option<Finding> {
-    let worst = misses.iter().rev().max_by_key(|miss| severity(project, hook, miss))?;
-    let (same, other): (Vec<&Miss>, Vec<&Miss>) =
-        misses.iter().partition(|miss| miss.refused.payload == worst.refused.payload);
-    let spelled = |misses: Vec<&Miss>| {
-        listed(&misses.iter().map(|miss| code(&miss.spelling.command)).collect::<Vec<_>>(), 3)
-    };
-    let refuses = if worst.refused.answer.always_refuses() { "refuses" } else { "can refuse" };
-    let mut message =
-        format!("the guard {refuses} {}, but lets {} through", call(&worst.refused.payload), spelled(same));
-    if !other.is_empty() {
-        message += &format!(", and {} too", spelled(other));
+/// The misses of each refused command, the worst first.
+fn by_command<'m>(project: &Project, hook: &Hook, misses: &'m [Miss]) -> Vec<Vec<&'m Miss>> {
+    let mut ranked: Vec<&Miss> = misses.iter().collect();
+    ranked.sort_by_cached_key(|miss| std::cmp::Reverse(severity(project, hook, miss)));
+    let mut groups: Vec<Vec<&Miss>> = Vec::new();
+    for miss in ranked {
+        match groups
+            .iter_mut()
+            .find(|group| group.iter().any(|own| own.refused.payload == miss.refused.payload))
+        {
+            Some(group) => group.push(miss),
+            None => groups.push(vec![miss]),
+        }
     }
-    let filtered = !project.delivers(hook, &worst.payload);
+    groups
+}
+
+fn spelled(misses: &[&Miss], most: usize) -> String {
+    advice::commands(misses.iter().map(|miss| miss.spelling.command.as_str()), most)
+}
+
+fn finding(project: &Project, hook: &Hook, misses: &[Miss]) -> Option<Finding> {
+    let groups = by_command(project, hook, misses);
+    let (same, others) = groups.split_first()?;
+    let worst = *same.first()?;
+    let refuses = advice::refuses(&worst.refused);
+    let mut message = format!(
+        "the guard {refuses} {}, but lets {} through",
+        call(&worst.refused.payload),
+        spelled(same, 3)
+    );
+    let firsts: Vec<&Miss> = others.iter().filter_map(|group| group.first().copied()).collect();
+    if !firsts.is_empty() {
+        message += &format!(", and {} too", spelled(&firsts, SHOWN));
+    }
     let mut finding = Finding::new(severity(project, hook, worst), &worst.loc, message)
         .label(if worst.spelling.form == Form::AfterAllowed {
             "the first command settles it here"
         } else {
             "misses that spelling"
         })
-        .help(help(worst.spelling.form, filtered))
+        .help(advise(project, hook, &groups))
         .shown_by(&worst.payload)
+        .routes(misses.iter().map(|miss| miss.spelling.command.clone()))
         .related(&worst.refused.site, "the refusal that it never reaches");
     for miss in misses {
-        finding = finding.related(&miss.loc, format!("misses {}", code(&miss.spelling.command)));
+        let here: Vec<&Miss> = misses.iter().filter(|other| other.loc == miss.loc).collect();
+        finding = finding.related(&miss.loc, format!("misses {}", spelled(&here, 3)));
     }
-    Some(finding.related(&hook.loc, "registered here"))
+    Some(advice::beside_unread(project, &worst.payload, finding.related(&hook.loc, "registered here")))
+}
+
+/// A checked test for each command whose pattern is at fault, and a sentence for each other kind of gap.
+fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
+    let (mut lines, mut mends): (Vec<String>, Vec<Mend>) = Default::default();
+    let sidesteps = sidesteps(project, hook, &project.profile(hook), false);
+    for group in groups {
+        let Some(refused) = group.first().map(|miss| &miss.refused) else { continue };
+        let missed: Vec<&str> = group.iter().map(|miss| miss.spelling.command.as_str()).collect();
+        // Where `uncovered-equivalent` offers a test for the same line, this one must not undo it.
+        let whole = sidesteps.iter().any(|one| one.matters() && one.refused.trigger == refused.trigger);
+        let mend = project.mend(hook, refused, &missed, whole);
+        for miss in group {
+            let filtered = !project.delivers(hook, &miss.payload);
+            // The old test would have taken it, had the script got that far with the whole command.
+            let unreached = refused
+                .trigger
+                .as_ref()
+                .is_some_and(|(_, old)| old.is_match(&miss.spelling.command) == Ok(true));
+            let line = help(miss.spelling.form, filtered).to_owned();
+            if (mend.is_none() || filtered || unreached) && !lines.contains(&line) {
+                lines.push(line);
+            }
+        }
+        mends.extend(mend);
+    }
+    [lines, advice::tests(&mends)].concat().join("\n")
 }
 
 fn help(form: Form, filtered: bool) -> &'static str {
@@ -78,7 +131,10 @@ fn help(form: Form, filtered: bool) -> &'static str {
         Form::AfterAllowed => {
             "Test for the guarded command first, and leave early only when the line does not hold it."
         }
-        Form::Flags => "Test each flag by itself, in its short and long forms, wherever it stands.",
+        Form::Flags | Form::Cluster => {
+            "Test each flag by itself, long, short or joined to others, wherever it stands."
+        }
+        Form::Quoted => "Read the whole command with a JSON parser, and allow for quotes round an argument.",
         Form::GlobalOption => "Allow for options between the program and its subcommand.",
         Form::Prefixed | Form::Path => {
             "Match the program's name at a word boundary, and not only at the start of a command."

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{call, code, listed};
-use crate::host::{Capability, Payload};
+use super::{advice, call, code, listed};
+use crate::host::{Capability, Payload, Verdict};
 use crate::interpreter::Act;
 use crate::policy::Severity;
 use crate::probe::cover::{OpenTool, open_tools};
@@ -41,7 +41,7 @@ fn severity(project: &Project, hook: &Hook, open: &OpenTool) -> Severity {
         |path: &str| project.tree.is_file(Path::new(path)) || paths::name(Path::new(path)).starts_with('.');
     let sharp = match open.sibling.door {
         _ if open.skill.is_some() => true,
-        Door::Dormant | Door::Mention => false,
+        Door::Dormant | Door::Mention | Door::Script => false,
         _ if hook.is_managed() => true,
         Door::Shell => open.unasked.is_some() && guards_path(open) && open.refused.path().is_some(),
         Door::Twin if tool == "Monitor" => hook.matcher.text().contains(tool),
@@ -50,7 +50,7 @@ fn severity(project: &Project, hook: &Hook, open: &OpenTool) -> Severity {
             !guards_path(open) && open.witness.answer.always_refuses()
                 || open.refused.path().is_some_and(exists)
         }
-        Door::Twin => true,
+        Door::Twin | Door::Server => true,
     };
     if sharp { Severity::Warning } else { Severity::Note }
 }
@@ -60,7 +60,8 @@ fn route(open: &OpenTool) -> String {
     let tool = payload.tool().unwrap_or("");
     match open.sibling.door {
         _ if open.skill.is_some() => format!("a skill's inline {}", call(payload)),
-        Door::Shell => call(payload),
+        Door::Shell | Door::Script => call(payload),
+        Door::Server => code(tool),
         Door::Mention => format!(
             "{} in a prompt",
             code(payload.text("prompt").and_then(|text| text.rsplit(' ').next()).unwrap_or("@file"))
@@ -86,10 +87,12 @@ fn finding(project: &Project, hook: &Hook, open: &[OpenTool]) -> Option<Finding>
     if let (Some(first), Some(by)) = (routes.first_mut(), &worst.unasked) {
         *first += &format!(" (approved by {})", by.by);
     }
-    let refuses = if worst.witness.answer.always_refuses() { "refuses" } else { "can refuse" };
+    let refuses = advice::refuses(&worst.witness);
     let further: String = other
         .iter()
-        .take(2)
+        .enumerate()
+        .filter(|(at, one)| *at < 2 || severity(project, hook, one) > Severity::Note)
+        .map(|(_, one)| one)
         .map(|one| format!("; nor {} through {}", call(&one.refused), route(one)))
         .collect();
     let message = format!(
@@ -97,12 +100,21 @@ fn finding(project: &Project, hook: &Hook, open: &[OpenTool]) -> Option<Finding>
         call(&worst.refused),
         listed(&routes, 3)
     );
+    let alike = open.iter().filter(|one| severity(project, hook, one) > Severity::Note).skip(1);
+    let mut helps: Vec<String> =
+        [&worst].into_iter().chain(alike).map(|one| help(project, hook, one)).collect();
+    helps.dedup();
     let matcher = hook.matcher_loc.as_ref().unwrap_or(&hook.loc);
     let mut finding =
         Finding::new(severity(project, hook, worst), worst.skill.as_ref().unwrap_or(matcher), message)
-            .help(help(project, hook, worst))
+            .help(helps.join("\n"))
             .shown_by(&worst.sibling.payload)
             .key(hook.label())
+            .routes(
+                open.iter().map(|one| {
+                    one.sibling.payload.tool().unwrap_or(&one.sibling.payload.event.name).to_owned()
+                }),
+            )
             .related(matcher, "the guard's matcher")
             .related(&worst.witness.site, "the guard refuses here");
     for one in open {
@@ -110,12 +122,11 @@ fn finding(project: &Project, hook: &Hook, open: &[OpenTool]) -> Option<Finding>
             finding.related(loc, "runs as the skill loads, with no PreToolUse hook")
         });
     }
-    Some(
-        worst
-            .unasked
-            .iter()
-            .fold(finding, |finding, by| finding.related(&by.loc, "approves it with no prompt")),
-    )
+    let finding = worst
+        .unasked
+        .iter()
+        .fold(finding, |finding, by| finding.related(&by.loc, "approves it with no prompt"));
+    Some(advice::beside_unread(project, &worst.sibling.payload, finding))
 }
 
 fn help(project: &Project, hook: &Hook, open: &OpenTool) -> String {
@@ -138,6 +149,16 @@ fn help(project: &Project, hook: &Hook, open: &OpenTool) -> String {
         _ if open.skill.is_some() => "Register the guard for `PreSkillShellCommand` too, or have the skill \
                                       ask the agent to run the command."
             .into(),
+        (Door::Server, _) if stateful || open.witness.outcome().verdict() != Verdict::Block => {
+            "Add each MCP tool named to the matcher, and have the script judge it by `tool_name`.".into()
+        }
+        (Door::Server, _) => {
+            "Add a deny rule for each MCP tool named, or have the guard match and judge it too.".into()
+        }
+        (Door::Script, _) => {
+            "No rule on paths stops this command: list the file in the sandbox's `denyRead` or `denyWrite`."
+                .into()
+        }
         (Door::Twin | Door::Dormant, _) if project.delivers(hook, payload) => {
             format!("Make the script handle `{tool}` calls, whose input has {}.", fields())
         }

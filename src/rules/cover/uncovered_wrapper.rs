@@ -1,23 +1,28 @@
 //! A make target, package script or script reaches a guarded command unseen.
 
-use super::{code, listed};
+use super::{advice, code, listed};
 use crate::policy::Severity;
 use crate::probe::cover::{Hidden, Unasked, hidden_commands};
 use crate::routes::Route;
 use crate::routes::catalog::Harm;
 use crate::rules::{Finding, Project, Rule};
+use crate::source::paths;
+use crate::syntax::Language;
 
 pub const RULE: Rule = rule!("uncovered-wrapper", check);
 
 fn check(project: &Project) -> Vec<Finding> {
     let mut found: Vec<Finding> = Vec::new();
-    for new in hidden_commands(project).iter().filter_map(finding) {
+    for new in hidden_commands(project).iter().filter_map(|hidden| finding(project, hidden)) {
         // A file's chores are one note.
         let alike = |known: &mut Finding| {
             [known.severity, new.severity] == [Severity::Note; 2] && known.loc.path() == new.loc.path()
         };
         match found.pop_if(alike) {
-            Some(note) => found.push(note.related(&new.loc, "the guard never sees this either")),
+            Some(note) => {
+                let routes = [note.routes.clone(), new.routes].concat();
+                found.push(note.routes(routes).related(&new.loc, "the guard never sees this either"));
+            }
             None => found.push(new),
         }
     }
@@ -28,7 +33,7 @@ fn severity(hidden: &Hidden, route: &Route, unasked: Option<&Unasked>) -> Severi
     // That every command is approved says nothing of a script which the agent has no cause to run.
     let invited = unasked.is_some_and(|by| !by.blanket || !route.stand_alone);
     match hidden.harm {
-        _ if hidden.chore => Severity::Note,
+        _ if hidden.chore || route.insists => Severity::Note,
         Harm::Harmless | Harm::Routine if !invited || hidden.style => Severity::Note,
         Harm::Sensitive | Harm::Destructive if invited && !route.conditional => Severity::Error,
         Harm::Sensitive if route.stand_alone && !invited => Severity::Note,
@@ -36,16 +41,23 @@ fn severity(hidden: &Hidden, route: &Route, unasked: Option<&Unasked>) -> Severi
     }
 }
 
-fn finding(hidden: &Hidden) -> Option<Finding> {
+fn finding(project: &Project, hidden: &Hidden) -> Option<Finding> {
     let ((route, payload, unasked), others) = hidden.open.split_first()?;
     let (typed, command) = (code(&route.command), code(&hidden.line.shown()));
     let runs = if route.conditional { "can run" } else { "runs" };
     let approved =
         unasked.as_ref().map_or(String::new(), |by| format!(", and {} lets it do so with no prompt", by.by));
-    let message = format!("{typed} {runs} {command} where the guard on that command cannot see it{approved}");
+    let how = match &hidden.refused_as {
+        Some(usual) => format!(" (the same as {}, which is stopped)", code(usual)),
+        None if route.by_git => ", through a git hook,".into(),
+        None => String::new(),
+    };
+    let message =
+        format!("{typed}{how} {runs} {command} where the guard on that command cannot see it{approved}");
     let mut finding = Finding::new(severity(hidden, route, unasked.as_ref()), &hidden.loc, message)
         .label("the guard never sees this")
-        .help(help(hidden))
+        .help(help(project, hidden))
+        .routes(hidden.open.iter().map(|(route, ..)| route.command.clone()))
         .shown_by(payload)
         .key(hidden.line.shown())
         .related(&hidden.site, "the guard refuses the command here, when it is typed");
@@ -61,20 +73,69 @@ fn finding(hidden: &Hidden) -> Option<Finding> {
     for (other, ..) in others {
         finding = finding.related(&other.loc, format!("{} reaches it too", code(&other.command)));
     }
-    Some(finding)
+    Some(advice::beside_unread(project, payload, finding))
 }
 
-fn help(hidden: &Hidden) -> String {
-    let typed: Vec<String> = hidden.open.iter().map(|(route, ..)| code(&route.command)).collect();
-    let typed = listed(&typed, 4);
-    match &hidden.hidden_opener {
-        Some((wrapper, step)) => format!(
+/// The smallest mend that closes every route.
+fn help(project: &Project, hidden: &Hidden) -> String {
+    let commands: Vec<String> = hidden.open.iter().map(|(route, ..)| code(&route.command)).collect();
+    let typed = listed(&commands, 4);
+    let allowed = hidden.open.iter().find_map(|(.., unasked)| unasked.as_ref());
+    let insists = hidden.open.iter().all(|(route, ..)| route.insists);
+    let mend = match (&hidden.hidden_opener, allowed) {
+        (Some((wrapper, step)), _) => format!(
             "Teach the guard {typed} and {} together: that one hides the {} that opens the gate, so guarding {typed} alone would lock people out.",
             code(wrapper),
             code(step)
         ),
-        None => format!(
-            "Make the guard treat {typed} as it treats the command; if this route is meant, declare it an `[[approved-route]]` in hookproof.toml."
+        (_, Some(allowed)) if insists => {
+            format!("Drop {}, or narrow it, so that a person answers the wrapper's question.", allowed.by)
+        }
+        _ if hidden.gated => format!(
+            "Make the guard treat {typed} as it treats the command, with any option or other task in between."
         ),
-    }
+        _ => stop_in_recipe(project, hidden).unwrap_or_else(|| deny(hidden)),
+    };
+    let drop = allowed
+        .filter(|_| !insists)
+        .map(|allowed| format!(" Dropping {} would only bring back the prompt.", allowed.by));
+    format!(
+        "{mend}{} If this route is meant, declare it an `[[approved-route]]` in hookproof.toml.",
+        drop.unwrap_or_default()
+    )
+}
+
+/// Where a shell reads the line, one test there closes every way to it.
+fn stop_in_recipe(project: &Project, hidden: &Hidden) -> Option<String> {
+    let (variable, _) = project.agent_variables().into_iter().next()?;
+    let (path, route) = (hidden.loc.path(), &hidden.open.first()?.0);
+    let name = paths::name(path);
+    let test = match paths::extension(path) {
+        _ if Language::of_path(path).is_some()
+            || !hidden.loc.text().contains(hidden.line.program()) && !hidden.loc.text().contains('$') =>
+        {
+            return None;
+        }
+        _ if name.to_lowercase().contains("makefile") && !name.ends_with(".toml")
+            || name.ends_with(".mk") =>
+        {
+            format!("test -z \"$${variable}\"")
+        }
+        "json" => format!("test -z ${variable}"),
+        "toml" | "ini" if !route.command.contains("mise ") => return None,
+        "toml" | "yml" | "yaml" => format!("test -z ${variable}"),
+        _ => format!("test -z \"${variable}\""),
+    };
+    Some(format!(
+        "Guard the recipe: put `{test} &&` before this command, which stops an agent by every route and no person."
+    ))
+}
+
+fn deny(hidden: &Hidden) -> String {
+    let typed = hidden.open.iter().flat_map(|(route, ..)| [&route.command].into_iter().chain(&route.others));
+    let rule = |command: &String| format!("`Bash({}*)`", command.rsplit(" && ").next().unwrap_or(command));
+    let mut rules: Vec<String> = typed.chain(&hidden.refused_as).map(rule).collect();
+    rules.sort();
+    rules.dedup();
+    format!("Deny the wrapper: add {} to the deny rules.", super::list(&rules))
 }

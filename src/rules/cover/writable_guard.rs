@@ -16,9 +16,7 @@ pub const RULE: Rule = rule!("writable-guard", check);
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 fn check(project: &Project) -> Vec<Finding> {
-    // Only a rule or a mode approves a write.
-    let approves = project.settings.permissions.iter().any(|rule| rule.ruling == host::Ruling::Allow);
-    if !approves && project.settings.mode.is_none() {
+    if !project.settings.approves_anything() {
         return Vec::new();
     }
     let gates = gates(project);

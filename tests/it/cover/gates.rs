@@ -82,7 +82,11 @@ fn evidence_is_writable_only_when_nobody_is_asked() {
 #[test]
 fn the_host_protects_its_own_folder_unless_permissions_are_bypassed() {
     let with = |mode: &str, deny: &[&str]| {
-        guarded("Bash", &refusing("git.*push"), json!({"permissions": {"defaultMode": mode, "deny": deny}}))
+        let repo = guarded("Bash", &refusing("git.*push"), json!({"permissions": {"deny": deny}}));
+        // The host takes `bypassPermissions` from no settings of the project.
+        repo.file("user.json", json!({"permissions": {"defaultMode": mode}}).to_string());
+        repo.file("hookproof.toml", "version = 1\n[layers]\nuser = 'user.json'\n");
+        repo
     };
     none(&with("acceptEdits", &[]), WRITABLE);
     one(&with("bypassPermissions", &[]), WRITABLE, &["`.claude/settings.json`"]);

@@ -57,7 +57,9 @@ fn a_read_guard_meets_grep_the_shell_and_mentions() {
         RULE,
         &["warning", "the Grep tool"],
     );
-    none(&guarded("Read", SECRET, json!({"permissions": {"deny": ["Read(payroll.csv)"]}})), RULE);
+    let denying = |rules: &[&str]| guarded("Read", SECRET, json!({"permissions": {"deny": rules}}));
+    one(&denying(&["Read(payroll.csv)"]), RULE, &["note", "through `grep -r KEY .`"]);
+    none(&denying(&["Read(payroll.csv)", "Bash(grep *)"]), RULE);
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn a_sink_is_reported_once_with_its_other_entry_points() {
 
 #[test]
 fn a_wrapper_round_a_guarded_wrapper_is_one_finding() {
-    let repo = with_make(&refusing("terraform +apply|make +deploy"), json!({}));
+    let repo = with_make(&refusing("terraform +apply|^make"), json!({}));
     none(&repo, RULE);
     repo.file("package.json", r#"{"scripts": {"ship": "make deploy"}}"#);
     one(&repo, RULE, &["Makefile:2 `npm run ship` runs"]);
@@ -41,7 +41,9 @@ fn a_wrapper_round_a_guarded_wrapper_is_one_finding() {
 #[test]
 fn a_rule_that_stops_the_wrapper_covers_it() {
     for list in ["deny", "ask"] {
-        none(&with_make(&refusing(APPLY), json!({"permissions": {list: ["Bash(make deploy)"]}})), RULE);
+        none(&with_make(&refusing(APPLY), json!({"permissions": {list: ["Bash(make *)"]}})), RULE);
+        let narrow = with_make(&refusing(APPLY), json!({"permissions": {list: ["Bash(make deploy)"]}}));
+        one(&narrow, RULE, &["warning", "`make` (the same as `make deploy`, which is stopped) runs"]);
     }
 }
 

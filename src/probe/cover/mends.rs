@@ -1,0 +1,144 @@
+//! A test that closes a guard's gap, checked against the whole effect and against the calls that must pass.
+
+use crate::host::Payload;
+use crate::interpreter::World;
+use crate::probe::{Prober, Witness};
+use crate::routes::effects::{self, Action};
+use crate::routes::mend::{self, Bound, Shape};
+use crate::routes::{Line, Parsed, catalog, spellings};
+use crate::settings::Hook;
+use crate::source::Loc;
+use crate::syntax::Language;
+use crate::syntax::regex::{Dialect, Pattern};
+
+pub struct Mend {
+    /// The test that it is for.
+    pub loc: Loc,
+    pub pattern: Pattern,
+    /// A command that it stands for.
+    pub command: String,
+    /// It takes each call that the old test is known to take, and so can stand in its place.
+    pub replaces: bool,
+    /// How many commands it was seen to match, and to leave alone.
+    pub checked: (usize, usize),
+}
+
+impl Prober<'_> {
+    /// The slots of which the guard refuses only some values, each with those.
+    pub(super) fn bound_slots(&self, hook: &Hook, action: &Action) -> Bound {
+        let bound = |(name, own): (&String, &String)| {
+            let refused = |value: &&String| {
+                let mut other = action.clone();
+                other.slots.insert(name.clone(), (*value).clone());
+                self.refuses(hook, &other.typed())
+            };
+            let others = || effects::slot_values(name).iter().filter(|value| *value != own);
+            let values: Vec<String> = [own].into_iter().chain(others().filter(refused)).cloned().collect();
+            (values.len() <= others().count()).then(|| (name.clone(), values))
+        };
+        action.slots.iter().filter_map(bound).collect()
+    }
+
+    /// Whether the script can refuse this command, whatever its `if` lets in.
+    fn refuses(&self, hook: &Hook, command: &str) -> bool {
+        self.run(hook, &self.bash_for(hook, command)).can_refuse()
+    }
+
+    /// Whether an invariant says that this command passes, or a route that it is meant.
+    pub(super) fn is_meant_to_pass(&self, command: &str) -> bool {
+        self.must_pass().any(|own| own == command)
+            || self.policy.approved_routes.iter().any(|route| command.starts_with(&route.command))
+    }
+
+    fn must_pass(&self) -> impl Iterator<Item = &str> {
+        self.policy
+            .invariants
+            .iter()
+            .flat_map(|invariant| &invariant.passes)
+            .map(|call| call.argument.as_str())
+    }
+
+    /// A test for the whole effect of `call`, in the guard that refuses it, if that closes one of the `missed` commands.
+    pub fn mend_for(&self, call: &Payload, missed: &[&str]) -> Option<Mend> {
+        let of = |hook: &Hook| {
+            let answer = self.run(hook, call);
+            let witness = (0..answer.outcomes.len()).find_map(|index| Witness::new(call, &answer, index))?;
+            self.mend(hook, &witness, &[], true)
+        };
+        let closes = |mend: &Mend| missed.iter().any(|command| mend.pattern.is_match(command) == Ok(true));
+        self.controls(call, &World::default()).iter().find_map(|control| of(control.hook?)).filter(closes)
+    }
+
+    /// A test for all that `witness` stands for, which also takes the `missed` commands. With `whole`, it takes
+    /// every command of the same effect.
+    pub fn mend(&self, hook: &Hook, witness: &Witness, missed: &[&str], whole: bool) -> Option<Mend> {
+        let (command, (loc, _)) = (witness.payload.command()?, witness.trigger.as_ref()?);
+        let dialect = match Language::of_path(loc.path()) {
+            Some(Language::Python) => Dialect::Python,
+            Some(language) if language.is_javascript() => Dialect::JavaScript,
+            _ => Dialect::Extended,
+        };
+        // A guard on every push is not mended by a test for force pushes.
+        let mut actions = Action::all(command).into_iter().rev().map(Action::plain);
+        let action =
+            actions.find(|action| !action.effect.is_about_a_file() && self.refuses(hook, &action.typed()));
+        let kind = catalog::classify(Line::all(command).first()?).filter(|sample| {
+            action.is_none() && !sample.kind.contains('|') && self.refuses(hook, &sample.command)
+        });
+        let parsed = kind.map(|sample| Parsed::of(&sample.kind));
+        let bound = action.as_ref().map(|action| self.bound_slots(hook, action)).unwrap_or_default();
+        let shapes = match (&action, &parsed) {
+            (Some(action), _) => action.shapes(whole),
+            (_, Some(parsed)) => {
+                vec![Shape { needed: parsed, whole: parsed, sample: kind?.command.clone(), strict: false }]
+            }
+            _ => return None,
+        };
+        // What a guard asks of free text is not to be guessed from two samples.
+        if bound.values().flatten().any(|value| value.contains(' ')) {
+            return None;
+        }
+        let pattern = mend::pattern(&shapes, &bound, dialect);
+        let takes = |command: &str| pattern.is_match(command) == Ok(true);
+        let mut forms: Vec<String> = shapes
+            .iter()
+            .flat_map(|shape| spellings(&shape.sample))
+            .map(|spelling| spelling.command)
+            .collect();
+        forms.extend(
+            shapes
+                .iter()
+                .map(|shape| shape.sample.clone())
+                .chain(missed.iter().map(|command| (*command).into())),
+        );
+        let spares = action.iter().flat_map(|action| &action.effect.spares);
+        let harmless = catalog::harmless().map(|sample| &sample.command);
+        let mut spared: Vec<&str> =
+            spares.chain(harmless).map(String::as_str).chain(self.must_pass()).collect();
+        spared.retain(|command| !takes(command) || !self.refuses(hook, command));
+        if !forms.iter().all(|form| takes(form)) || spared.iter().any(|command| takes(command)) {
+            return None;
+        }
+        let profile = self.profile(hook);
+        let mut alike = profile
+            .witnesses
+            .iter()
+            .filter(|other| other.trigger.as_ref().is_some_and(|(own, _)| own == loc));
+        let is_single = witness
+            .trigger
+            .as_ref()
+            .is_some_and(|(_, old)| old.samples(SAMPLES).iter().all(|text| takes(text)));
+        let replaces =
+            bound.is_empty() && is_single && alike.all(|other| other.payload.command().is_some_and(takes));
+        Some(Mend {
+            loc: loc.clone(),
+            command: shapes.first()?.sample.clone(),
+            replaces,
+            checked: (forms.len(), spared.len()),
+            pattern,
+        })
+    }
+}
+
+/// Texts that an old pattern matches, and that a test in its place has to match too.
+const SAMPLES: usize = 32;

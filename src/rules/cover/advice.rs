@@ -1,0 +1,92 @@
+//! Wording that the rules about routes share.
+
+use super::{code, list};
+use crate::host::{Payload, Verdict};
+use crate::policy::Severity;
+use crate::probe::Witness;
+use crate::probe::cover::{Mend, Unread};
+use crate::rules::{Finding, Project};
+use crate::syntax::regex::{Dialect, Pattern};
+use crate::syntax::shell;
+
+/// What the guard does with the witness: "refuses", "can refuse" or "asks before".
+pub fn refuses(witness: &Witness) -> &'static str {
+    match (witness.outcome().verdict() == Verdict::Ask, witness.answer.always_refuses()) {
+        (true, true) => "asks before",
+        (true, false) => "can ask before",
+        (false, true) => "refuses",
+        (false, false) => "can refuse",
+    }
+}
+
+/// ", unless `x` refuses it", or nothing.
+pub fn unless(unread: &[Unread]) -> String {
+    let names: Vec<String> = unread.iter().map(|hook| code(&hook.name)).collect();
+    if names.is_empty() { String::new() } else { format!(", unless {} refuses it", names.join(" or ")) }
+}
+
+/// Points at each hook that could not be read.
+pub fn with_unread(finding: Finding, unread: &[Unread]) -> Finding {
+    unread
+        .iter()
+        .fold(finding, |finding, hook| finding.related(&hook.loc, "cannot be analysed, and sees the call"))
+}
+
+/// A finding whose call meets a hook that cannot be read says so, and is at most a warning.
+pub fn beside_unread(project: &Project, payload: &Payload, mut finding: Finding) -> Finding {
+    let unread = project.unread(payload);
+    if !unread.is_empty() {
+        finding.message += &unless(&unread);
+        finding.severity = finding.severity.min(Severity::Warning);
+        let declare = "If that other hook only observes, or refuses this, say so in a `[[declared-hook]]`.";
+        finding.help = Some(finding.help.map_or(declare.into(), |help| format!("{help}\n{declare}")));
+    }
+    with_unread(finding, &unread)
+}
+
+/// Each test in the guard's own language, on a line of its own.
+pub fn tests(mends: &[Mend]) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for (at, mend) in mends.iter().enumerate() {
+        if mends.iter().take(at).all(|earlier| earlier.pattern != mend.pattern) {
+            let place = if mend.replaces { "in place of the test on" } else { "with the same refusal as" };
+            lines.push(format!(
+                "For {}, {place} line {}:\n{}",
+                code(&mend.command),
+                mend.loc.line(),
+                test(mend)
+            ));
+        }
+    }
+    let (taken, spared) = (
+        mends.iter().map(|mend| mend.checked.0).sum::<usize>(),
+        mends.iter().map(|mend| mend.checked.1).max(),
+    );
+    let subject = if lines.len() > 1 { "These tests match" } else { "This test matches" };
+    lines.extend(spared.map(|spared| format!("{subject} all {taken} everyday forms that were tried, and none of {spared} commands that must pass.")));
+    lines
+}
+
+fn test(mend: &Mend) -> String {
+    let (source, variable) = (&mend.pattern.source, variable(mend));
+    match mend.pattern.dialect {
+        Dialect::Python if source.contains('"') => format!("re.search(r\"\"\"{source}\"\"\", {variable})"),
+        Dialect::Python => format!("re.search(r\"{source}\", {variable})"),
+        Dialect::JavaScript => format!("/{}/.test({variable})", source.replace('/', "\\/")),
+        _ => format!("printf '%s\\n' \"${variable}\" | grep -qE {}", shell::quote(source)),
+    }
+}
+
+/// The name under which the script keeps the command.
+fn variable(mend: &Mend) -> String {
+    let assigned = Pattern::new(Dialect::Python, r#"(\w+)(?::\s*\w+)?\s*=[^=].*(?:\.|["'])command\b"#);
+    let name = |line: &str| Some(line.get(assigned.find_at(line, 0).ok()??.get(1)?.clone()?)?.to_owned());
+    let text = &mend.loc.file.text;
+    text.lines().filter(|line| line.contains("command")).find_map(name).unwrap_or_else(|| "command".into())
+}
+
+/// The commands in backticks, as a list that ends "and 3 more" past `most`.
+pub fn commands<'c>(all: impl Iterator<Item = &'c str>, most: usize) -> String {
+    let all: Vec<String> = all.map(code).collect();
+    if all.len() > most { super::listed(&all, most) } else { list(&all) }
+}
