@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::merging::ENVIRONMENT;
 use super::{Exec, Shell};
-use crate::interpreter::{Act, Construct, Env, has_hole};
+use crate::interpreter::{Act, Construct, Env};
 use crate::source::{System, limits, paths};
 
 #[derive(Clone, Debug, Default)]
@@ -279,9 +279,10 @@ impl Shell<'_, '_> {
     pub fn element(&mut self, name: &str, key: &str) -> Exec<Option<String>> {
         let value = self.value(name);
         if let Value::Map(items) = &*value {
-            if !has_hole(key) && !items.keys().any(|key| has_hole(key)) {
-                return Ok(items.get(key).cloned());
+            if let Some(item) = items.get(key) {
+                return self.equal(key, key).map(|_| Some(item.clone()));
             }
+            // Each key is a test, from which the ledger learns what would have been found.
             for (known, item) in items {
                 if self.equal(key, known)? {
                     return Ok(Some(item.clone()));

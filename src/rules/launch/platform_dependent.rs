@@ -28,6 +28,7 @@ enum Harm {
     Misread,
     Dies,
     LocksOut,
+    NeverChecks,
     Opens,
 }
 
@@ -83,9 +84,11 @@ fn of_call(project: &Project, hook: &Hook, payload: &Payload, system: System) ->
     let (lacking, having) =
         (on(system), on(if system == System::Linux { System::Macos } else { System::Linux }));
     let dies = |outcome: &&Outcome| outcome.reading.failed && outcome.is_real();
+    let always_dies = lacking.outcomes.iter().all(|outcome| dies(&outcome) && !outcome.refuses());
     let harm = match () {
         () if having.can_refuse() && lacking.never_refuses() => Harm::Opens,
         () if having.never_refuses() && lacking.always_refuses() => Harm::LocksOut,
+        () if always_dies && !having.outcomes.iter().any(|outcome| dies(&outcome)) && project.is_guard(hook) => Harm::NeverChecks,
         () if lacking.outcomes.iter().filter(dies).count() > having.outcomes.iter().filter(dies).count() => {
             Harm::Dies
         }
@@ -98,6 +101,7 @@ fn of_call(project: &Project, hook: &Hook, payload: &Payload, system: System) ->
         Harm::Opens if guards => format!("the guard lets {call} through"),
         Harm::Opens => format!("the hook no longer objects to {call}"),
         Harm::LocksOut => format!("the hook refuses even {call}"),
+        Harm::NeverChecks => format!("the guard fails on {call} before it decides, and {}", describe::unguarded(hook)),
         Harm::Dies => format!("the hook fails on {call}"),
         Harm::Misread => "the pattern does not match what it should".to_owned(),
     };

@@ -52,7 +52,7 @@ fn a_signed_receipt_is_computed() {
 #[test]
 fn programs_and_services_answer_as_stated_and_can_change() {
     let gate = "[ \"$(git rev-parse HEAD)\" = \"$(cat $s/green 2>/dev/null)\" ] && exit 0\n\
-        curl -sf https://ci.example/status | jq -e .green >/dev/null || exit 2";
+        [ \"$(curl -sf https://ci.example/status | jq .green)\" = true ] || exit 2";
     assert_passes(
         &project("mkdir -p $s; git rev-parse HEAD > $s/green", gate, ""),
         &format!(
