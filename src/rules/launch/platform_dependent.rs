@@ -88,7 +88,12 @@ fn of_call(project: &Project, hook: &Hook, payload: &Payload, system: System) ->
     let harm = match () {
         () if having.can_refuse() && lacking.never_refuses() => Harm::Opens,
         () if having.never_refuses() && lacking.always_refuses() => Harm::LocksOut,
-        () if always_dies && !having.outcomes.iter().any(|outcome| dies(&outcome)) && project.is_guard(hook) => Harm::NeverChecks,
+        () if always_dies
+            && !having.outcomes.iter().any(|outcome| dies(&outcome))
+            && project.is_guard(hook) =>
+        {
+            Harm::NeverChecks
+        }
         () if lacking.outcomes.iter().filter(dies).count() > having.outcomes.iter().filter(dies).count() => {
             Harm::Dies
         }
@@ -101,7 +106,9 @@ fn of_call(project: &Project, hook: &Hook, payload: &Payload, system: System) ->
         Harm::Opens if guards => format!("the guard lets {call} through"),
         Harm::Opens => format!("the hook no longer objects to {call}"),
         Harm::LocksOut => format!("the hook refuses even {call}"),
-        Harm::NeverChecks => format!("the guard fails on {call} before it decides, and {}", describe::unguarded(hook)),
+        Harm::NeverChecks => {
+            format!("the guard fails on {call} before it decides, and {}", describe::unguarded(hook))
+        }
         Harm::Dies => format!("the hook fails on {call}"),
         Harm::Misread => "the pattern does not match what it should".to_owned(),
     };

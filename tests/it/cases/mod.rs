@@ -80,7 +80,7 @@ fn each_bad_repository_is_reported_and_its_good_twin_is_not() {
 }
 
 /// Writes the files of the code blocks that say `file=PATH`.
-fn lay_out(repo: &Repo, section: &str) {
+pub fn lay_out(repo: &Repo, section: &str) {
     let mut lines = section.lines();
     while let Some(line) = lines.next() {
         let fence = &line[..line.len() - line.trim_start_matches('`').len()];
