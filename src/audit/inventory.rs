@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Excerpts, Note};
-use crate::platform::{Gateway, Platform, Starter};
+use crate::platform::{Platform, Starter};
 use crate::replay::Place;
 
 /// Read from what `hookproof tools --format json` prints.
@@ -12,6 +12,57 @@ pub struct Tools {
     pub tools: Vec<Tool>,
     /// Servers that may have further tools.
     pub open_servers: Vec<Server>,
+    pub gateways: Vec<Gateway>,
+    /// Calls of a model that no gateway answers for.
+    pub ungoverned: Vec<ModelCall>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Gateway {
+    pub name: String,
+    #[serde(flatten)]
+    pub place: Place,
+    /// `model`, `tools` or `service`.
+    pub guards: String,
+    pub services: Vec<String>,
+    pub declared: bool,
+    /// Where the repository says that it is the only way.
+    pub claim: Option<Place>,
+    pub controls: Vec<Control>,
+    pub through: Vec<Place>,
+    pub round: Vec<Bypass>,
+    pub exempt: Vec<Exempt>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Control {
+    pub name: String,
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Bypass {
+    pub call: String,
+    pub service: String,
+    /// `weak`, `strong` or `declared`.
+    pub evidence: String,
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Exempt {
+    pub reason: String,
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ModelCall {
+    pub service: String,
+    #[serde(flatten)]
+    pub place: Place,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,22 +105,19 @@ pub fn clients(platform: &Platform, excerpts: &Excerpts) -> Vec<Note> {
     let loops = loops.map(|one| {
         excerpts.note(&one.request, "offers tools to a model and runs them itself, where no hook sees them")
     });
-    let bypasses = platform.bypasses();
-    let bypasses = bypasses.iter().map(|bypass| {
-        let gateway = match &bypass.gateway {
-            Gateway::Evident { builds, .. } => excerpts.path(builds.path()),
-            Gateway::Declared { name, .. } => name.clone(),
-        };
-        let text = format!(
-            "reaches {} without the gateway {}",
-            excerpts.code(&bypass.what),
-            excerpts.code(&gateway)
-        );
-        excerpts.note(&bypass.loc, &text)
+    let gateways = platform.gateways();
+    let bypasses = gateways.all.iter().flat_map(|gateway| {
+        gateway.bypasses.iter().map(|bypass| {
+            let (callee, name) = (excerpts.code(&bypass.callee), excerpts.code(&gateway.name));
+            excerpts.note(&bypass.loc, &format!("calls {callee} without the gateway {name}"))
+        })
     });
+    let models = gateways.ungoverned.iter();
+    let models = models
+        .map(|(service, loc)| excerpts.note(loc, &format!("reaches a model of {}", excerpts.code(service))));
     let clients = platform.clients();
     let clients = clients.iter().map(|one| {
         excerpts.note(&one.loc, &format!("builds a {} client for {}", one.kind, excerpts.code(&one.service)))
     });
-    launches.chain(loops).chain(bypasses).chain(clients).collect()
+    launches.chain(loops).chain(bypasses).chain(models).chain(clients).collect()
 }

@@ -69,12 +69,31 @@ pub struct ClientKind {
     pub service: String,
     pub modules: Vec<String>,
     pub calls: Vec<String>,
+    #[serde(default)]
+    pub sends: Vec<String>,
+    pub host: Option<String>,
+    #[serde(default)]
+    pub endpoints: Vec<String>,
+    #[serde(default)]
+    pub one_off: Vec<String>,
+    #[serde(default)]
+    pub any_provider: bool,
+}
+
+impl ClientKind {
+    pub fn is_model(&self) -> bool {
+        self.kind == "model"
+    }
 }
 
 #[derive(Default, Deserialize)]
 pub struct Clients {
     pub hooks: Vec<String>,
+    pub carriers: Vec<String>,
     pub addresses: Vec<String>,
+    pub verbs: Vec<String>,
+    pub side_uses: Vec<String>,
+    pub requests: Vec<String>,
     pub client: Vec<ClientKind>,
 }
 
@@ -183,11 +202,40 @@ impl Meaning {
                 .map(|(framework, call)| (framework, call.1, &*call.2)),
             helper: SINKS.helpers.iter().find(|(call, _)| fits(call, path)).map(|(_, helper)| *helper),
             sinks: sinks.chain(other).collect(),
-            client: CLIENTS.client.iter().find_map(|client| {
-                let rest = client.calls.iter().find_map(|call| capture(call, path))?;
-                Some((client, client.service.replace("{service}", &service(rest))))
-            }),
+            client: client_of(path),
         }
+    }
+}
+
+/// The kind of client that this call builds, with its service.
+pub fn client_of(path: &str) -> Option<(&'static ClientKind, String)> {
+    CLIENTS.client.iter().find_map(|client| {
+        let rest = client.calls.iter().find_map(|call| capture(call, path))?;
+        Some((client, client.service.replace("{service}", &service(rest))))
+    })
+}
+
+/// Whether the call's first argument names the service: `boto3.client("s3")`.
+pub fn takes_service(path: &str) -> bool {
+    SINKS.helpers.iter().any(|(call, helper)| *helper == Helper::Service && fits(call, path))
+}
+
+/// A module as the catalog spells it: with no `node:`, and no major version in a Go path.
+pub fn library_name(name: &str, family: Family) -> String {
+    let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    match family {
+        Family::Go => name.split('/').filter(|part| !is_version(part)).collect::<Vec<_>>().join("/"),
+        _ => name.strip_prefix("node:").unwrap_or(name).to_owned(),
+    }
+}
+
+/// The same for a call that the policy names.
+pub fn spelled(stated: &str) -> String {
+    match stated.rsplit_once('.') {
+        Some((module, name)) if module.contains('/') => {
+            format!("{}.{name}", library_name(module, Family::Go))
+        }
+        _ => stated.replace("::", "."),
     }
 }
 
@@ -221,7 +269,8 @@ pub fn is_library(import: &str) -> bool {
 /// Whether a dotted name in the policy is the end of `path`.
 pub fn is_named(path: &str, stated: &str) -> bool {
     let dotted = |name: &str| name.replace("::", ".").replace('/', ".");
-    let before = dotted(path).strip_suffix(dotted(stated).trim_start_matches("crate.")).map(str::to_owned);
+    let before =
+        dotted(path).strip_suffix(dotted(&spelled(stated)).trim_start_matches("crate.")).map(str::to_owned);
     before.is_some_and(|before| before.is_empty() || before.ends_with('.'))
 }
 
@@ -250,8 +299,7 @@ pub fn untraced_role(path: &str, family: Family) -> Option<(&'static Framework, 
 
 /// The modules of every framework and model client.
 pub fn agent_modules() -> Vec<&'static String> {
-    let models =
-        CLIENTS.client.iter().filter(|client| client.kind == "model").flat_map(|client| &client.modules);
+    let models = CLIENTS.client.iter().filter(|client| client.is_model()).flat_map(|client| &client.modules);
     FRAMEWORKS.iter().flat_map(|framework| &framework.modules).chain(models).collect()
 }
 

@@ -202,23 +202,6 @@ pub struct Client {
     pub loc: Loc,
 }
 
-/// A client or call that belongs behind a gateway.
-#[derive(Clone, Debug)]
-pub struct Bypass {
-    pub loc: Loc,
-    /// The service, or the call as it is written.
-    pub what: String,
-    pub gateway: Gateway,
-}
-
-#[derive(Clone, Debug)]
-pub enum Gateway {
-    /// One module builds the client, gives it a hook or a proxy's address, and others use that module.
-    Evident { builds: Loc, control: Loc, callers: usize },
-    /// The policy names it.
-    Declared { name: String, loc: Loc },
-}
-
 /// A function that offers tools to a model and runs them itself.
 #[derive(Clone, Debug)]
 pub struct ToolLoop {

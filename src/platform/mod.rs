@@ -1,15 +1,16 @@
 //! Platform source as plain facts: tools, their effects, launches and clients. It knows no verdicts.
 
 mod catalog;
-mod clients;
 mod command;
 mod entry_points;
 mod eval;
 mod facts;
+mod gateway;
 mod launch;
 mod link;
 mod loops;
 mod options;
+mod outline;
 mod resolve;
 mod scripts;
 mod sources;
@@ -22,6 +23,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use facts::*;
+pub use gateway::{Bypass, Evidence, Exemption, Gateway, Gateways, Subject, Unmatched, Way};
 use sources::{Family, Sources};
 use tools::Inventory;
 
@@ -40,21 +42,21 @@ pub struct Platform<'t> {
     launches: OnceLock<Vec<Launch>>,
     command_launches: OnceLock<Vec<Launch>>,
     tool_loops: OnceLock<Vec<ToolLoop>>,
+    gateways: OnceLock<Gateways>,
 }
 
 impl<'t> Platform<'t> {
     pub fn new(tree: &'t Tree) -> Self {
-        let (policy, inventories, servers, scripts, launches, command_launches, tool_loops) =
-            Default::default();
         Self {
             sources: Sources::new(tree),
-            policy,
-            inventories,
-            servers,
-            scripts,
-            launches,
-            command_launches,
-            tool_loops,
+            policy: policy::Code::default(),
+            inventories: Memo::default(),
+            servers: Memo::default(),
+            scripts: Memo::default(),
+            launches: OnceLock::new(),
+            command_launches: OnceLock::new(),
+            tool_loops: OnceLock::new(),
+            gateways: OnceLock::new(),
         }
     }
 
@@ -152,21 +154,14 @@ impl<'t> Platform<'t> {
         self.command_launches.get_or_init(|| scripts::find(self))
     }
 
-    /// Every place that builds a model, cloud, database or HTTP client, in order.
+    /// Every place that builds a cloud, database or HTTP client, by kind and service.
     pub fn clients(&self) -> Vec<Client> {
-        clients::all(self)
+        gateway::service_clients(self)
     }
 
-    /// Clients and calls that go round a gateway.
-    pub fn bypasses(&self) -> Vec<Bypass> {
-        let mut bypasses = clients::beside_declared_gateways(self);
-        let declared: BTreeSet<_> = bypasses.iter().map(|bypass| bypass.loc.clone()).collect();
-        bypasses.extend(
-            clients::beside_evident_gateways(self)
-                .into_iter()
-                .filter(|bypass| !declared.contains(&bypass.loc)),
-        );
-        bypasses
+    /// The gateways and executors, declared or evident, with what passes through each and round it.
+    pub fn gateways(&self) -> &Gateways {
+        self.gateways.get_or_init(|| gateway::find(self))
     }
 
     /// Functions that offer tools to a model through its own API.

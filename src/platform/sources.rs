@@ -6,8 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::catalog;
-use super::text;
+use super::{catalog, gateway, text};
 use crate::source::{self, File, Gap, Loc, Memo, Purpose, Span, Tree, parallel, paths};
 use crate::syntax::{Language, ir};
 
@@ -126,9 +125,12 @@ impl<'t> Sources<'t> {
         })
     }
 
-    /// The repository's own files that import a library of the catalog, or may start `claude` without hooks.
+    /// The repository's own files that import a library of the catalog, may start `claude` without hooks, or
+    /// may be part of a gateway.
     pub fn notable(&self, family: Family) -> Arc<[Source]> {
-        let is_notable = |text: &str| !libraries(text, family).is_empty() || text::may_skip_hooks(text);
+        let is_notable = |text: &str| {
+            !libraries(text, family).is_empty() || text::may_skip_hooks(text) || gateway::is_notable(text)
+        };
         let search = || {
             let paths = self.of_family(self.tree.root(), family);
             parallel::filter_map(&paths, |path| {

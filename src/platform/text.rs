@@ -59,6 +59,28 @@ pub fn mentions(text: &str, word: &str) -> bool {
     !word.is_empty() && words(text, word).next().is_some()
 }
 
+/// Where `name` is called, or defined as a function.
+pub fn call_places<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let found = memmem::find_iter(text.as_bytes(), name);
+    found.filter(|at| text[at + name.len()..].starts_with(['(', '<']) && !text[..*at].ends_with(is_word))
+}
+
+pub fn calls(text: &str, name: &str) -> bool {
+    call_places(text, name).next().is_some()
+}
+
+/// Whether the text seems to define a function, a method or a class of this name.
+pub fn defines(text: &str, name: &str) -> bool {
+    words(text, name).any(|span| {
+        let (before, after) = (line_before(text, span.range().start), &text[span.range().end..]);
+        ["def ", "class ", "function ", "func ", "fn ", "struct "]
+            .iter()
+            .any(|keyword| before.ends_with(keyword))
+            || after.starts_with('(')
+                && (before.ends_with("async ") || before.starts_with("func (") && before.ends_with(") "))
+    })
+}
+
 pub fn is_generated(text: &str) -> bool {
     let start = &text[..text.floor_char_boundary(2_000)];
     let minified =

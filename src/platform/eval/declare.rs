@@ -60,8 +60,8 @@ pub struct Seen {
     pub clients: Vec<Client>,
     /// Requests that offer tools to a model, each with the call that built its client.
     pub tool_loops: Vec<(Loc, Loc)>,
-    /// Calls that one of the policy's gateways, by index, reserves.
-    pub gated: Vec<(usize, Loc)>,
+    /// Calls that the policy reserves, each with the index of the gateway and of its entry.
+    pub reserved: Vec<(usize, usize, Loc)>,
     pub(super) classes: Vec<(Rc<Type>, Arc<Class>, Rc<Scope>)>,
 }
 

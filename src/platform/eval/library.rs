@@ -166,12 +166,10 @@ impl Machine<'_> {
 
     pub(super) fn by_policy(&mut self, path: &str, call: &Call) -> Option<Value> {
         let (policy, is) = (self.policy, |stated: &str| crate::platform::catalog::is_named(path, stated));
-        let gateways = policy
-            .gateways
-            .iter()
-            .enumerate()
-            .filter(|(_, gateway)| gateway.calls.iter().any(|stated| is(stated)));
-        self.seen.gated.extend(gateways.map(|(index, _)| (index, call.loc.clone())));
+        for (index, gateway) in policy.gateways.iter().enumerate() {
+            let stated = gateway.calls.iter().position(|stated| is(stated));
+            self.seen.reserved.extend(stated.map(|stated| (index, stated, call.loc.clone())));
+        }
         if policy.checks.iter().any(|check| is(&check.text)) {
             self.checked(&call.loc);
         }

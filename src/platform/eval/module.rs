@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::scope::{Deferred, Lazy, Scope};
 use super::value::Value;
 use super::{Call, Machine};
+use crate::platform::catalog::library_name;
 use crate::platform::sources::{Family, Unit};
 use crate::source::Loc;
 use crate::syntax::ir::{Import, Name, StmtKind, Target};
@@ -306,13 +307,4 @@ fn module(path: PathBuf, family: Family) -> Value {
 
 fn lazy(scope: &Rc<Scope>, source: Deferred) -> Value {
     Value::Lazy(Rc::new(Lazy { scope: scope.clone(), source, value: Default::default() }))
-}
-
-/// As the catalog spells it: with no `node:`, and no major version in a Go path.
-fn library_name(name: &str, family: Family) -> String {
-    let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
-    match family {
-        Family::Go => name.split('/').filter(|part| !is_version(part)).collect::<Vec<_>>().join("/"),
-        _ => name.strip_prefix("node:").unwrap_or(name).to_owned(),
-    }
 }

@@ -13,7 +13,7 @@ const EFFECTS: usize = 3;
 
 impl<'a> Part<'a> {
     pub(super) fn platform(&self) -> Vec<Block<'a>> {
-        [self.layers(), self.graphs(), self.inventory()].into_iter().flatten().collect()
+        [self.layers(), self.graphs(), self.gateways(), self.inventory()].into_iter().flatten().collect()
     }
 
     fn layers(&self) -> Vec<Block<'a>> {
@@ -103,6 +103,67 @@ impl<'a> Part<'a> {
             title: vec![Span::Strong(boundary.title())],
             body: std::iter::once(Block::Graph(boundary)).chain(items(conflicts.chain(flows))).collect(),
         })
+    }
+
+    fn gateways(&self) -> Vec<Block<'a>> {
+        let tools = &self.audited.tools;
+        if tools.gateways.is_empty() && tools.ungoverned.is_empty() {
+            return Vec::new();
+        }
+        let mut blocks = vec![self.subheading("Gateways and model calls")];
+        for gateway in &tools.gateways {
+            let kind = if gateway.guards == "tools" { "Executor " } else { "Gateway " };
+            let services = Some(&gateway.services).filter(|all| !all.is_empty());
+            let services = services.map_or(" ".to_owned(), |all| format!(" for {} ", all.join(", ")));
+            let said = |text: &str, at| vec![prose(format!("{text} ")), place(at)];
+            let controls = gateway.controls.iter().map(|control| said(&control.name, &control.place));
+            let claim = gateway.claim.iter().map(|claim| said("stated to be the only way", claim));
+            let round = gateway.round.iter().map(|bypass| {
+                let (tone, word) = if bypass.evidence == "weak" {
+                    (Tone::Doubt, "may go round")
+                } else {
+                    (Tone::Bad, "goes round")
+                };
+                let call = vec![Span::Code(bypass.call.clone()), prose(format!(" {}", bypass.service))];
+                vec![vec![Span::Badge(tone, word.into())], vec![place(&bypass.place)], call]
+            });
+            let through =
+                gateway.through.iter().map(|user| vec![line("goes through"), vec![place(user)], line("")]);
+            let exempt = gateway
+                .exempt
+                .iter()
+                .map(|one| vec![line("exempt"), vec![place(&one.place)], line(&one.reason)]);
+            let head = ["Standing", "Where", "What"];
+            blocks.push(Block::Card(Card {
+                anchor: String::new(),
+                tone: if gateway.round.iter().all(|bypass| bypass.evidence == "weak") {
+                    Tone::Neutral
+                } else {
+                    Tone::Bad
+                },
+                title: vec![
+                    prose(kind),
+                    Span::Code(gateway.name.clone()),
+                    prose(services),
+                    place(&gateway.place),
+                ],
+                body: vec![
+                    facts([("Controls", items(controls.chain(claim)))]),
+                    table(&head, round, "Nothing was found that goes round it."),
+                    long_table(&head, through.chain(exempt), "other call", "No other call was found."),
+                ],
+            }));
+        }
+        let ungoverned =
+            tools.ungoverned.iter().map(|call| vec![line(&call.service), vec![place(&call.place)]]);
+        let none = "A gateway answers for every model call that was found.";
+        blocks.push(long_table(
+            &["Model with no gateway", "Where"],
+            ungoverned,
+            "ungoverned model call",
+            none,
+        ));
+        blocks
     }
 
     fn inventory(&self) -> Vec<Block<'a>> {

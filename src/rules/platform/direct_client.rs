@@ -1,9 +1,9 @@
 //! Code builds its own client and skips the hooked gateway.
 
 use super::guarded::{first_guarded, has_guards};
-use crate::platform::{Bypass, Gateway, Tool, ToolLoop};
+use crate::platform::{Bypass, Evidence, Gateway, Tool, ToolLoop, Unmatched, Way};
 use crate::policy::Severity;
-use crate::rules::describe::{call, code};
+use crate::rules::describe::{call, code, list};
 use crate::rules::{Finding, Project, Rule};
 use crate::source::paths;
 
@@ -12,7 +12,11 @@ pub const RULE: Rule = rule!("direct-client", check);
 fn check(project: &Project) -> Vec<Finding> {
     let mut findings = Vec::new();
     if project.is_root {
-        findings.extend(project.platform.bypasses().iter().map(|bypass| beside_gateway(project, bypass)));
+        let gateways = project.platform.gateways();
+        for gateway in &gateways.all {
+            findings.extend(gateway.bypasses.iter().map(|bypass| beside_gateway(project, gateway, bypass)));
+        }
+        findings.extend(gateways.unmatched.iter().map(unmatched));
     }
     if (project.is_root || project.launch.is_some()) && has_guards(project) {
         findings.extend(project.platform.tool_loops().iter().filter_map(|tools| own_loop(project, tools)));
@@ -22,27 +26,88 @@ fn check(project: &Project) -> Vec<Finding> {
     findings
 }
 
-fn beside_gateway(project: &Project, bypass: &Bypass) -> Finding {
-    match &bypass.gateway {
-        Gateway::Evident { builds, control, callers } => {
-            let file = paths::relative(builds.path(), project.tree.root());
-            let message = format!(
-                "this builds its own {} client, so its requests skip the {} that `{file}` sets",
-                bypass.what,
-                code(control.text())
-            );
-            Finding::warning(&bypass.loc, message)
-                .help(format!("Get the client from `{file}`, as {callers} other files do."))
-                .related(builds, "the gateway builds its client here")
-                .related(control, "what this client lacks")
+/// Controls, and requests of one client, that a finding shows.
+const SHOWN: usize = 3;
+
+fn beside_gateway(project: &Project, gateway: &Gateway, bypass: &Bypass) -> Finding {
+    let (name, callee) = (code(&gateway.name), code(&bypass.callee));
+    let controls = || gateway.controls.iter().take(SHOWN);
+    let finding = match gateway.declaration.as_ref().filter(|_| bypass.evidence == Evidence::Declared) {
+        Some(declaration) => {
+            let deed = if bypass.way == Way::Address {
+                format!("posts to the {} API", bypass.service)
+            } else {
+                format!("calls {callee}")
+            };
+            Finding::error(&bypass.loc, format!("this {deed} directly, and so goes round the gateway {name}"))
+                .help("Call the gateway in its place.")
+                .related(declaration, "only the gateway's own paths may make this call")
         }
-        Gateway::Declared { name, loc } => Finding::error(
-            &bypass.loc,
-            format!("this calls {} directly, and so goes round the gateway `{name}`", code(&bypass.what)),
+        None => {
+            let deed = match bypass.way {
+                Way::Client => format!("builds its own {} client", bypass.service),
+                Way::Address => format!("posts straight to the {} API", bypass.service),
+                Way::Layer => format!("calls the provider layer directly with {callee}"),
+                Way::Request => format!("calls the model directly with {callee}"),
+                Way::Tool => format!("runs a tool with {callee}"),
+            };
+            let skipped = list(&controls().map(|control| control.name.to_owned()).collect::<Vec<_>>());
+            let skipped =
+                if skipped.is_empty() { "goes round".to_owned() } else { format!("skips the {skipped} of") };
+            let file = paths::relative(gateway.loc.path(), project.tree.root());
+            let whole = if file.ends_with(&gateway.name) {
+                format!("`{file}`")
+            } else {
+                format!("{name} in `{file}`")
+            };
+            let (severity, doubt) = match bypass.evidence {
+                Evidence::Weak => (Severity::Note, " If it is meant for this call too, use it."),
+                _ => (Severity::Warning, ""),
+            };
+            let help = match (bypass.way, gateway.users.len()) {
+                _ if !doubt.is_empty() => format!(
+                    "{name} looks like a gateway.{doubt} A `[[gateway]]` in hookproof.toml settles it."
+                ),
+                (Way::Tool, _) => format!("Run the tool through {name}, or apply the same checks first."),
+                (_, users) => format!("Go through `{file}`, as {users} other files do."),
+            };
+            Finding::new(severity, &bypass.loc, format!("this {deed}, so it {skipped} {whole}"))
+                .help(help)
+                .related(
+                    &gateway.loc,
+                    if bypass.way == Way::Tool { "the executor runs tools here" } else { "the gateway" },
+                )
+        }
+    };
+    let finding = controls().fold(finding, |finding, control| {
+        finding.related(&control.loc, format!("skipped: its {}", control.name))
+    });
+    let finding = gateway
+        .claim
+        .iter()
+        .fold(finding, |finding, claim| finding.related(claim, "stated to be the only way"));
+    bypass
+        .requests
+        .iter()
+        .take(SHOWN)
+        .fold(finding, |finding, request| finding.related(request, "the client is used here"))
+}
+
+fn unmatched(part: &Unmatched) -> Finding {
+    let (what, help) = if part.is_path {
+        ("no file", "Correct the path, which is relative to hookproof.toml.")
+    } else {
+        (
+            "no call",
+            "Name a call by its import path, as in `anthropic.Anthropic`, and a method under `methods`.",
         )
-        .help("Call the gateway in its place.")
-        .related(loc, "only the gateway's own paths may make this call"),
-    }
+    };
+    let message = format!(
+        "{} of the gateway {} matches {what} in this repository",
+        code(&part.text),
+        code(&part.gateway)
+    );
+    Finding::warning(&part.loc, message).help(help).key(format!("{} {}", part.gateway, part.text))
 }
 
 /// Hooks see the tools of Claude Code only. A loop on the model's own API runs its tools unseen.

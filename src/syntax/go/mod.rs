@@ -92,7 +92,7 @@ fn import(node: Syn) -> StmtKind {
 }
 
 /// The name that a package has by convention: `github.com/hashicorp/go-tfe/v2` is `tfe`.
-fn package_name(path: &str) -> &str {
+pub fn package_name(path: &str) -> &str {
     let is_version = |part: &str| {
         let number = part.strip_prefix("apiv").or(part.strip_prefix('v'));
         number.is_some_and(|number| number.starts_with(|digit: char| digit.is_ascii_digit()))

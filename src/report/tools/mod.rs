@@ -1,16 +1,18 @@
 //! Which tools exist, what each can do, and which hooks see it.
 
+mod gateways;
+
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::json::SCHEMA;
-use super::terminal::{Ink, Terminal, count, plain};
 use crate::decide::clip;
 use crate::host::{self, Offered};
-use crate::platform::{Effect, Platform, Reach};
+use crate::platform::{Effect, Gateways, Platform, Reach};
+use crate::report::json::SCHEMA;
+use crate::report::terminal::{Ink, Terminal, count, plain};
 use crate::rules::Project;
 use crate::settings::Hook;
 use crate::source::{Gap, Loc, paths};
@@ -33,6 +35,7 @@ pub struct Inventory {
     rows: Vec<Row>,
     /// Declared servers that may have tools that are not listed.
     open: Vec<(String, Loc)>,
+    gateways: Gateways,
     gaps: Vec<Gap>,
 }
 
@@ -90,13 +93,14 @@ impl Inventory {
             let (name, hooks) = (tool.name.clone(), hooks_on(projects, &tool.name));
             Row { host_name: Some(name.clone()), name, loc: None, framework: None, reach: None, hooks }
         }));
+        let gateways = platform.gateways().clone();
         open.sort();
         open.dedup();
         let mut gaps: Vec<_> =
             projects.iter().flat_map(|project| project.registry.gaps()).chain(platform.gaps()).collect();
         gaps.sort();
         gaps.dedup();
-        Self { rows, open, gaps }
+        Self { rows, open, gateways, gaps }
     }
 
     pub fn json(&self, root: &Path) -> Value {
@@ -135,16 +139,18 @@ impl Inventory {
             tool["hooks"] = row.hooks.iter().map(hook).collect();
             tool
         };
-        json!({
+        let mut report = json!({
             "schema": SCHEMA,
             "tools": self.rows.iter().map(tool).collect::<Value>(),
             "open_servers": self.open.iter().map(|(name, loc)| placed(Some(loc), json!({"name": name}))).collect::<Value>(),
             "not_analysed": self.gaps.iter().map(|gap| placed(Some(&gap.loc), json!({"reason": gap.reason}))).collect::<Value>(),
-        })
+        });
+        gateways::add_json(&mut report, &self.gateways, root);
+        report
     }
 
     pub fn text(&self, terminal: &Terminal) -> String {
-        let mut out = String::new();
+        let mut out = gateways::text(&self.gateways, terminal);
         let (own, built_in): (Vec<_>, Vec<_>) = self.rows.iter().partition(|row| row.loc.is_some());
         own.iter().for_each(|row| write_tool(&mut out, row, terminal));
         let is_usual = |row: &&&Row| {
