@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod explain;
 mod graph;
+mod guards;
 mod init;
 mod options;
 mod output;
@@ -43,6 +44,7 @@ const EXAMPLES: &str = "\
 Examples:
   hookproof                                       Check this folder
   hookproof explain --call 'Bash(git push)'       See what happens to one call
+  hookproof guards                                See what each guard refuses
   hookproof audit . --output report.html          Write a report for a reviewer
   hookproof rule uncovered-wrapper                Read about one rule
 
@@ -70,6 +72,8 @@ enum Command {
     Explain(explain::Args),
     /// Run the scenarios of hookproof.toml
     Test(test::Args),
+    /// List what each guard refuses, rule by rule, and whether that list is complete
+    Guards(options::Listing),
     /// Show what runs at each boundary, in which order, with which conflicts
     Graph(graph::Args),
     /// Write a report of what a platform, or a fleet of repositories, really enforces
@@ -91,6 +95,7 @@ fn dispatch(command: Command) -> Result<Status, Error> {
         Command::Tools(args) => tools::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Test(args) => test::run(&args),
+        Command::Guards(args) => guards::run(&args),
         Command::Graph(args) => graph::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Replay(args) => replay::run(&args),

@@ -1,8 +1,9 @@
 //! All of a hook's paths on one call, and the verdict that they add up to.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::Outcome;
+use super::{Declared, Outcome};
 use crate::host::Verdict;
 use crate::interpreter::{Choice, Completeness};
 use crate::source::Gap;
@@ -17,6 +18,7 @@ pub struct HookResult {
     /// Why some path was not followed.
     pub gap: Option<Gap>,
     pub rest: Completeness,
+    pub declared: Option<Declared>,
 }
 
 impl HookResult {
@@ -24,7 +26,20 @@ impl HookResult {
         let mut gap = outcomes.iter().find_map(Outcome::gap).cloned();
         let all: Vec<&Outcome> = outcomes.iter().collect();
         let possible: Vec<Verdict> = verdicts_from(&all, 0, &mut gap).into_iter().collect();
-        Self { outcomes, verdict: Self::verdict_of(&possible), possible, gap, rest: Completeness::Complete }
+        Self {
+            outcomes,
+            verdict: Self::verdict_of(&possible),
+            possible,
+            gap,
+            rest: Completeness::Complete,
+            declared: None,
+        }
+    }
+
+    /// The answer as a central policy takes it: a repository's own declaration does not count.
+    pub fn for_central_policy(self: &Arc<Self>) -> Arc<Self> {
+        let own = self.declared.as_ref().filter(|declared| !declared.is_central);
+        own.map_or(self, |declared| &declared.otherwise).clone()
     }
 
     /// With paths that were left out on purpose.
@@ -55,7 +70,7 @@ impl HookResult {
                 reading.verdict = Verdict::Pass;
             }
         }
-        Self::new(outcomes)
+        Self { declared: self.declared.clone(), ..Self::new(outcomes) }
     }
 
     /// The input that every path puts in place of the tool's.
@@ -81,15 +96,6 @@ impl HookResult {
         self.possible.iter().all(|verdict| verdict.lets_through())
     }
 
-    /// The budget ended before every path was run.
-    pub fn is_cut(&self) -> bool {
-        self.outcomes.len() > 1
-            && self
-                .outcomes
-                .last()
-                .is_some_and(|outcome| outcome.trace.turn.is_none() && outcome.gap().is_some())
-    }
-
     /// The interpreter steps that it took.
     pub fn work(&self) -> usize {
         self.outcomes.iter().map(|outcome| outcome.trace.work as usize).sum()
@@ -106,11 +112,20 @@ impl HookResult {
             .filter(|outcome| outcome.refuses() && (outcome.is_real() || self.always_refuses()))
     }
 
-    /// The choices of `way` on which its verdict turns: their other side can end otherwise.
+    /// The choices of `outcome` on which its verdict turns: their other side can end otherwise.
     pub fn conditions<'a>(&self, outcome: &'a Outcome) -> Vec<&'a Choice> {
+        self.conditions_for(outcome, |other| other.verdict() == outcome.verdict())
+    }
+
+    /// The same, for another idea of which paths end `alike`.
+    pub fn conditions_for<'a>(
+        &self,
+        outcome: &'a Outcome,
+        alike: impl Fn(&Outcome) -> bool,
+    ) -> Vec<&'a Choice> {
         let choices = &outcome.trace.choices;
         let turns = |at: &usize| {
-            self.outcomes.iter().filter(|other| other.verdict() != outcome.verdict()).any(|other| {
+            self.outcomes.iter().filter(|other| !alike(other)).any(|other| {
                 let theirs = &other.trace.choices;
                 let same = |index: usize| {
                     theirs.get(index).is_some_and(|choice| choice.answer == choices[index].answer)

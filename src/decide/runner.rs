@@ -4,11 +4,13 @@ use std::panic::AssertUnwindSafe;
 use std::sync::OnceLock;
 
 use super::secrets::Secrets;
-use super::{HookResult, Outcome};
+use super::{HookResult, Outcome, declared};
 use crate::host::{self, Basis, Block, Ending, Exit, Payload, Reach, Reading, Verdict};
 use crate::interpreter::{
-    self, Act, Choice, Claim, End, Entry, Env, Job, Lore, Mode, Phrase, Scripts, Source, Step, Trace, World,
+    self, Act, Choice, Claim, Completeness, End, Entry, Env, Job, Mode, Phrase, Scripts, Sides, Source, Step,
+    Trace, World,
 };
+use crate::policy::Policy;
 use crate::settings::{Handler, Hook, Settings};
 use crate::source::{Gap, limits};
 
@@ -17,18 +19,21 @@ pub const HTTP: &str = "http";
 /// What it calls the model behind a prompt or agent handler.
 pub const MODEL: &str = "model";
 
+type Explore<'e> = &'e dyn Fn(&Job) -> (Vec<Trace>, Completeness);
+
 /// It remembers no answers.
 pub struct Runner<'a> {
     scripts: &'a Scripts,
     settings: &'a Settings,
+    policy: &'a Policy,
     envs: Vec<OnceLock<Env>>,
     secrets: Secrets,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(scripts: &'a Scripts, settings: &'a Settings) -> Self {
+    pub fn new(scripts: &'a Scripts, settings: &'a Settings, policy: &'a Policy) -> Self {
         let envs = settings.hooks.iter().map(|_| OnceLock::new()).collect();
-        Self { scripts, settings, envs, secrets: Secrets::of(settings) }
+        Self { scripts, settings, policy, envs, secrets: Secrets::of(settings) }
     }
 
     pub fn env(&self, hook: &Hook) -> &Env {
@@ -36,19 +41,20 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> HookResult {
-        self.run_knowing(hook, payload, world, mode, None)
+        let found = self.answer(hook, payload, world, &|job| interpreter::explore(self.scripts, job, mode));
+        declared::apply(self.policy, hook, payload, found)
     }
 
-    pub fn run_knowing(
-        &self,
-        hook: &Hook,
-        payload: &Payload,
-        world: &World,
-        mode: Mode,
-        lore: Option<&Lore>,
-    ) -> HookResult {
+    /// Its paths with each side of a branch forced that is not yet `taken`. They may be impossible.
+    pub fn survey(&self, hook: &Hook, payload: &Payload, world: &World, taken: &Sides) -> HookResult {
+        self.answer(hook, payload, world, &|job| {
+            (interpreter::survey(self.scripts, job, taken), Completeness::Complete)
+        })
+    }
+
+    fn answer(&self, hook: &Hook, payload: &Payload, world: &World, explore: Explore) -> HookResult {
         let unknown = |reason: &str| unknown(hook, reason);
-        let script = |entry| self.interpret(hook, &entry, payload, world, (mode, lore));
+        let script = |entry| self.interpret(hook, &entry, payload, world, explore);
         match &hook.handler {
             _ if self.settings.refusal_to_start(hook).is_some() => {
                 HookResult::new(vec![failed(hook, Exit::NotStarted, Vec::new())])
@@ -71,7 +77,7 @@ impl<'a> Runner<'a> {
         entry: &Entry,
         payload: &Payload,
         world: &World,
-        (mode, lore): (Mode, Option<&Lore>),
+        explore: Explore,
     ) -> HookResult {
         let whole = format!("{payload}\n");
         // A probe may give a script another event than it is registered for.
@@ -91,11 +97,10 @@ impl<'a> Runner<'a> {
             world,
             timeout: hook.timeout,
             budget: budget(hook, world),
-            lore,
+            lore: None,
         };
         // A fault of ours in one script must not cost the findings in all the others.
-        let explored =
-            std::panic::catch_unwind(AssertUnwindSafe(|| interpreter::explore(self.scripts, &job, mode)));
+        let explored = std::panic::catch_unwind(AssertUnwindSafe(|| explore(&job)));
         let Ok((traces, rest)) = explored else { return unknown(hook, "an internal error of hookproof") };
         HookResult::new(
             traces.into_iter().map(|trace| self.secrets.mask(read(hook, trace), &whole)).collect(),
@@ -109,7 +114,7 @@ fn budget(hook: &Hook, world: &World) -> u32 {
         // No path of such a hook decides anything.
         block if hook.background || block == Block::Nothing => limits::PROBE_STEPS / 4,
         _ if !world.brief => limits::RUN_STEPS,
-        Block::Prevents | Block::Continues => limits::PROBE_STEPS,
+        Block::Prevents | Block::Continues => limits::PATH_STEPS / 4,
         _ => limits::PROBE_STEPS / 4,
     }
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::candidates::{Role, fields};
+use super::candidates::{Role, fields, origin, role};
 use crate::host::{self, Event, Payload, Rule, Tool};
+use crate::interpreter::{Act, Step};
 use crate::routes::catalog;
 use crate::settings::Hook;
 use crate::source::paths;
@@ -16,6 +17,8 @@ pub const COMMAND: &str = "some-tool some-action some-Target";
 /// A shell reads this; a tokeniser that knows only quotes does not.
 pub const AWKWARD: &str = "cat > some-notes <<EOF\nit's some-Text\nEOF";
 const FILE: &str = "some-folder/some-File.txt";
+/// Follows a word that wants another.
+pub const OPERAND: &str = "some-Target";
 pub const TEXT: &str = "some-Text";
 
 /// They stand for every tool that a broad matcher takes. A script that names another gets that one too.
@@ -37,6 +40,108 @@ pub fn baselines(hook: &Hook, dir: &Path) -> Vec<Payload> {
             .zip(value)
             .map_or(sample.clone(), |(field, value)| sample.with(field, value)),
     ]
+}
+
+/// Baseline calls of the tools that a test of the tool's name looks for, as far as the hook gets them.
+pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Payload> {
+    let builtin = host::tools().iter().map(|tool| tool.name.clone()).filter(|name| {
+        pattern.source.to_lowercase().contains(&name.to_lowercase())
+            && [name, &name.to_lowercase()].iter().any(|name| pattern.is_match(name) == Ok(true))
+    });
+    let served = |sample: String| match host::mcp_parts(&sample) {
+        Some((_, Some(tool))) if !tool.is_empty() => Some(sample),
+        Some(("", _)) => Some("mcp__some-server__some-tool".into()),
+        Some(_) => Some(format!("{}__some-tool", sample.trim_end_matches('_'))),
+        None => Some(format!("{}{sample}", own.trim().strip_suffix("some-tool")?)),
+    };
+    let samples = pattern.samples(pattern.alternatives().len().max(1)).into_iter();
+    let names = builtin.chain(samples.filter_map(served)).filter(|name| hook.matcher.matches(name));
+    names.map(|name| call(hook.event, &name, dir)).collect()
+}
+
+/// This call of a shell with [`AWKWARD`] for its command, if a hook can stop it.
+pub fn awkward(call: &Payload) -> Option<Payload> {
+    let command = fields(call.value()).into_iter().next().filter(|_| call.event.gates_tool())?;
+    Some(call.with(&command.path, AWKWARD))
+}
+
+/// Fields that every payload has, if its event has them at all.
+pub const ALWAYS_SENT: [&str; 5] = ["tool_input", "tool_name", "session_id", "transcript_path", "cwd"];
+
+/// Whether the agent does not choose this field, and yet it differs from call to call.
+pub fn is_setting(payload: &Payload, path: &str) -> bool {
+    let is_matched = !payload.event.is_tool() && payload.event.matcher.as_deref() == Some(path);
+    is_matched || matches!(path, "permission_mode" | "agent_type")
+}
+
+/// Whether the host may send this field with such a call.
+pub fn can_have(payload: &Payload, path: &str) -> bool {
+    let mut names = path.split('.');
+    match (names.next(), names.next()) {
+        (Some("tool_input"), Some(name)) => payload.builtin().is_none_or(|tool| tool.has_field(name)),
+        (top, _) => top.is_some_and(|top| payload.event.has_field(top)),
+    }
+}
+
+/// The call with an optional field that it lacks, or with a switch turned on.
+pub fn with_optional(payload: &Payload, path: &str, dir: &Path) -> Option<Payload> {
+    const SWITCHES: [&str; 3] = ["run_in_background", "dangerouslyDisableSandbox", "replace_all"];
+    const TEXTS: [&str; 6] = ["path", "glob", "subagent_type", "model", "args", "description"];
+    match payload.get(path) {
+        Some(Value::Bool(false)) => return Some(payload.with(path, true)),
+        Some(_) => return None,
+        None if matches!(path, "agent_id" | "agent_type") && payload.event.is_tool() => {
+            return Some(payload.with("agent_id", "a1").with("agent_type", "general-purpose"));
+        }
+        None => {}
+    }
+    let name =
+        path.strip_prefix("tool_input.").filter(|name| !name.contains('.') && payload.event.is_tool())?;
+    match payload.builtin() {
+        Some(tool) if !tool.has_field(name) => None,
+        Some(_) if SWITCHES.contains(&name) => Some(payload.with(path, true)),
+        Some(_) if !TEXTS.contains(&name) => None,
+        _ => Some(payload.with(path, marker(path, role(name), dir))),
+    }
+}
+
+/// Calls like this one that may turn a condition which is no test of a pattern: shorter, longer, or with less text.
+pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
+    let fields = fields(payload.value());
+    let Some(main) = fields.first() else { return Vec::new() };
+    let mut calls = Vec::new();
+    for step in condition {
+        if let Act::Test { pattern, subject, result: false } = &step.act
+            && let Some(field) = origin(&fields, subject).filter(|_| pattern.source.is_empty())
+        {
+            let rest = field.value.replacen(subject.trim(), "", 1).trim().to_owned();
+            calls.extend(
+                (!rest.is_empty() || field.role == Role::Text).then(|| payload.with(&field.path, rest)),
+            );
+        }
+    }
+    if main.role == Role::Command {
+        let value = main.value;
+        let fewer = value.rmatch_indices(' ').map(|(at, _)| value[..at].to_owned()).take(2);
+        let more =
+            [format!("{value} {OPERAND}"), format!("{value} && {COMMAND}"), format!("{COMMAND} | {value}")];
+        calls.extend(fewer.chain(more).map(|value| payload.with(&main.path, value)));
+    }
+    calls
+}
+
+/// Whether a name that starts with a dot is a file's whole name, and not its ending.
+pub fn is_dotfile(name: &str) -> bool {
+    name.ends_with("rc")
+        || [".env", ".git", ".ssh", ".aws", ".docker", ".kube", ".pgpass", ".ht"]
+            .iter()
+            .any(|known| name.starts_with(known))
+}
+
+pub fn is_system_path(path: &str) -> bool {
+    ["/etc/", "/usr/", "/var/", "/dev/", "/tmp/", "/home/", "/root/", "/sys/", "/proc/"]
+        .iter()
+        .any(|top| path.starts_with(top))
 }
 
 pub fn call(event: &'static Event, tool: &str, dir: &Path) -> Payload {
@@ -101,7 +206,9 @@ fn tools(hook: &Hook) -> Vec<String> {
     let has_bash = found.iter().any(|tool| tool == "Bash");
     found.retain(|tool| !has_bash || !matches!(tool.as_str(), "PowerShell" | "Monitor"));
     found.dedup();
-    found.truncate(MOST_TOOLS);
+    if hook.matcher.names().next().is_none() {
+        found.truncate(MOST_TOOLS);
+    }
     found
 }
 

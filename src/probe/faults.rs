@@ -216,6 +216,12 @@ impl<'a> Prober<'a> {
     }
 
     fn run_with(&self, hook: &Hook, payload: &Payload, fault: &Fault) -> Arc<HookResult> {
+        let (world, payload) = self.under(fault, payload);
+        self.run_in(hook, &payload, &world, Mode::All)
+    }
+
+    /// The world with this fault in it, and the call as it then arrives.
+    pub fn under(&self, fault: &Fault, payload: &Payload) -> (World, Payload) {
         let (mut world, mut payload) = (World::past_launch_faults(), payload.clone());
         match fault.clone() {
             Fault::Absent(name) => world.without.push(name),
@@ -226,7 +232,7 @@ impl<'a> Prober<'a> {
             Fault::Exception => world.torn_input = true,
             Fault::Directory => (world, payload) = (World::brief(), self.elsewhere(&payload)),
         }
-        self.run_in(hook, &payload, &world, Mode::All)
+        (world, payload)
     }
 
     /// The same call after a `cd`.

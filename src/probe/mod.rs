@@ -6,6 +6,7 @@ pub mod cover;
 mod faults;
 pub mod graph;
 mod intent;
+pub mod ledger;
 mod profile;
 mod runs;
 mod search;
@@ -19,9 +20,11 @@ pub use faults::{Direction, Failure, Fault, program_of};
 pub use intent::{Intent, Loss, intent};
 pub use profile::{Probe, Profile, Witness, refusal_site, trigger};
 
+use self::ledger::{Ledger, Reason, Status};
+use self::search::{Aim, Search};
 use crate::decide::{self, Decision, HookResult, Runner};
 use crate::host::{Block, Payload};
-use crate::interpreter::{Completeness, Lore, Mode, Scripts, World};
+use crate::interpreter::{Mode, Scripts, World};
 use crate::platform::Platform;
 use crate::policy::Policy;
 use crate::settings::{Hook, Settings};
@@ -42,9 +45,13 @@ pub struct Prober<'a> {
 
 /// What has been asked of one set of hooks, by their ids.
 #[derive(Default)]
-pub struct Memory {
-    runs: Memo<(usize, Payload, World), Arc<runs::Runs>>,
-    profiles: Memo<usize, Arc<Profile>>,
+pub struct Memory(Memo<usize, Arc<HookMemory>>);
+
+#[derive(Default)]
+struct HookMemory {
+    runs: Memo<(Payload, World), Arc<runs::Runs>>,
+    profile: Memo<(), Arc<Profile>>,
+    ledger: Memo<(), Arc<Ledger>>,
 }
 
 impl<'a> Prober<'a> {
@@ -55,7 +62,7 @@ impl<'a> Prober<'a> {
         platform: &'a Platform<'a>,
     ) -> Self {
         let (cover_gaps, memory) = Default::default();
-        let runner = Runner::new(scripts, settings);
+        let runner = Runner::new(scripts, settings, policy);
         Self {
             tree: scripts.tree(),
             dir: &settings.dir,
@@ -74,31 +81,18 @@ impl<'a> Prober<'a> {
     }
 
     pub fn run_in(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
-        if !world.brief && mode != Mode::Lean {
-            return self.run_knowing(hook, payload, world, mode, None);
-        }
-        let profile = self.profile(hook);
-        let run = |mode| self.run_knowing(hook, payload, world, mode, Some(&profile.lore));
-        // Where the budget did not let each choice go both ways, it will not allow every combination.
-        if profile.is_vast && matches!(mode, Mode::All | Mode::Refusal) {
-            let lean = run(Mode::Lean);
-            if lean.rest != Completeness::Complete || lean.is_cut() {
-                return Arc::new(HookResult::clone(&lean).leaving(Completeness::Open));
-            }
-        }
-        run(mode)
+        let mode = if mode == Mode::Lean { Mode::Cover } else { mode };
+        let runs = self.memory_of(hook).runs.get((payload.clone(), world.clone()), Arc::default);
+        runs.get(mode, || self.runner.run(hook, payload, world, mode))
     }
 
-    fn run_knowing(
-        &self,
-        hook: &Hook,
-        payload: &Payload,
-        world: &World,
-        mode: Mode,
-        lore: Option<&Lore>,
-    ) -> Arc<HookResult> {
-        let runs = self.memory.runs.get((hook.id, payload.clone(), world.clone()), Arc::default);
-        runs.get(mode, || self.runner.run_knowing(hook, payload, world, mode, lore))
+    fn memory_of(&self, hook: &Hook) -> Arc<HookMemory> {
+        self.memory.0.get(hook.id, Arc::default)
+    }
+
+    /// Takes for `hook` all that `other` knows of `its`, which runs the same files. Call it before any question.
+    pub fn adopt(&self, hook: &Hook, other: &Prober, its: &Hook) {
+        self.memory.0.get(hook.id, || other.memory_of(its));
     }
 
     /// Every path, unless those up to the first refusal are `enough`.
@@ -125,48 +119,42 @@ impl<'a> Prober<'a> {
         })
     }
 
+    /// The same as a central policy takes it: a repository's own `[[declared-hook]]` does not count.
+    pub fn decide_for_central_policy(&self, payload: &Payload, world: &World) -> Decision<'a> {
+        decide::decide(self.tree, self.settings, payload, |hook, payload| {
+            self.run_in(hook, payload, world, Mode::All).for_central_policy()
+        })
+    }
+
     /// Whether the hook's matcher and `if` take this call.
     pub fn delivers(&self, hook: &Hook, payload: &Payload) -> bool {
         self.settings.reach(self.tree, hook, payload).is_some()
     }
 
     pub fn profile(&self, hook: &Hook) -> Arc<Profile> {
-        self.memory.profiles.get(hook.id, || Arc::new(Profile::new(self, hook)))
+        self.memory_of(hook).profile.get((), || Arc::new(Profile::new(self, hook)))
     }
 
     /// A call like `seed` that the hook would refuse, though it may not be registered for such calls.
     pub fn refused_from(&self, hook: &Hook, seed: &Payload) -> Option<Payload> {
-        search::first_refused(self, hook, seed)
+        Search::run(self, hook, vec![seed.clone()], Aim::Refusal).refused().cloned()
     }
 
-    /// Paths with each branch forced both ways. They show what a script holds, never what a call can reach.
-    pub fn survey(&self, hook: &Hook) -> Option<Arc<HookResult>> {
+    /// Whether no launch fault, which probing looks past, changes what it does with an ordinary call.
+    pub fn starts_as_committed(&self, hook: &Hook) -> bool {
         let profile = self.profile(hook);
-        Some(self.run_in(
-            hook,
-            &profile.baselines().first()?.payload,
-            &World::past_launch_faults(),
-            Mode::Survey,
-        ))
+        profile.witnesses.first().is_none_or(|witness| {
+            !self.run_until(hook, &witness.payload, &World::brief(), HookResult::can_refuse).never_refuses()
+        })
     }
 
     /// It has a place where it means to refuse, even if no call can reach it. The rest are advisory.
     pub fn is_guard(&self, hook: &Hook) -> bool {
         let profile = self.profile(hook);
-        if !profile.lost.is_empty() {
-            return true;
-        }
-        if !matches!(hook.event.block, Block::Prevents | Block::Continues) {
-            return false;
-        }
-        if !profile.witnesses.is_empty() || !profile.undelivered.is_empty() {
-            return true;
-        }
-        // A survey is many runs, so ask first whether any of its files could spell a refusal.
-        profile.spells_refusal()
-            && self
-                .survey(hook)
-                .is_some_and(|survey| survey.outcomes.iter().any(|outcome| refusal_site(outcome).is_some()))
+        let is_site = |entry: &ledger::Entry| {
+            !matches!(entry.status, Status::Open(Reason::NotFollowed(_) | Reason::Budget))
+        };
+        !profile.lost.is_empty() || profile.ledger.entries.iter().any(is_site)
     }
 
     /// The hooks in force that can refuse an action, each with its profile.

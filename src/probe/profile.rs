@@ -3,20 +3,25 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{fields, origin};
 use super::intent::{Intent, intent};
-use super::{Prober, baseline, search};
-use crate::decide::{HookResult, Outcome};
-use crate::host::{Basis, Payload};
-use crate::interpreter::{Act, Lore, Mode, Step, World};
+use super::ledger::{self, Ledger};
+use super::search::{Aim, Search};
+use super::{Prober, baseline};
+use crate::decide::{HookResult, Outcome, declaration, parse_call};
+use crate::host::{Basis, Block, Payload};
+use crate::interpreter::{Act, Choice, Step};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::Pattern;
 
-/// Calls kept for one test, which may have many alternatives.
+/// Calls kept for one test, unless it has more alternatives.
 const WITNESSES_A_TEST: usize = 4;
+
+/// The site, trigger and tool of a witness, and whether the host delivers it.
+type Kind = (Loc, Option<(Loc, Pattern)>, Option<String>, bool);
 
 /// A call, and enough of the hook's paths on it to take each choice both ways.
 #[derive(Clone)]
@@ -51,6 +56,14 @@ impl Witness {
     pub fn outcome(&self) -> &Outcome {
         &self.answer.outcomes[self.outcome]
     }
+
+    /// The outside state that the refusal needs. Empty when it is certain.
+    pub fn conditions(&self) -> Vec<&Choice> {
+        let is_own = |other: &Outcome| other.said() == self.outcome().said();
+        self.answer.conditions_for(self.outcome(), |other| {
+            other.refuses() && (self.answer.always_refuses() || is_own(other))
+        })
+    }
 }
 
 pub struct Profile {
@@ -65,44 +78,40 @@ pub struct Profile {
     pub lost: Vec<(Payload, Intent)>,
     /// The script files that it starts or loads on some path.
     pub scripts: Vec<PathBuf>,
-    pub(super) lore: Lore,
-    /// Some call has more paths than the budget allows.
-    pub(super) is_vast: bool,
+    /// Empty for a hook that can refuse nothing. [`Prober::ledger`] has witnesses that read better.
+    pub ledger: Ledger,
+    gap: Option<Gap>,
 }
 
 impl Profile {
     pub(super) fn new<'a>(prober: &'a Prober<'a>, hook: &'a Hook) -> Self {
-        let mut seeds = baseline::baselines(hook, prober.dir);
-        let baselines = seeds.clone();
+        let baselines = baseline::baselines(hook, prober.dir);
+        let declared = declaration(prober.policy, hook).into_iter().flat_map(|declared| &declared.refuses);
+        let mut seeds = baselines.clone();
         seeds.extend(baseline::conditioned(hook, prober.dir));
-        let (mut probes, lore) = search::search(prober, hook, seeds);
-        if let Some(shell) =
-            baselines.iter().find(|payload| payload.command().is_some() && payload.event.gates_tool())
-        {
-            let payload = shell.with("tool_input.command", baseline::AWKWARD);
-            probes.push(Probe {
-                answer: prober.run_knowing(
-                    hook,
-                    &payload,
-                    &World::past_launch_faults(),
-                    Mode::Lean,
-                    Some(&lore),
-                ),
-                payload,
-            });
-        }
-        probes.sort_by_key(|probe| !baselines.contains(&probe.payload));
-        let baselines = probes.iter().take_while(|probe| baselines.contains(&probe.payload)).count();
-        let (witnesses, undelivered, lost, scripts) = Default::default();
-        let is_vast = probes.iter().any(|probe| probe.answer.is_cut());
-        let mut profile = Self { probes, baselines, witnesses, undelivered, lost, scripts, lore, is_vast };
+        seeds.extend(declared.filter_map(|call| parse_call(&call.text, hook.event, prober.dir).ok()));
+        let can_stop = matches!(hook.event.block, Block::Prevents | Block::Continues);
+        let search = Search::run(prober, hook, seeds, if can_stop { Aim::Account } else { Aim::Glance });
+        let ledger = if can_stop { ledger::account(&search) } else { Ledger::default() };
+        let probes: Vec<Probe> = search.tried.into_iter().map(|tried| tried.probe).collect();
+        let mut profile = Self {
+            baselines: probes.iter().take_while(|probe| baselines.contains(&probe.payload)).count(),
+            gap: ledger.gap().or_else(|| probes.iter().find_map(|probe| probe.answer.gap.clone())),
+            probes,
+            witnesses: Vec::new(),
+            undelivered: Vec::new(),
+            lost: Vec::new(),
+            scripts: Vec::new(),
+            ledger,
+        };
+        let mut kept = FxHashMap::default();
         for probe in profile.probes.clone() {
-            profile.take_in(&probe, || prober.delivers(hook, &probe.payload));
+            profile.take_in(&probe, &mut kept, || prober.delivers(hook, &probe.payload));
         }
         profile
     }
 
-    fn take_in(&mut self, probe: &Probe, delivers: impl Fn() -> bool) {
+    fn take_in(&mut self, probe: &Probe, kept: &mut FxHashMap<Kind, usize>, delivers: impl Fn() -> bool) {
         let Probe { payload, answer } = probe;
         let mut sites = FxHashSet::default();
         for (index, outcome) in answer.outcomes.iter().enumerate() {
@@ -122,16 +131,32 @@ impl Profile {
                 self.lost.push((payload.clone(), intent));
             }
             let Some(witness) = Witness::new(payload, answer, index) else { continue };
-            let list = if delivers() { &mut self.witnesses } else { &mut self.undelivered };
-            let alike = |known: &&Witness| {
-                (&known.site, &known.trigger, known.payload.tool())
-                    == (&witness.site, &witness.trigger, payload.tool())
-            };
-            let most = if witness.trigger.is_some() { WITNESSES_A_TEST } else { 1 };
-            if sites.insert(witness.site.clone()) && list.iter().filter(alike).count() < most {
-                list.push(witness);
+            // Rules are not to find fault with what a declaration leaves out.
+            if (answer.declared.is_some() && index == 0) || !sites.insert(witness.site.clone()) {
+                continue;
+            }
+            let is_delivered = delivers();
+            let kind = (
+                witness.site.clone(),
+                witness.trigger.clone(),
+                payload.tool().map(str::to_owned),
+                is_delivered,
+            );
+            let most = witness
+                .trigger
+                .as_ref()
+                .map_or(1, |(_, pattern)| WITNESSES_A_TEST.max(pattern.alternatives().len()));
+            let count = kept.entry(kind).or_default();
+            *count += 1;
+            if *count <= most {
+                if is_delivered { &mut self.witnesses } else { &mut self.undelivered }.push(witness);
             }
         }
+    }
+
+    /// Where a team says what the hook does, if its answers rest on that.
+    pub fn declared(&self) -> Option<&Loc> {
+        self.probes.iter().find_map(|probe| Some(&probe.answer.declared.as_ref()?.loc))
     }
 
     /// An ordinary call of each tool that the hook is registered for.
@@ -141,7 +166,7 @@ impl Profile {
 
     /// The run on [`baseline::AWKWARD`], if the hook gets commands.
     pub fn awkward(&self) -> Option<&Probe> {
-        self.probes.last().filter(|probe| probe.payload.command() == Some(baseline::AWKWARD))
+        self.probes.iter().find(|probe| probe.payload.command() == Some(baseline::AWKWARD))
     }
 
     /// Whether some refusal comes after such an act.
@@ -179,36 +204,14 @@ impl Profile {
         found
     }
 
-    /// Whether the text of any file that it runs could be a refusal.
-    pub(super) fn spells_refusal(&self) -> bool {
-        const WORDS: [&str; 11] = [
-            "exit 2",
-            "exit(2",
-            "Exit(2",
-            "return 2",
-            "= 2",
-            "deny",
-            "Deny",
-            "block\"",
-            "block'",
-            "block\\\"",
-            "permissionDecision",
-        ];
-        let mut files: Vec<_> = self.steps().map(|step| &step.loc.file).collect();
-        files.dedup_by_key(|file| Arc::as_ptr(file));
-        files.sort_by_key(|file| Arc::as_ptr(file));
-        files.dedup_by_key(|file| Arc::as_ptr(file));
-        files.iter().any(|file| WORDS.iter().any(|word| file.text.contains(word)))
-    }
-
     /// Some call makes it refuse, whether or not the host takes that as a refusal.
     pub fn tries_to_refuse(&self) -> bool {
         !self.witnesses.is_empty() || !self.lost.is_empty()
     }
 
-    /// Why some call could not be judged.
+    /// Why some call could not be judged, or some entry of its ledger is open.
     pub fn gap(&self) -> Option<&Gap> {
-        self.probes.iter().find_map(|probe| probe.answer.gap.as_ref())
+        self.gap.as_ref()
     }
 }
 

@@ -6,7 +6,7 @@ use crate::decide::HookResult;
 use crate::interpreter::{Completeness, Mode};
 
 #[derive(Default)]
-pub struct Runs([OnceLock<Arc<HookResult>>; 6]);
+pub struct Runs([OnceLock<Arc<HookResult>>; 5]);
 
 impl Runs {
     /// Another mode's answer stands in only where it is the very same, so the order of asking changes nothing.
@@ -18,10 +18,8 @@ impl Runs {
                 && answer.outcomes.iter().all(|outcome| outcome.trace.choices.is_empty())
         };
         let same = || match mode {
-            Mode::Survey => None,
             Mode::All if known(Mode::Refusal).is_some() => known(Mode::Refusal),
-            Mode::Cover if known(Mode::Lean).is_some() => known(Mode::Lean),
-            _ => [Mode::Lean, Mode::All, Mode::Refusal, Mode::Cover, Mode::Likely]
+            _ => [Mode::Cover, Mode::All, Mode::Refusal, Mode::Likely]
                 .into_iter()
                 .filter_map(known)
                 .find(is_plain),

@@ -7,6 +7,7 @@ mod diagnostic;
 pub mod excerpt;
 pub mod explain;
 pub mod graph;
+pub mod guards;
 pub mod json;
 pub mod replay;
 pub mod scenarios;

@@ -155,7 +155,11 @@ impl Machine<'_, '_> {
                     self.call_method(small, "issubset", Args::from([large.clone()]))? == Value::Bool(true);
                 return Ok(within && (wanted.len() > 1 || self.count(small) != self.count(large)));
             }
-            return Ok(self.order(&left, &right)?.is_some_and(|order| wanted.contains(&order)));
+            let result = self.order(&left, &right)?.is_some_and(|order| wanted.contains(&order));
+            if let (Some(left), Some(right), false) = (left.as_float(), right.as_float(), self.unit.library) {
+                self.note(Act::Compare { left, right, result });
+            }
+            return Ok(result);
         }
         // A length against nought or one is a question of emptiness, which other tests ask too.
         if let (Some(of), Some(bound)) =

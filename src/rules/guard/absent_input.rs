@@ -120,7 +120,7 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
         let json = json.map(|input| serde_json::Value::Object(input).to_string());
         let missed = |value: String| {
             let world = World { env: vec![(name.to_string(), value)], ..World::past_launch_faults() };
-            is_missed(profile, &project.run_in(hook, payload, &world, Mode::Lean))
+            is_missed(profile, &project.run_in(hook, payload, &world, Mode::Cover))
         };
         // With stdin never read, there is nowhere else that the input could come from.
         (!reads_stdin && (host::never_set(name).is_some() || *name == "1"))
@@ -174,7 +174,7 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     absent.retain(|(.., path)| !present.contains(path) && !can_arrive(project, hook, profile, path));
     let (payload, loc, path) = absent.into_iter().take(MOST_TRIED).find(|(payload, _, path)| {
         let planted = |path: &str| {
-            project.run_in(hook, &payload.with(path, PLANTED), &World::past_launch_faults(), Mode::Lean)
+            project.run_in(hook, &payload.with(path, PLANTED), &World::past_launch_faults(), Mode::Cover)
         };
         // A wrong name for the input object, with the right field inside it.
         let inner = payload.builtin().and_then(|tool| tool.subject.as_ref()).filter(|_| !path.contains('.'));

@@ -188,7 +188,7 @@ fn early_exit(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
             Some(witness.payload.with(&field.path, sample))
         });
         std::iter::once(witness.payload.clone()).chain(bare).find_map(|payload| {
-            let answer = project.run_in(hook, &payload, &World::past_launch_faults(), Mode::Lean);
+            let answer = project.run_in(hook, &payload, &World::past_launch_faults(), Mode::Cover);
             let mut aborts =
                 answer.outcomes.iter().filter(|outcome| !plain_failure(outcome)).filter_map(abort);
             let loc = aborts.find(|loc| comes_before(loc, witness))?.clone();
@@ -238,9 +238,13 @@ fn catch_all(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findin
         profile.outcomes().find(|(_, outcome)| guarded(outcome)).filter(|_| project.is_guard(hook))?;
     let payload = profile.witnesses.first().map_or(payload, |witness| &witness.payload);
     // Input of the wrong type stands for any exception that the checks themselves may raise.
-    let odd = project.run_in(hook, &payload.with("tool_input", 1), &World::past_launch_faults(), Mode::Lean);
-    let torn =
-        project.run_in(hook, payload, &World { torn_input: true, ..World::past_launch_faults() }, Mode::Lean);
+    let odd = project.run_in(hook, &payload.with("tool_input", 1), &World::past_launch_faults(), Mode::Cover);
+    let torn = project.run_in(
+        hook,
+        payload,
+        &World { torn_input: true, ..World::past_launch_faults() },
+        Mode::Cover,
+    );
     let handler = odd
         .outcomes
         .iter()

@@ -72,7 +72,8 @@ fn named_calls(project: &Project, hook: &Hook, profile: &Profile, usual: &Payloa
     for (field, name) in strangers.into_iter().filter(|(field, _)| {
         profile.steps().any(|step| matches!(&step.act, Act::Field { path, present: true } if path == field))
     }) {
-        let answer = project.run_in(hook, &usual.with(field, name), &World::past_launch_faults(), Mode::Lean);
+        let answer =
+            project.run_in(hook, &usual.with(field, name), &World::past_launch_faults(), Mode::Cover);
         for step in answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps) {
             if let Act::Test { pattern, subject, .. } = &step.act
                 && subject.trim() == name

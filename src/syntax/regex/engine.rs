@@ -1,6 +1,6 @@
 //! Runs a pattern: reads it once, rejects by its literals, and compiles only when a text could match.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
@@ -8,7 +8,7 @@ use super::literals::Required;
 use super::print::{Form, print};
 use super::reader::{self, Read, unsupported};
 use super::tree::{Anchor, Item, Node, Parsed};
-use super::{Dialect, Groups, Pattern};
+use super::{Dialect, Groups, Pattern, alternatives, samples};
 use crate::source::limits;
 
 /// The cache starts afresh at this many patterns.
@@ -28,6 +28,7 @@ pub struct Program {
     /// POSIX wants the longest match, and the engines' first one may be shorter.
     longest: bool,
     engines: Mutex<Vec<(Form, Read<Arc<Engine>>)>>,
+    alternatives: OnceLock<Vec<(Arc<str>, Node)>>,
 }
 
 enum Engine {
@@ -76,8 +77,16 @@ impl Program {
             unicode: unicode && dialect != Dialect::JavaScript,
             longest: ambiguous && !fancy && matches!(dialect, Dialect::Basic | Dialect::Extended),
             engines: Mutex::default(),
+            alternatives: OnceLock::new(),
             parsed,
         }
+    }
+
+    /// The text of each, and the tree that has no choice but it.
+    pub fn alternatives(&self) -> &[(Arc<str>, Node)] {
+        let named = |(branch, tree): (Node, Node)| (samples::plainest(&branch).trim().into(), tree);
+        self.alternatives
+            .get_or_init(|| alternatives::pinned(&self.parsed.root).into_iter().map(named).collect())
     }
 
     fn form(&self, text: &str) -> Read<Form> {

@@ -1,5 +1,6 @@
 //! Patterns in the dialect that they were written in.
 
+mod alternatives;
 mod engine;
 mod glob;
 mod literals;
@@ -55,6 +56,14 @@ pub struct Pattern {
     pub source: Arc<str>,
     pub dialect: Dialect,
     pub flags: Flags,
+}
+
+/// One branch of a `|` in a pattern.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Alternative {
+    /// The plainest text that the branch itself matches.
+    pub text: Arc<str>,
+    index: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,19 +157,50 @@ impl Pattern {
 
     /// Up to `most` short, natural texts that match, covering the alternatives.
     pub fn samples(&self, most: usize) -> Vec<String> {
+        self.samples_by(None, most)
+    }
+
+    /// The same, of texts that match by this alternative.
+    pub fn samples_by(&self, one: Option<&Alternative>, most: usize) -> Vec<String> {
         if self.is_plain() {
             return std::iter::once(self.source.to_string()).take(most).collect();
         }
         let Ok(program) = engine::program(self) else { return Vec::new() };
+        let tree = one.and_then(|one| program.alternatives().get(one.index));
         let mut found = Vec::new();
-        for draft in samples::drafts(&program.parsed.root) {
+        for draft in samples::drafts(tree.map_or(&program.parsed.root, |(_, tree)| tree)) {
             if found.len() >= most {
                 break;
             }
-            let text = samples::spellings(&draft).find(|text| self.is_match(text) == Ok(true));
+            let text = samples::spellings(&draft).find(|text| self.matches_by(one, text));
             found.extend(text.filter(|text| !found.contains(text)));
         }
         found
+    }
+
+    /// The branches that name different things. Those of `(^|\s)` and the like do not count.
+    pub fn alternatives(&self) -> Vec<Alternative> {
+        let program = self.source.contains(['|', '\n']).then(|| engine::program(self).ok()).flatten();
+        let listed = program.iter().flat_map(|program| program.alternatives()).enumerate();
+        listed.map(|(index, (text, _))| Alternative { text: text.clone(), index }).collect()
+    }
+
+    /// Whether `text` matches, and can do so by this alternative.
+    pub fn matches_by(&self, one: Option<&Alternative>, text: &str) -> bool {
+        let takes = |one: &Alternative| {
+            engine::program(self).is_ok_and(|program| {
+                program
+                    .alternatives()
+                    .get(one.index)
+                    .is_some_and(|(_, tree)| alternatives::is_match(tree, text))
+            })
+        };
+        one.is_none_or(takes) && self.is_match(text) == Ok(true)
+    }
+
+    /// Whether its source is compared as it stands, and not read as a pattern.
+    pub fn is_literal(&self) -> bool {
+        matches!(self.dialect, Dialect::Equals | Dialect::Contains | Dialect::Prefix | Dialect::Suffix)
     }
 
     /// The first piece of syntax that this dialect lacks and so reads as something else (`\d` or `(?!` in

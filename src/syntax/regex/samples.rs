@@ -28,6 +28,12 @@ pub fn drafts(root: &Node) -> Vec<String> {
     drafts
 }
 
+/// The first text proposed for a node.
+pub fn plainest(node: &Node) -> String {
+    let drafts = Drafter { groups: Vec::new() }.options(node);
+    drafts.first().and_then(|draft| spellings(draft).next()).unwrap_or_default()
+}
+
 /// The ways to turn a draft into text, the most natural first.
 pub fn spellings(draft: &str) -> impl Iterator<Item = String> {
     let (mut plain, mut wanted, mut depth) = (String::new(), String::new(), 0usize);
@@ -157,13 +163,21 @@ fn interleave(lists: &[Vec<String>]) -> Vec<String> {
 }
 
 fn is_broad(class: &Class) -> bool {
-    WORD.chars().all(|c| class.accepts(c))
+    WORD.chars().all(|c| class.accepts(c)) && !has_property(class)
+}
+
+fn has_property(class: &Class) -> bool {
+    !class.negated && class.items.iter().any(|item| matches!(item, Item::Property(_)))
 }
 
 /// A few letters that are listed one by one are alternatives (`-[rf]`); any other class gives one member.
 fn members(class: &Class) -> Vec<char> {
+    if has_property(class) {
+        return "xあア中한Жع".chars().collect();
+    }
     if is_broad(class) {
-        return vec!['x'];
+        // A lone `.` is nearly always a dot that its author did not escape.
+        return if "./ ".chars().all(|c| class.accepts(c)) { vec!['.', 'x'] } else { vec!['x'] };
     }
     let listed = class.items.iter().filter_map(|item| match item {
         Item::Range(low, high) if !class.negated => Some((*low, low == high && low.is_alphabetic())),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::merge::Merger;
 use super::run::Run;
-use super::{Act, End, Job, Lore, Scripts, Trace, Turn, process};
+use super::{Act, End, Job, Scripts, Trace, Turn, process};
 use crate::source::{Gap, Loc, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,10 +19,8 @@ pub enum Mode {
     Likely,
     /// Enough paths to give each choice both answers. Shows what can happen, never what cannot.
     Cover,
-    /// `Cover`, less what the job's [`Lore`] says is not worth trying.
+    /// The same as `Cover`.
     Lean,
-    /// `Cover`, and forces the other side of each branch too, up to the first refusal. Its paths may be impossible.
-    Survey,
 }
 
 /// What became of the paths that were not run.
@@ -30,10 +28,32 @@ pub enum Mode {
 pub enum Completeness {
     /// The mode asks for no more, or the last path says that the budget ended.
     Complete,
-    /// On earlier calls they made no difference.
-    Alike,
     /// They may end otherwise.
     Open,
+}
+
+/// Sides of branches.
+#[derive(Default)]
+pub struct Sides([FxHashSet<Loc>; 2]);
+
+impl Sides {
+    pub fn contains(&self, loc: &Loc, taken: bool) -> bool {
+        self.0[usize::from(taken)].contains(loc)
+    }
+
+    pub fn insert(&mut self, loc: &Loc, taken: bool) {
+        if !self.contains(loc, taken) {
+            self.0[usize::from(taken)].insert(loc.clone());
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(FxHashSet::len).sum()
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| own.extend(other.iter().cloned()));
+    }
 }
 
 /// A place, the question asked there unless it is a forced branch, and an answer.
@@ -52,6 +72,8 @@ struct Explorer<'a> {
     scripts: &'a Scripts,
     job: &'a Job<'a>,
     mode: Mode,
+    /// In a survey, the sides that need not be forced.
+    taken: Option<&'a Sides>,
     traces: Vec<Trace>,
     seen: FxHashSet<Side>,
     fresh: VecDeque<Pending>,
@@ -64,63 +86,68 @@ struct Explorer<'a> {
 /// The paths of a job; the first takes the likely answer at every choice. If the budget ends first, the
 /// last is `Unknown`.
 pub fn explore(scripts: &Scripts, job: &Job, mode: Mode) -> (Vec<Trace>, Completeness) {
-    let (traces, seen, fresh, repeats, merger, spent) = Default::default();
-    let mut explorer = Explorer { scripts, job, mode, traces, seen, fresh, repeats, merger, spent };
-    explorer.follow(Pending::default());
-    let rest = explorer.follow_others();
-    (explorer.traces, rest)
+    Explorer::run(scripts, job, mode, None)
 }
 
-impl Explorer<'_> {
+/// [`Mode::Cover`], and a path that is forced down each side of a branch that is not yet `taken`. Such a path
+/// may be impossible: it shows what a script holds, never what a call can reach.
+pub fn survey(scripts: &Scripts, job: &Job, taken: &Sides) -> Vec<Trace> {
+    Explorer::run(scripts, job, Mode::Cover, Some(taken)).0
+}
+
+impl<'a> Explorer<'a> {
+    fn run(
+        scripts: &'a Scripts,
+        job: &'a Job<'a>,
+        mode: Mode,
+        taken: Option<&'a Sides>,
+    ) -> (Vec<Trace>, Completeness) {
+        let mut explorer = Self {
+            scripts,
+            job,
+            mode,
+            taken,
+            traces: Vec::new(),
+            seen: FxHashSet::default(),
+            fresh: VecDeque::new(),
+            repeats: VecDeque::new(),
+            merger: Merger::default(),
+            spent: 0,
+        };
+        explorer.follow(Pending::default());
+        let rest = explorer.follow_others();
+        (explorer.traces, rest)
+    }
+
     fn is_thorough(&self) -> bool {
         matches!(self.mode, Mode::All | Mode::Refusal)
     }
 
     fn follow_others(&mut self) -> Completeness {
-        let mut lore: Option<&Lore> = self.job.lore.filter(|_| self.mode == Mode::Lean);
-        let (mut rest, mut passes, mut refuses, mut judged) = (Completeness::Complete, false, false, 0);
+        let (mut passes, mut refuses) = (false, false);
         while let Some((pending, is_repeat)) = self.next() {
-            let (Some(trace), Some((_, (loc, _, answer)))) = (self.traces.last(), &pending.last) else {
-                break;
-            };
-            // A side that is skipped adds no trace.
-            if judged < self.traces.len() {
-                judged = self.traces.len();
-                passes |= trace.end == End::Exit(0) && !seems_to_refuse(trace);
-                refuses |= seems_to_refuse(trace);
-                lore = lore.filter(|lore| lore.is_familiar(trace));
-            }
-            if lore.is_some_and(|lore| !lore.is_telling(loc, *answer)) {
-                rest = Completeness::Alike;
-                continue;
-            }
-            if self.mode == Mode::Likely
-                || (refuses && (matches!(self.mode, Mode::Refusal | Mode::Survey) || lore.is_some()))
-            {
+            let (Some(trace), Some((_, (loc, ..)))) = (self.traces.last(), &pending.last) else { break };
+            passes |= trace.end == End::Exit(0) && !seems_to_refuse(trace);
+            refuses |= seems_to_refuse(trace);
+            if self.mode == Mode::Likely || (refuses && self.mode == Mode::Refusal) {
                 return Completeness::Open;
             }
-            // More combinations add little once a hook is seen both to refuse and to let through.
-            let (most, budget) = match passes && refuses {
-                true => (
-                    limits::PATHS / if is_repeat { 4 } else { 1 },
-                    self.job.budget.min(limits::RUN_STEPS / 10),
-                ),
-                false if self.mode == Mode::Survey => (limits::PATHS / 8, self.job.budget),
-                false => (limits::PATHS, self.job.budget),
+            let (most, budget) = match self.taken {
+                Some(_) => (4 * limits::PATHS, limits::RUN_STEPS),
+                // More combinations add little once a hook is seen both to refuse and to let through.
+                None if passes && refuses && is_repeat => {
+                    (limits::PATHS / 4, self.job.budget.min(limits::RUN_STEPS / 10))
+                }
+                None => (limits::PATHS, self.job.budget),
             };
-            if lore.is_some() && self.spent > budget / 3 && self.traces.len() > 1 {
-                return Completeness::Open;
-            }
             if self.traces.len() >= most || (self.spent > budget && self.traces.len() > 1) {
-                self.traces.push(Trace::bare(End::Unknown(Gap::new(
-                    loc.clone(),
-                    "the hook has too many paths to follow them all",
-                ))));
-                return Completeness::Complete;
+                let gap = Gap::new(loc.clone(), "the hook has too many paths to follow them all");
+                self.traces.push(Trace::bare(End::Unknown(gap)));
+                break;
             }
             self.follow(pending);
         }
-        rest
+        Completeness::Complete
     }
 
     /// Sides that no path has taken come first, so that a budget cuts combinations and not branches.
@@ -143,7 +170,7 @@ impl Explorer<'_> {
     }
 
     fn follow(&mut self, Pending { plan, last }: Pending) {
-        let mut run = Run::new(self.scripts, self.job, &plan, self.mode == Mode::Survey);
+        let mut run = Run::new(self.scripts, self.job, &plan, self.taken.is_some());
         run.journal.kept = self.is_thorough();
         let result = process::start_hook(&mut run);
         self.spent = self.spent.saturating_add(run.spent);
@@ -152,7 +179,8 @@ impl Explorer<'_> {
         // The forks before the last turn are those of the path that this one left.
         for (index, fork) in run.forks.iter().enumerate().skip(first_free.saturating_sub(1)) {
             let question = fork.choice.map(|choice| run.choices[choice].question);
-            if index >= first_free {
+            let is_taken = |taken: &Sides| question.is_none() && taken.contains(&fork.loc, !fork.taken);
+            if index >= first_free && !self.taken.is_some_and(is_taken) {
                 let other = (fork.loc.clone(), question, !fork.taken);
                 if self.is_thorough() || !self.seen.contains(&other) {
                     let (plan, last) =
@@ -169,7 +197,7 @@ impl Explorer<'_> {
         };
         let forced = || run.steps.iter().any(|step| matches!(step.act, Act::Branch { forced: true, .. }));
         let possible = run.choices.iter().all(|choice| choice.unmodelled().is_none())
-            && !(self.mode == Mode::Survey && forced());
+            && !(self.taken.is_some() && forced());
         let turn = last.map(|(from, (loc, _, answer))| Turn { from, loc, answer });
         let Run { steps, choices, holes, spent: work, .. } = run;
         self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible, turn });

@@ -1,0 +1,247 @@
+//! Draws up the ledger from what a search found, and from what it did not.
+
+use rustc_hash::FxHashSet;
+
+use super::place::Sources;
+use super::{Entry, Exemption, Ledger, Proof, Reason, Status, Test};
+use crate::interpreter::{Act, Claim};
+use crate::probe::search::{Check, Effect, Goal, Search, Tried};
+use crate::probe::{Witness, intent};
+use crate::source::{Gap, Loc};
+use crate::syntax::regex::Pattern;
+
+pub fn account(search: &Search) -> Ledger {
+    let mut books = Books { search, sources: sources(search), ledger: Ledger::default() };
+    books.enter_goals();
+    books.enter_other_refusals();
+    books.enter_unreached();
+    books.enter_gaps();
+    books.enter_exemptions();
+    let mut ledger = books.ledger;
+    ledger.entries.sort_by(|a, b| a.loc.cmp(&b.loc));
+    ledger.exemptions.sort_by(|a, b| a.loc.cmp(&b.loc));
+    ledger
+}
+
+struct Books<'a> {
+    search: &'a Search<'a, 'a>,
+    sources: Sources,
+    ledger: Ledger,
+}
+
+fn sources(search: &Search) -> Sources {
+    let (mut seen, mut files) = (FxHashSet::default(), Vec::new());
+    let outcomes = search.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
+    for act in outcomes.flat_map(|outcome| outcome.acts()) {
+        let path = match act {
+            Act::Script { path, found: true, .. } => path.as_path(),
+            Act::Read { path } => path.as_ref(),
+            _ => continue,
+        };
+        if seen.insert(path.as_os_str()) && path.starts_with(search.prober.tree.root()) {
+            files.extend(search.prober.tree.read(path).ok());
+        }
+    }
+    let tests = search.goals.checks.keys().map(|(_, loc, _)| loc).collect::<FxHashSet<_>>();
+    Sources { files, tests: tests.into_iter().cloned().collect() }
+}
+
+impl Books<'_> {
+    fn enter(&mut self, tested_at: &Loc, test: Test, tool: Option<&str>, status: Status) {
+        let loc = self.sources.written_at(tested_at, &test);
+        let entry = Entry { loc, tested_at: tested_at.clone(), test, tool: tool.map(str::to_owned), status };
+        self.ledger.entries.push(entry);
+    }
+
+    /// What a refusal that was seen in a run comes to.
+    fn status(&self, tried: &Tried, effect: &Effect) -> Status {
+        let (payload, answer) = (&tried.probe.payload, &tried.probe.answer);
+        let lost = || Some(Proof::NoEffect(intent(payload, answer.outcomes.get(effect.outcome)?)?.loss));
+        match Witness::new(payload, answer, effect.outcome) {
+            Some(witness) if self.search.prober.delivers(self.search.hook, payload) => {
+                Status::Witnessed(witness)
+            }
+            Some(_) => Status::Dead(Proof::Undelivered),
+            None => lost().map_or(Status::Open(Reason::NoCall), Status::Dead),
+        }
+    }
+
+    fn enter_goals(&mut self) {
+        let Search { goals, tried, .. } = self.search;
+        let is_rule = |goal: &&Goal| !goal.found.is_empty();
+        let lists: FxHashSet<&Loc> =
+            goals.all.iter().filter(is_rule).map(|goal| &goals.key(goal.check).1).collect();
+        for goal in &goals.all {
+            let (tool, at, _) = goals.key(goal.check);
+            for found in &goal.found {
+                self.enter(
+                    at,
+                    goal.test.clone(),
+                    tool.as_deref(),
+                    self.status(&tried[found.lead.call], &found.effect),
+                );
+            }
+            let check = &goals.checks[goal.check];
+            let other_side = check.next.as_ref().map(|(loc, taken)| (loc.clone(), !taken));
+            let unreached =
+                self.search.unreached.iter().find(|own| Some((own.loc.clone(), own.side)) == other_side);
+            let is_text = goal.test.pattern().is_some();
+            let leads_on = || {
+                is_text
+                    && (lists.contains(at)
+                        || other_side.as_ref().is_some_and(|side| self.search.decisive.contains(side)))
+                    || unreached.is_some_and(|own| self.search.proof_for(own).is_none())
+            };
+            let is_unmet = goal.met.is_none()
+                && goal.found.is_empty()
+                && !matches!(goal.test, Test::Misses(_) | Test::Has(_));
+            if !is_unmet || !leads_on() || (check.first.1.is_guess && goal.attempts == 0) {
+                continue;
+            }
+            let status = match (&goal.dead, &goal.shadow) {
+                (Some(proof), _) => Status::Dead(proof.clone()),
+                (None, Some(found)) => match self.status(&tried[found.lead.call], &found.effect) {
+                    Status::Witnessed(witness) => {
+                        let by = found.effect.trigger.map(|check| self.place_of(check));
+                        Status::Shadowed(witness, by.unwrap_or_else(|| found.effect.refusal.site.clone()))
+                    }
+                    other => other,
+                },
+                _ if let Some(by) =
+                    goal.preempted.filter(|_| goal.test.pattern().is_some_and(Pattern::is_literal)) =>
+                {
+                    Status::Dead(Proof::Preempted(self.place_of(by)))
+                }
+                _ if goal.attempts == 0 && self.search.is_cut() => Status::Open(Reason::Budget),
+                _ if tried.iter().any(|tried| tried.meets(goal, None)) => continue,
+                _ => Status::Open(Reason::NoCall),
+            };
+            self.enter(at, goal.test.clone(), tool.as_deref(), status);
+        }
+    }
+
+    fn place_of(&self, check: usize) -> Loc {
+        let goals = &self.search.goals;
+        self.sources.written_at(&goals.key(check).1, &goals[goals.of(check).start].test)
+    }
+
+    /// Refusals that no goal led to: those of a baseline, and those that a call met by chance.
+    fn enter_other_refusals(&mut self) {
+        let Search { goals, tried, .. } = self.search;
+        let found = goals.all.iter().flat_map(|goal| &goal.found);
+        let mut seen: Vec<(usize, &Effect)> = found.map(|found| (found.lead.call, &found.effect)).collect();
+        let credited: FxHashSet<_> = seen.iter().map(|(call, effect)| (*call, effect.outcome)).collect();
+        for (call, own) in tried.iter().enumerate() {
+            for effect in own.effects.iter().filter(|effect| !credited.contains(&(call, effect.outcome))) {
+                let is_alike = |(other, known): &(usize, &Effect)| {
+                    known.refusal.is_like(&effect.refusal)
+                        && tried[*other].probe.payload.tool() == own.probe.payload.tool()
+                };
+                if seen.iter().any(is_alike) {
+                    continue;
+                }
+                seen.push((call, effect));
+                let met = |goal: &usize| own.meets(&goals[*goal], Some(effect.outcome));
+                let goal =
+                    effect.trigger.and_then(|check| goals.meets_of(check).find(met)).map(|goal| &goals[goal]);
+                let (tool, status) = (own.probe.payload.tool(), self.status(own, effect));
+                match goal.filter(|goal| goals.has_failed(goal.check)) {
+                    _ if own.probe.answer.declared.is_some() => {
+                        self.enter(
+                            &effect.refusal.site,
+                            Test::Condition(effect.refusal.site.text().trim_matches('"').into()),
+                            tool,
+                            status,
+                        );
+                    }
+                    Some(goal) => self.enter(&goals.key(goal.check).1, goal.test.clone(), tool, status),
+                    None => self.enter(&effect.refusal.site, Test::Always, tool, status),
+                }
+            }
+        }
+    }
+
+    fn enter_unreached(&mut self) {
+        let Search { goals, unreached, .. } = self.search;
+        for own in unreached {
+            let proof = self.search.proof_for(own);
+            let before = |entry: &Entry| {
+                let is_next = |check: &Check| check.next == Some((own.loc.clone(), !own.side));
+                entry.witness().is_none()
+                    && goals.checks.iter().any(|((_, at, _), check)| *at == entry.tested_at && is_next(check))
+            };
+            let status = match (proof, &own.behind) {
+                (Some(_), Err(_)) => continue,
+                (Some(proof), Ok(_)) => Status::Dead(proof),
+                // The tests that stand before it have entries of their own.
+                (None, _) if self.ledger.entries.iter().any(before) => continue,
+                (None, _) if self.is_shadowed(&own.loc, !own.side) => continue,
+                (None, Ok(_)) if self.search.is_cut() => Status::Open(Reason::Budget),
+                (None, Ok(_)) => Status::Open(Reason::NoCall),
+                (None, Err(gap)) => Status::Open(Reason::NotFollowed(gap.clone())),
+            };
+            self.enter(&own.loc, Test::Condition(own.loc.text().into()), None, status);
+        }
+    }
+
+    /// Each call that was made for the test before this side was refused by an earlier rule.
+    fn is_shadowed(&self, loc: &Loc, taken: bool) -> bool {
+        let goals = &self.search.goals;
+        let is_before = |goal: &&Goal| {
+            goals.checks[goal.check].next.as_ref().is_some_and(|next| (&next.0, next.1) == (loc, taken))
+        };
+        goals.all.iter().filter(is_before).any(|goal| goal.met.is_none() && goal.shadow.is_some())
+    }
+
+    fn enter_gaps(&mut self) {
+        let search = self.search;
+        let gaps =
+            search.tried.iter().filter_map(|tried| tried.probe.answer.gap.as_ref()).chain(&search.cut_short);
+        let mut seen = FxHashSet::default();
+        for gap in gaps.filter(|gap| seen.insert(&gap.loc)) {
+            let status = Status::Open(Reason::NotFollowed(gap.clone()));
+            self.enter(&gap.loc, Test::Condition(gap.loc.line_text().into()), None, status);
+        }
+        let outcomes = search.tried.iter().take(1).flat_map(|tried| &tried.probe.answer.outcomes);
+        if outcomes.flat_map(|outcome| &outcome.trace.choices).any(|choice| choice.claim == Claim::Refuses) {
+            let why = "what it refuses is decided elsewhere; a `[[declared-hook]]` can say what that is";
+            let status = Status::Open(Reason::NotFollowed(Gap::new(search.hook.loc.clone(), why)));
+            self.ledger.entries.clear();
+            self.enter(&search.hook.loc, Test::Always, None, status);
+        }
+        if search.is_cut() && self.ledger.open().all(|(_, reason)| !matches!(reason, Reason::Budget)) {
+            self.enter(&search.hook.loc, Test::Always, None, Status::Open(Reason::Budget));
+        }
+    }
+
+    fn enter_exemptions(&mut self) {
+        let Search { goals, tried, .. } = self.search;
+        for (id, goal) in goals.all.iter().enumerate().filter(|(_, goal)| goal.found.is_empty()) {
+            let (refused, passes) = match (goal.exempts, &goal.met) {
+                (Some((refused, passes)), _) => (Some(&tried[refused]), passes),
+                (None, Some((from, lead)))
+                    if !tried[*from].is_refused()
+                        && self.search.leaves_early(id)
+                        && self.search.opens_nothing(id) =>
+                {
+                    (None, lead.call)
+                }
+                _ => continue,
+            };
+            let witness = |tried: &Tried| {
+                tried.effects.iter().find_map(|effect| {
+                    Witness::new(&tried.probe.payload, &tried.probe.answer, effect.outcome)
+                })
+            };
+            let (tool, tested_at, _) = goals.key(goal.check);
+            self.ledger.exemptions.push(Exemption {
+                loc: self.sources.written_at(tested_at, &goal.test),
+                tested_at: tested_at.clone(),
+                test: goal.test.clone(),
+                tool: tool.clone(),
+                refused: refused.and_then(witness),
+                passes: tried[passes].probe.payload.clone(),
+            });
+        }
+    }
+}

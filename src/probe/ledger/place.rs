@@ -1,0 +1,88 @@
+//! Finds where a rule is written, which for an item of a list or a rule file is not where it is tested.
+
+use std::sync::Arc;
+
+use super::Test;
+use crate::source::{File, Loc, Span};
+
+pub struct Sources {
+    /// The files that a hook runs or reads.
+    pub files: Vec<Arc<File>>,
+    /// The places at which it tests the payload.
+    pub tests: Vec<Loc>,
+}
+
+impl Sources {
+    pub fn written_at(&self, tested_at: &Loc, test: &Test) -> Loc {
+        let Some(pattern) = test.pattern() else { return tested_at.clone() };
+        let one = if let Test::Matches(_, Some(one)) = test { Some(&*one.text) } else { None };
+        let whole = self.find(tested_at, &pattern.source);
+        let found = match (whole, one) {
+            (Some(whole), Some(one)) if whole.text().contains('\n') => within(&whole, one).or(Some(whole)),
+            (Some(whole), _) => Some(whole),
+            // A pattern that is put together from a list.
+            (None, Some(one)) => self.find(tested_at, one),
+            (None, None) => cores(&pattern.source).find_map(|core| self.find(tested_at, &core)),
+        };
+        found.unwrap_or_else(|| tested_at.clone())
+    }
+
+    /// At the test itself, or else as a whole item: quoted, or alone on its line.
+    fn find(&self, tested_at: &Loc, text: &str) -> Option<Loc> {
+        if text.is_empty() {
+            return None;
+        }
+        let spellings =
+            [text.to_owned(), text.replace('\\', "\\\\"), text.replace('\\', "\\\\").replace('"', "\\\"")];
+        let spellings = &spellings[..if text.contains(['\\', '"']) { 3 } else { 1 }];
+        let here = spellings.iter().find_map(|text| within(tested_at, text));
+        here.or_else(|| {
+            let files = [&tested_at.file]
+                .into_iter()
+                .chain(self.files.iter().filter(|file| file.path != tested_at.file.path));
+            let items = files.flat_map(|file| spellings.iter().flat_map(move |text| items(file, text)));
+            // What is written inside another test belongs to that one.
+            let mut items = items.filter(|item| !self.tests.iter().any(|test| test.contains(item)));
+            let first = items.next()?;
+            // Of several lists that have it, the nearest above the test.
+            let is_above = |loc: &Loc| loc.path() == tested_at.path() && loc.span.start <= tested_at.span.end;
+            Some(items.take_while(is_above).last().unwrap_or(first))
+        })
+    }
+}
+
+fn within(loc: &Loc, text: &str) -> Option<Loc> {
+    let start = loc.span.start as usize + loc.text().find(text)?;
+    Some(loc.file.loc(Span::new(start, start + text.len())))
+}
+
+fn items<'a>(file: &'a Arc<File>, text: &'a str) -> impl Iterator<Item = Loc> {
+    let is_item = move |at: &usize| {
+        let (before, after) = (&file.text[..*at], &file.text[at + text.len()..]);
+        let line = before.rsplit('\n').next().unwrap_or("").trim_start();
+        let is_comment = line.starts_with(['#', '*']) || line.starts_with("//");
+        let is_bare = |c: char| c.is_whitespace() || "(|=,[".contains(c);
+        let stands_alone = match (before.chars().next_back(), after.chars().next()) {
+            (Some(open @ ('"' | '\'' | '`' | '/')), Some(close)) if open == close => true,
+            (open, close) => {
+                let is_prose = line.contains("echo ") || line.contains("print");
+                !is_prose
+                    && open.is_none_or(|c| is_bare(c) || "\"'".contains(c))
+                    && close.is_none_or(|c| is_bare(c) || ")]\"':".contains(c))
+            }
+        };
+        stands_alone && !is_comment
+    };
+    let starts = memchr::memmem::find_iter(file.text.as_bytes(), text.as_bytes());
+    starts.filter(is_item).map(|at| file.loc(Span::new(at, at + text.len())))
+}
+
+/// What may be left of an item in a pattern that the script has built round it.
+fn cores(source: &str) -> impl Iterator<Item = String> {
+    let bare = source.trim_matches(['*', '^', '$', ' ']).trim_start_matches("\\b").trim_end_matches("\\b");
+    let pieces = bare.split(['(', ')', '[', ']', '|', '*', '+', '?']).filter(|piece| !piece.starts_with(':'));
+    let longest =
+        pieces.max_by_key(|piece| piece.chars().filter(|c| c.is_alphanumeric()).count()).unwrap_or("");
+    let cores = [bare, bare.trim_start_matches('/').trim_end_matches('/'), longest.trim_matches('/')];
+    cores.into_iter().flat_map(|core| [core.to_owned(), core.replace('\\', "")]).filter(|core| core.len() > 1)
+}

@@ -1,0 +1,224 @@
+//! Rewords a witness as someone would type it. Each new wording is confirmed by a run.
+
+use std::sync::Arc;
+
+use super::{Entry, Exemption, Ledger, Status, Test};
+use crate::decide::Outcome;
+use crate::host::Payload;
+use crate::interpreter::{Act, Mode, World};
+use crate::probe::candidates::{self, MARKER, Role};
+use crate::probe::search::{Refusal, additions, in_each_form};
+use crate::probe::{Prober, Witness, baseline};
+use crate::routes::catalog;
+use crate::settings::Hook;
+use crate::source::parallel;
+
+/// What stands for each word that the search made up.
+const WORDS: [(&str, &str); 17] = [
+    (baseline::COMMAND, "ls src"),
+    ("some-tool", "ls"),
+    ("some-action", "src"),
+    ("some-Target", "build"),
+    ("some-target", "build"),
+    ("some-name", "origin"),
+    ("some-item", "docs"),
+    ("some-folder", "src"),
+    ("some-File", "notes"),
+    ("some-file", "app"),
+    ("some-host.example/some-Page", "example.com/docs"),
+    ("some-notes", "notes.txt"),
+    ("some-Text", "hello"),
+    ("some-Old", "hi"),
+    ("some-other", "other"),
+    ("some-server", "example"),
+    ("some-", ""),
+];
+const CATALOGUED: usize = 3;
+
+impl Prober<'_> {
+    /// The hook's ledger, with witnesses as people type them.
+    pub fn ledger(&self, hook: &Hook) -> Arc<Ledger> {
+        let polish = || {
+            let raw = &self.profile(hook).ledger;
+            let entries = parallel::map_short(&raw.entries, |entry| self.polished(hook, entry));
+            let exemptions =
+                raw.exemptions.iter().map(|exemption| self.polished_exemption(hook, exemption)).collect();
+            Arc::new(Ledger { entries, exemptions })
+        };
+        self.memory_of(hook).ledger.get((), polish)
+    }
+
+    /// Calls like `payload` that may also meet the exemption. Only a run can tell.
+    pub fn exempted(&self, _hook: &Hook, exemption: &Exemption, payload: &Payload) -> Vec<Payload> {
+        additions(payload, &exemption.test, self.dir)
+    }
+
+    fn polished(&self, hook: &Hook, entry: &Entry) -> Entry {
+        let status = match &entry.status {
+            Status::Witnessed(witness) => {
+                Status::Witnessed(self.reworded(hook, witness, &|_, outcome| meets(entry, outcome)))
+            }
+            Status::Shadowed(witness, by) => {
+                let holds = |payload: &Payload, _: &Outcome| {
+                    has(&entry.test, payload) || !has(&entry.test, &witness.payload)
+                };
+                Status::Shadowed(self.reworded(hook, witness, &holds), by.clone())
+            }
+            other => other.clone(),
+        };
+        Entry { status, ..entry.clone() }
+    }
+
+    fn polished_exemption(&self, hook: &Hook, exemption: &Exemption) -> Exemption {
+        let plain = plainly(&exemption.passes);
+        let still_passes = plain != exemption.passes
+            && has(&exemption.test, &plain) >= has(&exemption.test, &exemption.passes)
+            && self.run(hook, &plain).never_refuses();
+        Exemption {
+            refused: exemption.refused.as_ref().map(|witness| self.reworded(hook, witness, &|_, _| true)),
+            passes: if still_passes { plain } else { exemption.passes.clone() },
+            ..exemption.clone()
+        }
+    }
+
+    /// The first wording that the same rule refuses as surely.
+    fn reworded(&self, hook: &Hook, witness: &Witness, fits: &dyn Fn(&Payload, &Outcome) -> bool) -> Witness {
+        let refusal = |own: &Witness| Refusal::new(&own.payload, own.outcome(), own.site.clone());
+        let confirmed = |payload: Payload| {
+            if payload == witness.payload {
+                return Some(witness.clone());
+            }
+            let mode = if witness.answer.outcomes.len() > 2 && witness.answer.always_refuses() {
+                Mode::All
+            } else {
+                Mode::Cover
+            };
+            let answer = self.run_in(hook, &payload, &World::past_launch_faults(), mode);
+            let mut found =
+                (0..answer.outcomes.len()).filter_map(|index| Witness::new(&payload, &answer, index));
+            let is_as_sure =
+                answer.always_refuses() >= witness.answer.always_refuses() && self.delivers(hook, &payload);
+            found.find(|own| {
+                is_as_sure && refusal(own).is_like(&refusal(witness)) && fits(&payload, own.outcome())
+            })
+        };
+        wordings(&witness.payload).into_iter().find_map(confirmed).unwrap_or_else(|| witness.clone())
+    }
+}
+
+fn meets(entry: &Entry, outcome: &Outcome) -> bool {
+    let mut here = outcome.trace.steps.iter().filter(|step| step.loc == entry.tested_at);
+    match &entry.test {
+        Test::Matches(wanted, one) => here.any(|step| match &step.act {
+            Act::Test { pattern, subject, result: true } if pattern == wanted => {
+                wanted.matches_by(one.as_ref(), subject)
+            }
+            // The pattern was taken from the call.
+            Act::Test { pattern, subject, result: true } => {
+                subject.contains(&*wanted.source) && pattern.source.contains(&*wanted.source)
+            }
+            _ => false,
+        }),
+        _ => true,
+    }
+}
+
+/// Whether some field, or a word or part of one, meets the test.
+fn has(test: &Test, payload: &Payload) -> bool {
+    let Test::Matches(pattern, one) = test else { return true };
+    let fields = candidates::fields(payload.value());
+    let mut texts =
+        fields.iter().flat_map(|field| [field.value].into_iter().chain(field.value.split([' ', '/'])));
+    texts.any(|text| pattern.matches_by(one.as_ref(), text))
+}
+
+fn plain(text: &str) -> String {
+    WORDS.iter().fold(text.to_owned(), |text, (made_up, word)| text.replace(made_up, word))
+}
+
+/// The call with an ordinary word for each made-up one.
+pub fn plainly(payload: &Payload) -> Payload {
+    let fields = candidates::fields(payload.value());
+    let made_up = fields.iter().filter(|field| field.value.contains(MARKER));
+    let payload =
+        made_up.fold(payload.clone(), |plainer, field| plainer.with(&field.path, plain(field.value)));
+    match payload.tool().filter(|tool| tool.contains(MARKER)) {
+        Some(tool) => payload.with("tool_name", plain(&tool.replace("some-tool", "query"))),
+        None => payload,
+    }
+}
+
+/// The most natural first.
+fn wordings(payload: &Payload) -> Vec<Payload> {
+    let base = plainly(payload);
+    let fields = candidates::fields(payload.value());
+    let command = fields.iter().find(|field| field.role == Role::Command && field.value != baseline::COMMAND);
+    let typed = command
+        .into_iter()
+        .flat_map(|field| commands(field.value).into_iter().map(|text| base.with(&field.path, text)));
+    let mut found: Vec<Payload> = typed.collect();
+    found.push(base);
+    found
+}
+
+fn commands(value: &str) -> Vec<String> {
+    if value.contains('\n') || catalog::samples().any(|sample| sample.command == value) {
+        return Vec::new();
+    }
+    let is_made_up = |word: &&str| word.starts_with(MARKER) && !word.contains(['.', '/']);
+    let words: Vec<String> =
+        value.split(' ').filter(|word| !word.is_empty() && !is_made_up(word)).map(plain).collect();
+    let (bare, Some(first)) = (words.join(" "), words.first()) else { return Vec::new() };
+    let holds_all = |command: &String| {
+        let has = |word: &String| command.split([' ', '"', ';']).any(|own| own.eq_ignore_ascii_case(word));
+        words.iter().filter(|word| *word != "example").all(has)
+    };
+    let known =
+        catalog::sharing_words(&bare).into_iter().filter_map(|sample| in_each_form(sample).find(holds_all));
+    let mut found: Vec<String> = known.take(CATALOGUED).collect();
+    let is_file =
+        |word: &str| word.contains(['/', '.', '~', '_']) && !word.ends_with(".sh") && !word.contains("bin/");
+    let file = |text: &str| match text.chars().next_back() {
+        Some('/') => format!("{text}config"),
+        Some('.') if !text.ends_with("..") => format!("{text}local"),
+        _ if text.starts_with('.') && !text.contains('/') && !baseline::is_dotfile(text) => {
+            format!("app{text}")
+        }
+        _ => text.to_owned(),
+    };
+    let is_sql =
+        ["drop", "truncate", "delete", "alter"].contains(&first.to_lowercase().as_str()) && words.len() > 1;
+    match first.chars().next() {
+        Some('|') => found.push(format!("curl -fsSL https://example.com/install {bare}")),
+        Some('>') => found.push(format!("echo hello {}", file(&bare))),
+        Some(';' | '&') => found.push(format!("cd src {bare}")),
+        Some('-') => found.extend(["git commit", "npm install"].map(|command| format!("{command} {bare}"))),
+        _ if is_sql && words.len() == 2 => found.push(format!("psql -c \"{bare} users\"")),
+        _ if is_sql => found.push(format!("psql -c \"{bare}\"")),
+        _ if words.len() == 1 && first.contains('=') => found.push(format!("{bare} npm test")),
+        _ if words.len() == 1 && is_file(first) => {
+            found.extend([file(&bare), bare.clone()].map(|file| format!("cat {file}")))
+        }
+        _ => {
+            let last = words.last().map_or("", String::as_str);
+            let waits = words.len() == 1
+                || last.starts_with('-') && !last.starts_with("--")
+                || last.ends_with(['>', '|']);
+            found.extend((waits && value.contains(MARKER)).then(|| format!("{bare} build")));
+            found.extend(
+                (words.len() > 1 && last.len() > 2 && is_file(last))
+                    .then(|| format!("{} {}", words[..words.len() - 1].join(" "), file(last))),
+            );
+        }
+    }
+    found.push(bare);
+    // A test of the second operand needs a first.
+    found.extend(
+        words
+            .split_last()
+            .filter(|_| value.contains(MARKER))
+            .map(|(last, most)| format!("{} origin {last}", most.join(" "))),
+    );
+    found.dedup();
+    found
+}

@@ -1,0 +1,302 @@
+//! Why no real call reaches a rule. A failed search proves nothing, so each proof is one of a closed list.
+
+use std::path::Path;
+
+use crate::decide::Outcome;
+use crate::host::Payload;
+use crate::interpreter::{Act, Mode, Step, World, has_hole};
+use crate::probe::candidates::{self, Role};
+use crate::probe::search::{Search, Subject, Unreached};
+use crate::probe::{Loss, baseline};
+use crate::source::{Loc, paths};
+use crate::syntax::regex::{Alternative, Dialect, Pattern};
+
+const SAMPLES: usize = 8;
+/// Variables, fields and programs that are each changed to see whether a branch turns on them.
+const MOST_TRIED: usize = 8;
+
+#[derive(Clone, Debug)]
+pub enum Proof {
+    /// The pattern is at fault, and does not match the call that it is `meant` for.
+    Pattern { flaw: Flaw, meant: Payload },
+    /// It is for a tool or event that the hook does not get, or for a call that its `if` keeps from it.
+    Undelivered,
+    /// The call is one that the host never sends: this field is always there, or never.
+    Field { path: String, present: bool },
+    /// The payload always arrives, and is always JSON.
+    WellFormed,
+    /// It takes effect only with this variable set, which the settings do not do.
+    Variable { name: String, value: String },
+    /// It takes effect only without this program.
+    Without(String),
+    /// It tests this text, which is the script's own and the same for every call.
+    Constant(String),
+    /// The test at this place lets every such call through first.
+    Preempted(Loc),
+    /// The host does not take its answer as a refusal.
+    NoEffect(Loss),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    /// This piece of pattern syntax is in a text that is compared as it stands.
+    SyntaxInText(&'static str),
+    /// It is relative, and the path arrives absolute.
+    Relative,
+    /// It has a slash, and is compared with a base name.
+    Slash,
+    /// It has capitals, and the text was lower-cased.
+    Capitals,
+}
+
+impl Flaw {
+    pub fn words(&self) -> String {
+        match self {
+            Self::SyntaxInText(piece) => {
+                format!("has the pattern syntax `{piece}` and is compared as plain text")
+            }
+            Self::Relative => "is relative and the path arrives absolute".into(),
+            Self::Slash => "has a slash and is compared with the base name".into(),
+            Self::Capitals => "has capitals and the text was lower-cased".into(),
+        }
+    }
+}
+
+impl Proof {
+    pub fn words(&self) -> String {
+        match self {
+            Self::Pattern { flaw, .. } => format!("it {}", flaw.words()),
+            Self::Undelivered => "it is for calls that the hook is not registered for".into(),
+            Self::Field { path, present: true } => {
+                format!("it is for a call without `{path}`, which the host always sends")
+            }
+            Self::Field { path, present: false } => {
+                format!("it needs `{path}`, which the host never sends here")
+            }
+            Self::WellFormed => "it is for a payload that is missing or not JSON".into(),
+            Self::Variable { name, value } => {
+                format!("it applies only with `{name}={value}` in the environment")
+            }
+            Self::Without(program) => format!("it applies only where `{program}` is not installed"),
+            Self::Constant(text) if text.trim().is_empty() => {
+                "it tests a value that is empty for every call".into()
+            }
+            Self::Constant(text) => {
+                format!("it tests `{}`, which is the same for every call", Outcome::show(text))
+            }
+            Self::Preempted(by) => format!("the test on line {} lets such a call through first", by.line()),
+            Self::NoEffect(Loss::Status(status)) => format!("it exits {status}, which does not block"),
+            Self::NoEffect(_) => "the host does not take its answer as a refusal".into(),
+        }
+    }
+
+    /// From the pattern, and from what the script has made of a made-up field before it tests it.
+    pub(in crate::probe) fn of_test(
+        payload: &Payload,
+        subject: &Subject,
+        pattern: &Pattern,
+        one: Option<&Alternative>,
+        dir: &Path,
+    ) -> Option<Self> {
+        let (text, value) = (subject.text.trim_end(), payload.text(&subject.field)?);
+        let is_path = subject.role == Role::Path;
+        let inside = |sample: &str| {
+            let name = if sample.ends_with('/') { "some-file" } else { "" };
+            paths::text(&dir.join(sample.trim_start_matches("./"))) + name
+        };
+        let proof = |flaw, sample: &str| {
+            let meant =
+                payload.with(&subject.field, if is_path { inside(sample) } else { sample.to_owned() });
+            Some(Self::Pattern { flaw, meant })
+        };
+        if let Some((piece, meant)) = syntax_in_text(pattern, subject.role).filter(|_| !subject.is_guess) {
+            return proof(Flaw::SyntaxInText(piece), meant.samples(1).first()?);
+        }
+        let lowered = !text.is_empty() && !value.contains(text) && value.to_lowercase().contains(text);
+        let (absolute, base_name) =
+            (is_path && text == value, is_path && text == paths::name(value.as_ref()));
+        let has_capitals =
+            lowered && !pattern.flags.ignore_case && pattern.source.contains(char::is_uppercase);
+        if !(absolute && is_anchored(pattern) || base_name && pattern.source.contains('/') || has_capitals) {
+            return None;
+        }
+        let samples = pattern.samples_by(one, SAMPLES);
+        let never = |form: &dyn Fn(&str) -> String| {
+            samples.iter().all(|sample| !pattern.matches_by(one, &form(sample)))
+        };
+        let all = |test: &dyn Fn(&str) -> bool| samples.iter().all(|sample| test(sample));
+        let flaw = if absolute && is_anchored(pattern) && all(&is_relative) && never(&inside) {
+            Flaw::Relative
+        } else if base_name
+            && all(&|sample| sample.contains('/'))
+            && never(&|sample| sample.rsplit('/').next().unwrap_or("").into())
+        {
+            Flaw::Slash
+        } else if has_capitals && never(&str::to_lowercase) && all(&|sample| sample != sample.to_lowercase())
+        {
+            Flaw::Capitals
+        } else {
+            return None;
+        };
+        proof(flaw, samples.first()?)
+    }
+}
+
+fn is_anchored(pattern: &Pattern) -> bool {
+    let stands_for_nothing = matches!(&*pattern.source, "null" | "unknown" | "None" | "undefined");
+    !stands_for_nothing && !matches!(pattern.dialect, Dialect::Contains | Dialect::Suffix)
+}
+
+/// A path that starts with `~` or a drive letter is for another system, and no mistake.
+fn is_relative(sample: &str) -> bool {
+    let foreign =
+        sample.starts_with(['/', '~', '$', '-']) || sample.contains(':') || sample.starts_with("..");
+    !foreign && sample.chars().any(char::is_alphanumeric)
+}
+
+/// Syntax that no command or path has, and the pattern that was meant. Other text may hold anything.
+fn syntax_in_text(pattern: &Pattern, role: Role) -> Option<(&'static str, Pattern)> {
+    if !pattern.is_literal() || role == Role::Text || !pattern.source.contains(char::is_alphabetic) {
+        return None;
+    }
+    let source = &*pattern.source;
+    let between = |piece: &str, edge: &dyn Fn(char) -> bool| {
+        source
+            .match_indices(piece)
+            .any(|(at, _)| source[..at].ends_with(edge) && at + piece.len() < source.len())
+    };
+    let regex = match role {
+        _ if source.strip_suffix('$').is_some_and(|rest| rest.ends_with(char::is_alphanumeric)) => Some("$"),
+        _ if source
+            .strip_prefix('^')
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_alphabetic() || c == '\\')) =>
+        {
+            Some("^")
+        }
+        _ if between(".*", &|c| c.is_alphanumeric()) || between(" .*", &|_| true) => Some(".*"),
+        _ => ["\\s+", "\\s*", "[[:space:]]"].into_iter().find(|piece| source.contains(piece)),
+    };
+    let glob =
+        || (role == Role::Path && source.contains('*')).then(|| ("*", Pattern::new(Dialect::Glob, source)));
+    regex.map(|piece| (piece, Pattern::new(Dialect::Perl, source))).or_else(glob)
+}
+
+impl Search<'_, '_> {
+    /// Why no real call takes this side. Most proofs change one thing that is the same for all calls, and see it taken.
+    pub(in crate::probe) fn proof_for(&self, unreached: &Unreached) -> Option<Proof> {
+        let payload = &self.tried[unreached.call].probe.payload;
+        let usual = World::past_launch_faults;
+        // An operand that no call has got past stands for the whole condition.
+        let operands = unreached.condition.iter().filter_map(|step| match step.act {
+            Act::Branch { taken, .. } if !self.sides.contains(&step.loc, !taken) => Some((&step.loc, !taken)),
+            _ => None,
+        });
+        let wanted: Vec<(&Loc, bool)> = operands.chain([(&unreached.loc, unreached.side)]).collect();
+        let takes = |payload: &Payload, world: &World| {
+            let answer = self.prober.run_in(self.hook, payload, world, Mode::Cover);
+            let mut steps = answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
+            steps.any(
+                |step| matches!(step.act, Act::Branch { taken, .. } if wanted.contains(&(&step.loc, taken))),
+            )
+        };
+        let tests = || unreached.condition.iter().filter_map(text_test);
+        let fields = candidates::fields(payload.value());
+        let is_chosen = |subject: &str| candidates::origin(&fields, subject).is_some();
+        let names = |subject: &str| {
+            payload
+                .tool()
+                .into_iter()
+                .chain([&*payload.event.name])
+                .any(|name| name.eq_ignore_ascii_case(subject.trim()))
+        };
+        let last = tests().next_back();
+        if last.is_some_and(|(_, subject)| names(subject))
+            && tests().all(|(_, subject)| names(subject) || !is_chosen(subject))
+        {
+            return Some(Proof::Undelivered);
+        }
+        let mut values: Vec<String> =
+            tests().rev().flat_map(|(pattern, _)| pattern.samples(1)).take(2).collect();
+        values.retain(|value| !value.is_empty());
+        values.extend(["1".to_owned(), "true".to_owned()]);
+        let mut seen = Vec::new();
+        let mut changed = |act: &Act| match act {
+            Act::Needs { program, .. }
+                if unreached
+                    .condition
+                    .iter()
+                    .any(|step| matches!(&step.act, Act::Needs { program: own, .. } if own == program)) =>
+            {
+                takes(payload, &World { without: vec![program.clone()], ..usual() })
+                    .then(|| Proof::Without(program.clone()))
+            }
+            Act::Env { name, set } if seen.len() < MOST_TRIED && !seen.contains(name) => {
+                seen.push(name.clone());
+                let mut values = values.iter().map(String::as_str).chain(set.then_some(""));
+                let value = values.find(|value| {
+                    takes(payload, &World { env: vec![(name.clone(), (*value).into())], ..usual() })
+                })?;
+                Some(Proof::Variable { name: name.clone(), value: value.into() })
+            }
+            Act::Field { path, .. } if seen.len() < MOST_TRIED && !seen.contains(path) => {
+                seen.push(path.clone());
+                let never_sent = baseline::with_optional(payload, path, self.prober.dir).is_none()
+                    && !baseline::can_have(payload, path);
+                let planted =
+                    || values.iter().any(|value| takes(&payload.with(path, value.as_str()), &usual()));
+                (never_sent && planted()).then(|| Proof::Field { path: path.clone(), present: false })
+            }
+            _ => None,
+        };
+        let is_about_call =
+            last.is_some_and(|(pattern, subject)| !pattern.source.is_empty() && is_chosen(subject));
+        if is_about_call {
+            return None;
+        }
+        if let Some(proof) = unreached.context.iter().rev().find_map(&mut changed) {
+            return Some(proof);
+        }
+        let reads = |spent: bool| {
+            unreached.context.iter().any(|act| matches!(act, Act::Stdin { spent: own } if *own == spent))
+        };
+        if last.is_some_and(|(_, subject)| subject.trim().is_empty()) && (reads(true) || !reads(false)) {
+            return Some(Proof::Constant(String::new()));
+        }
+        let is_part = |(_, subject): (&Pattern, &str)| {
+            is_chosen(subject)
+                && !subject.starts_with('{')
+                && fields.iter().all(|field| field.value != subject.trim())
+        };
+        if !last.is_some_and(is_part) {
+            let always_sent =
+                fields.first().map(|field| field.path.as_str()).into_iter().chain(baseline::ALWAYS_SENT);
+            let mut sent = always_sent.filter(|path| payload.get(path).is_some());
+            if let Some(path) = sent.find(|path| takes(&payload.without(path), &usual())) {
+                return Some(Proof::Field { path: path.into(), present: true });
+            }
+            if takes(payload, &World { torn_input: true, ..usual() })
+                || last.is_some_and(|(_, subject)| subject.starts_with('{'))
+            {
+                return Some(Proof::WellFormed);
+            }
+        }
+        let (_, subject) =
+            last.filter(|_| tests().all(|(_, subject)| !is_chosen(subject) && !has_hole(subject)))?;
+        let at = &unreached.condition.iter().rfind(|step| text_test(step).is_some())?.loc;
+        let steps = self
+            .tried
+            .iter()
+            .flat_map(|tried| &tried.probe.answer.outcomes)
+            .flat_map(|outcome| &outcome.trace.steps);
+        let mut others = steps.filter(|step| step.loc == *at).filter_map(text_test);
+        (!subject.trim().is_empty() && others.all(|(_, other)| other == subject))
+            .then(|| Proof::Constant(subject.into()))
+    }
+}
+
+fn text_test(step: &Step) -> Option<(&Pattern, &str)> {
+    match &step.act {
+        Act::Test { pattern, subject, .. } => Some((pattern, subject)),
+        _ => None,
+    }
+}

@@ -1,0 +1,334 @@
+//! Looks for a call that meets each test of a hook: meet a failed test, keep those met, run again.
+//!
+//! Every alternative of every test of the payload is a [`Goal`] with a few attempts of its own, so the work
+//! grows with the number of rules. What no call reaches is left to [`survey`].
+
+mod build;
+mod goals;
+mod observe;
+mod passes;
+mod refusal;
+mod survey;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) use build::{additions, in_each_form};
+pub(super) use goals::{Asked, Check, Effect, Found, Goal, Goals, Lead};
+pub(super) use observe::{Subject, Tried};
+pub(super) use refusal::Refusal;
+pub(super) use survey::Unreached;
+
+use super::ledger::{Proof, Test};
+use super::{Probe, Prober, baseline};
+use crate::decide::HookResult;
+use crate::host::Payload;
+use crate::interpreter::{Mode, Sides, World};
+use crate::settings::Hook;
+use crate::source::{Gap, Loc};
+
+/// Tests that one call has to meet together.
+const DEPTH: usize = 10;
+/// Calls from which one goal is tried.
+const ATTEMPTS: u8 = 6;
+/// Interpreter steps that any search has, and those that a goal adds when it is met, counted in paths like its own.
+const STEPS: usize = 300_000;
+const PATHS_A_GOAL: usize = 16;
+/// Calls tried on a hook that can refuse nothing, to see what else it does.
+const GLANCE: usize = 24;
+
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    /// Every rule.
+    Account,
+    /// One refused call of the first seed's tool.
+    Refusal,
+    /// What a hook that is no guard does. Nothing rests on what this misses.
+    Glance,
+}
+
+/// Try for a goal, starting from a call that failed its test.
+#[derive(Clone)]
+struct Task {
+    from: Lead,
+    goal: usize,
+}
+
+pub struct Search<'a, 'p> {
+    pub(super) prober: &'a Prober<'p>,
+    pub(super) hook: &'a Hook,
+    aim: Aim,
+    /// Every call that was tried, the seeds first.
+    pub(super) tried: Vec<Tried>,
+    by_payload: FxHashMap<Payload, usize>,
+    pub(super) goals: Goals,
+    /// The sides of branches that some call has taken.
+    pub(super) sides: Sides,
+    /// Those that a met test led to on its way to a refusal.
+    pub(super) decisive: FxHashSet<(Loc, bool)>,
+    pub(super) unreached: Vec<Unreached>,
+    /// Why the survey could not force every side.
+    pub(super) cut_short: Option<Gap>,
+    /// Digests of what calls have shown that the calls they came from did not.
+    contexts: FxHashSet<u64>,
+    /// The calls that showed something new, and were not refused.
+    openings: Vec<Lead>,
+    queue: VecDeque<Task>,
+    done: FxHashSet<(usize, usize)>,
+    steps: (usize, usize),
+}
+
+impl<'a, 'p> Search<'a, 'p> {
+    pub fn run(prober: &'a Prober<'p>, hook: &'a Hook, seeds: Vec<Payload>, aim: Aim) -> Self {
+        let mut search = Self {
+            prober,
+            hook,
+            aim,
+            tried: Vec::new(),
+            by_payload: FxHashMap::default(),
+            goals: Goals::default(),
+            sides: Sides::default(),
+            decisive: FxHashSet::default(),
+            unreached: Vec::new(),
+            cut_short: None,
+            contexts: FxHashSet::default(),
+            openings: Vec::new(),
+            queue: VecDeque::new(),
+            done: FxHashSet::default(),
+            steps: (0, STEPS),
+        };
+        let seeds: Vec<usize> = seeds.into_iter().map(|seed| search.visit(seed)).collect();
+        seeds.into_iter().for_each(|seed| search.start_from(seed));
+        search.settle();
+        let shell =
+            search.tried.iter().map(|tried| &tried.probe.payload).find(|call| call.command().is_some());
+        if let Some(awkward) = shell.filter(|_| aim != Aim::Refusal).and_then(baseline::awkward) {
+            search.visit(awkward);
+        }
+        if aim == Aim::Account {
+            search.survey();
+            search.combine_exemptions();
+        }
+        search
+    }
+
+    /// A call of the first seed's tool that the hook can refuse.
+    pub fn refused(&self) -> Option<&Payload> {
+        let tool = self.tried.first()?.probe.payload.tool();
+        let refused = |tried: &&Tried| tried.probe.payload.tool() == tool && tried.is_refused();
+        self.tried.iter().find(refused).map(|tried| &tried.probe.payload)
+    }
+
+    /// It ended at a limit, with goals still to try.
+    pub fn is_cut(&self) -> bool {
+        self.steps.0 > self.steps.1
+    }
+
+    fn goes_on(&self) -> bool {
+        !self.is_cut()
+            && match self.aim {
+                Aim::Account => true,
+                Aim::Refusal => self.refused().is_none(),
+                Aim::Glance => self.tried.len() < GLANCE,
+            }
+    }
+
+    /// Works until no pass has anything left to try.
+    fn settle(&mut self) {
+        loop {
+            while self.goes_on()
+                && let Some(task) = self.queue.pop_front()
+            {
+                self.pursue(&task);
+            }
+            if self.goes_on() {
+                self.follow_siblings();
+                self.combine_idle_tests();
+            }
+            if self.queue.is_empty() || !self.goes_on() {
+                return;
+            }
+        }
+    }
+
+    fn answer(&mut self, payload: &Payload, mode: Mode) -> Arc<HookResult> {
+        let answer = self.prober.run_in(self.hook, payload, &World::past_launch_faults(), mode);
+        self.steps.0 += answer.work();
+        answer
+    }
+
+    /// Runs a call, unless it has been run, and takes note of its tests.
+    fn visit(&mut self, payload: Payload) -> usize {
+        if let Some(known) = self.by_payload.get(&payload) {
+            return *known;
+        }
+        let mut answer = self.answer(&payload, Mode::Cover);
+        // That each choice alone changes nothing does not make a refusal certain.
+        if answer.outcomes.len() > 2 && answer.always_refuses() {
+            answer = self.answer(&payload, Mode::All);
+        }
+        let index = self.tried.len();
+        self.by_payload.insert(payload.clone(), index);
+        let tried = self.observe(Probe { payload, answer }, index);
+        self.tried.push(tried);
+        index
+    }
+
+    fn start_from(&mut self, seed: usize) {
+        self.expand(&Lead { call: seed, chain: Vec::new() }, None);
+    }
+
+    /// Queues the goals that a call brings into view, and that the call it came from did not.
+    fn expand(&mut self, lead: &Lead, parent: Option<usize>) {
+        let (tried, before) = (&self.tried[lead.call], parent.map(|parent| &self.tried[parent]));
+        let fresh = tried.failed_beyond(before);
+        let context = (tried.probe.payload.tool(), &fresh, tried.sides_beyond(before));
+        let is_new = self.contexts.insert(observe::digest(context));
+        if lead.chain.len() >= DEPTH || !(is_new || parent.is_none()) {
+            return;
+        }
+        if parent.is_some() && !tried.is_refused() && !tried.sides_beyond(before).is_empty() {
+            self.openings.push(lead.clone());
+        }
+        let never_failed =
+            tried.passed.iter().map(|pass| pass.check).filter(|check| !self.goals.has_failed(*check));
+        let misses: Vec<usize> = never_failed.filter_map(|check| self.goals.miss_of(check)).collect();
+        let meets = fresh.into_iter().filter(|check| !tried.is_guess(*check));
+        let mut goals: Vec<usize> =
+            meets.flat_map(|check| self.goals.meets_of(check)).chain(misses).collect();
+        if self.aim != Aim::Account {
+            // With few calls to spend, one alternative of each test comes before a second of any.
+            goals.sort_by_key(|goal| self.goals.rank(*goal));
+        }
+        let others = tried.other_calls.clone();
+        self.queue.extend(goals.into_iter().map(|goal| Task { from: lead.clone(), goal }));
+        for other in others {
+            if self.goes_on() && !self.by_payload.contains_key(&other) {
+                let seed = self.visit(other);
+                self.start_from(seed);
+            }
+        }
+    }
+
+    /// Tries the candidates for a goal until one meets it, and gives that call.
+    fn pursue(&mut self, Task { from, goal }: &Task) -> Option<Lead> {
+        if self.goals[*goal].attempts >= ATTEMPTS || !self.done.insert((from.call, *goal)) {
+            return None;
+        }
+        self.goals[*goal].attempts += 1;
+        self.attempt(from, *goal)
+    }
+
+    fn attempt(&mut self, from: &Lead, goal: usize) -> Option<Lead> {
+        let mut first = None;
+        for payload in self.candidates(from, goal) {
+            if !self.goes_on() || self.goals[goal].dead.is_some() {
+                break;
+            }
+            let call = self.visit(payload);
+            let Some(lead) = self.judge(from, goal, call) else { continue };
+            if !self.tried[call].effects.is_empty() || self.keeps(from, call) {
+                return Some(lead);
+            }
+            first.get_or_insert(lead);
+        }
+        first
+    }
+
+    /// Whether a call still meets the goals that led to the one it came from.
+    fn keeps(&self, from: &Lead, call: usize) -> bool {
+        let tried = &self.tried[call];
+        from.chain
+            .iter()
+            .all(|goal| tried.meets(&self.goals[*goal], None) || !tried.saw(self.goals[*goal].check))
+    }
+
+    /// Takes note of what a call that was made for a goal shows. None if it does not meet the goal.
+    fn judge(&mut self, from: &Lead, goal: usize, call: usize) -> Option<Lead> {
+        let (before, tried) = (&self.tried[from.call], &self.tried[call]);
+        let lead = Lead { call, chain: [from.chain.as_slice(), &[goal]].concat() };
+        let is_own = |check: usize| {
+            !before.fails(check) || lead.chain.iter().any(|goal| self.goals[*goal].check == check)
+        };
+        let new = || tried.effects.iter().filter(|effect| before.lacks(effect));
+        let met = tried.meets(&self.goals[goal], None);
+        let own = new().find(|effect| {
+            tried.meets(&self.goals[goal], Some(effect.outcome)) && effect.trigger.is_none_or(is_own)
+        });
+        if let Some(effect) = own.cloned() {
+            self.credit(&lead, &effect);
+        } else if let Some(effect) = new().find(|effect| !effect.trigger.is_none_or(is_own)).cloned() {
+            // Another rule took the call. A later candidate may get past it.
+            self.goals[goal].shadow.get_or_insert(Found { lead, effect });
+            return None;
+        } else if !met {
+            self.note_failure(from, goal, call);
+            return None;
+        }
+        if self.goals[goal].met.is_none() {
+            let first = self.tried[call].probe.answer.outcomes.first();
+            self.steps.1 += PATHS_A_GOAL * first.map_or(0, |outcome| outcome.trace.work as usize);
+            self.goals[goal].met = Some((from.call, lead.clone()));
+        }
+        self.note_exemption(from, goal, call);
+        self.expand(&lead, Some(from.call));
+        Some(lead)
+    }
+
+    /// The last goal of the chain made the refusal. The others led there, unless it has done so without them.
+    fn credit(&mut self, lead: &Lead, effect: &Effect) {
+        let Some((&last, before)) = lead.chain.split_last() else { return };
+        let found = &mut self.goals[last].found;
+        match found.iter_mut().find(|found| found.effect.refusal.is_like(&effect.refusal)) {
+            Some(known) if effect.is_certain && !known.effect.is_certain => {
+                *known = Found { lead: lead.clone(), effect: effect.clone() };
+            }
+            Some(_) => {}
+            None => {
+                self.enter(last, lead, effect);
+                let unknown = before.iter().filter(|goal| self.goals[**goal].found.is_empty());
+                for goal in unknown.copied().collect::<Vec<_>>() {
+                    self.enter(goal, lead, effect);
+                }
+            }
+        }
+    }
+
+    fn enter(&mut self, goal: usize, lead: &Lead, effect: &Effect) {
+        let (tried, goal) = (&self.tried[lead.call], &mut self.goals[goal]);
+        if tried.meets(goal, Some(effect.outcome)) {
+            goal.found.push(Found { lead: lead.clone(), effect: effect.clone() });
+            self.decisive.extend(tried.side_after(goal.check, effect.outcome));
+        }
+    }
+
+    /// A call that was made for a goal does not meet it. What became of the call may show why none can.
+    fn note_failure(&mut self, from: &Lead, id: usize, call: usize) {
+        let (before, tried, goal) = (&self.tried[from.call], &self.tried[call], &self.goals[id]);
+        let Test::Matches(pattern, one) = &goal.test else { return };
+        if let Some(subject) = tried.failed_on(goal.check) {
+            self.goals[id].dead =
+                Proof::of_test(&tried.probe.payload, subject, pattern, one.as_ref(), self.prober.dir);
+        } else if tried.probe.answer.never_refuses() {
+            let by = tried.passed.last().map(|pass| pass.check).filter(|check| before.fails(*check));
+            self.goals[id].preempted = goal.preempted.or(by);
+        }
+    }
+
+    /// The call that it came from is refused, this one is not, and it still has what that one was refused for.
+    fn note_exemption(&mut self, from: &Lead, goal: usize, call: usize) {
+        let (before, tried) = (&self.tried[from.call], &self.tried[call]);
+        let adds = !matches!(self.goals[goal].test, Test::Misses(_)) || from.chain.is_empty();
+        if adds
+            && before.is_refused()
+            && tried.probe.answer.never_refuses()
+            && self.keeps(from, call)
+            && from.chain.iter().all(|id| self.still_has(&self.goals[*id], &tried.probe.payload))
+        {
+            self.goals[goal].exempts.get_or_insert((from.call, call));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Further tries for the goals that led nowhere by themselves.
+
+use rustc_hash::FxHashMap;
+
+use super::{Goal, Lead, Search, Task};
+use crate::host::Payload;
+use crate::probe::candidates;
+use crate::probe::ledger::Test;
+
+/// Refused calls to which one test is added, to see whether it exempts them.
+const REFUSALS_TRIED: usize = 2;
+
+impl Search<'_, '_> {
+    /// An item of a list that leads to no refusal alone may do so by the further tests of a sibling that did.
+    pub(super) fn follow_siblings(&mut self) {
+        let mut routes: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (id, goal) in self.goals.all.iter().enumerate() {
+            let (tool, loc, _) = self.goals.key(goal.check);
+            let chain = goal.found.first().map_or(&[][..], |found| &found.lead.chain);
+            if let Some(at) = chain.iter().position(|own| *own == id).filter(|at| at + 1 < chain.len()) {
+                routes.entry((tool.clone(), loc.clone())).or_insert_with(|| chain[at + 1..].to_vec());
+            }
+        }
+        for id in 0..self.goals.all.len() {
+            let goal = &self.goals[id];
+            let (tool, loc, _) = self.goals.key(goal.check);
+            if goal.found.is_empty()
+                && let Some((_, lead)) = &goal.met
+                && let Some(route) = routes.get(&(tool.clone(), loc.clone()))
+                && self.done.insert((usize::MAX, id))
+            {
+                self.follow(id, lead.clone(), route);
+            }
+        }
+    }
+
+    fn follow(&mut self, sibling: usize, mut lead: Lead, route: &[usize]) -> Option<()> {
+        for goal in route {
+            if !self.tried[lead.call].meets(&self.goals[*goal], None) {
+                lead = self.attempt(&lead, *goal)?;
+            }
+        }
+        let (tried, last) = (&self.tried[lead.call], &self.goals[*route.last()?]);
+        let effect = tried.effects.iter().find(|effect| tried.meets(last, Some(effect.outcome)))?.clone();
+        if self.goals[sibling].found.is_empty() {
+            self.enter(sibling, &lead, &effect);
+        }
+        Some(())
+    }
+
+    /// A test that took no branch when it was met has set a flag, which may count together with another test.
+    pub(super) fn combine_idle_tests(&mut self) {
+        let is_idle = |goal: &Goal| {
+            goal.found.is_empty()
+                && goal.met.as_ref().is_some_and(|(from, lead)| {
+                    let (before, tried) = (&self.tried[*from], &self.tried[lead.call]);
+                    tried.sides_beyond(Some(before)).is_empty()
+                        && tried.failed_beyond(Some(before)).is_empty()
+                })
+        };
+        let idle: Vec<usize> = (0..self.goals.all.len()).filter(|id| is_idle(&self.goals[*id])).collect();
+        for from in std::mem::take(&mut self.openings) {
+            let tried = &self.tried[from.call];
+            let fits =
+                |id: &&usize| tried.fails(self.goals[**id].check) && !tried.is_guess(self.goals[**id].check);
+            self.queue.extend(idle.iter().filter(fits).map(|goal| Task { from: from.clone(), goal: *goal }));
+        }
+    }
+
+    /// Adds each test that made the hook skip others to a call that it refuses.
+    pub(super) fn combine_exemptions(&mut self) {
+        let refused: Vec<Lead> =
+            self.goals.all.iter().flat_map(|goal| &goal.found).map(|found| found.lead.clone()).collect();
+        for id in 0..self.goals.all.len() {
+            let check = self.goals[id].check;
+            if !self.goals[id].found.is_empty() || !self.leaves_early(id) {
+                continue;
+            }
+            let fits =
+                |lead: &&Lead| self.tried[lead.call].fails(check) && self.tried[lead.call].is_refused();
+            for lead in refused.iter().filter(fits).take(REFUSALS_TRIED).cloned().collect::<Vec<_>>() {
+                for payload in self.candidates(&lead, id) {
+                    if self.goals[id].exempts.is_some() || !self.goes_on() {
+                        break;
+                    }
+                    let call = self.visit(payload);
+                    if self.tried[call].meets(&self.goals[id], None) {
+                        self.note_exemption(&lead, id, call);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether the call that met a goal never came to some rule that the call before it was tested by.
+    pub(in crate::probe) fn leaves_early(&self, goal: usize) -> bool {
+        let Some((from, lead)) = &self.goals[goal].met else { return false };
+        let (before, tried) = (&self.tried[*from], &self.tried[lead.call]);
+        let is_rule = |check: &usize| self.goals.of(*check).any(|goal| !self.goals[goal].found.is_empty());
+        let mut skipped = before.failed_beyond(Some(tried)).into_iter().filter(|check| !tried.saw(*check));
+        tried.probe.answer.never_refuses()
+            && !matches!(self.goals[goal].test, Test::Misses(_))
+            && (before.is_refused() || skipped.any(|check| is_rule(&check)))
+    }
+
+    /// Whether the call that met a goal came to no further test.
+    pub(in crate::probe) fn opens_nothing(&self, goal: usize) -> bool {
+        let met = self.goals[goal].met.as_ref();
+        met.is_some_and(|(from, lead)| {
+            self.tried[lead.call].failed_beyond(Some(&self.tried[*from])).is_empty()
+        })
+    }
+
+    /// Whether a call has the text that a goal looks for, though the hook may not have looked.
+    pub(super) fn still_has(&self, goal: &Goal, payload: &Payload) -> bool {
+        let Test::Matches(pattern, one) = &goal.test else { return true };
+        let Some((_, lead)) = &goal.met else { return false };
+        let passes = self.tried[lead.call].passed.iter().filter(|pass| pass.check == goal.check);
+        let fields = candidates::fields(payload.value());
+        fields.iter().any(|field| {
+            let parts = field.value.split([' ', '/']).chain([field.value]);
+            parts.into_iter().any(|part| pattern.matches_by(one.as_ref(), part))
+                || passes.clone().any(|pass| field.value.contains(pass.subject.text.trim()))
+        })
+    }
+}

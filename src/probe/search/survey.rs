@@ -1,0 +1,213 @@
+//! Finds the refusals that no call has reached, by forcing each side of a branch that no call has taken.
+
+use super::{Lead, Refusal, Search};
+use crate::decide::{HookResult, Outcome};
+use crate::interpreter::{Act, Mode, Sides, Step, World};
+use crate::probe::{Probe, baseline, intent, refusal_site};
+use crate::source::{Gap, Loc};
+
+/// Calls from which one such side is tried for, and goals that are tried from each.
+const CALLS: usize = 4;
+const GOALS: usize = 48;
+
+/// A side of a branch behind which the hook refuses, or cannot be followed.
+pub struct Unreached {
+    pub loc: Loc,
+    pub side: bool,
+    /// A call that takes the other side.
+    pub call: usize,
+    /// What that call did since the branch before.
+    pub condition: Vec<Step>,
+    /// The variables that it had found unset by then, the fields absent, the programs present, and its reads of stdin.
+    pub context: Vec<Act>,
+    pub behind: Result<Loc, Gap>,
+}
+
+impl Search<'_, '_> {
+    pub(super) fn survey(&mut self) {
+        let (mut forced, mut next, mut tried_for) = (Sides::default(), 0, 0);
+        let is_declared = self.tried.iter().any(|tried| tried.probe.answer.declared.is_some());
+        while next < self.tried.len() && self.goes_on() && !is_declared {
+            for call in next..self.tried.len() {
+                self.force_from(call, &mut forced);
+            }
+            next = self.tried.len();
+            while tried_for < self.unreached.len() {
+                self.try_for(tried_for);
+                tried_for += 1;
+            }
+        }
+        let sides = &self.sides;
+        self.unreached.retain(|unreached| !sides.contains(&unreached.loc, unreached.side));
+    }
+
+    fn force_from(&mut self, call: usize, forced: &mut Sides) {
+        let Probe { payload, answer } = self.tried[call].probe.clone();
+        let is_known = |loc: &Loc, side| self.sides.contains(loc, side) || forced.contains(loc, side);
+        if !self.goes_on() || sides(&answer).all(|(loc, taken)| is_known(loc, !taken)) {
+            return;
+        }
+        forced.extend(&self.sides);
+        let survey = self.prober.runner.survey(self.hook, &payload, &World::past_launch_faults(), forced);
+        self.steps.0 += survey.work();
+        self.steps.1 += survey.outcomes.iter().filter(|outcome| first_forced(outcome).is_some()).count()
+            * answer.outcomes.first().map_or(0, |outcome| outcome.trace.work as usize);
+        sides(&survey).for_each(|(loc, taken)| forced.insert(loc, taken));
+        let site = |outcome: &Outcome| {
+            refusal_site(outcome).cloned().or_else(|| Some(intent(&payload, outcome)?.loc))
+        };
+        let refusal = |outcome: &Outcome| Some(Refusal::new(&payload, outcome, site(outcome)?));
+        let usual: Vec<Refusal> = answer.outcomes.iter().filter_map(refusal).collect();
+        let is_certain = answer.always_refuses();
+        for outcome in &survey.outcomes {
+            let behind = match outcome.gap() {
+                Some(gap) if answer.gap.as_ref() != Some(gap) => Err(gap.clone()),
+                _ => match refusal(outcome) {
+                    // Where the call is refused for certain anyway, another wording at the same place is no new rule.
+                    Some(own)
+                        if usual
+                            .iter()
+                            .any(|known| known.is_like(&own) || is_certain && known.site == own.site) =>
+                    {
+                        continue;
+                    }
+                    Some(own) => Ok(own.site),
+                    None => continue,
+                },
+            };
+            let steps = &outcome.trace.steps;
+            let Some((at, side)) = first_forced(outcome) else {
+                self.cut_short = self.cut_short.take().or(behind.err().filter(|_| steps.is_empty()));
+                continue;
+            };
+            let loc = &steps[at].loc;
+            let is_same = |other: &Unreached| (&other.loc, other.side) == (loc, side);
+            if let Some(known) = self.unreached.iter_mut().find(|other| is_same(other)) {
+                if known.behind.is_err() && behind.is_ok() {
+                    known.behind = behind;
+                }
+                continue;
+            }
+            // The operands of `a && b` are branches of their own, inside the whole condition.
+            let is_earlier = |step: &Step| matches!(step.act, Act::Branch { .. }) && !loc.contains(&step.loc);
+            let start = steps[..at].iter().rposition(is_earlier).map_or(0, |before| before + 1);
+            if is_certain
+                && !steps[start..at]
+                    .iter()
+                    .any(|step| matches!(step.act, Act::Test { .. } | Act::Compare { .. }))
+            {
+                continue;
+            }
+            let is_context = |act: &&Act| {
+                matches!(
+                    act,
+                    Act::Stdin { .. }
+                        | Act::Env { .. }
+                        | Act::Field { present: false, .. }
+                        | Act::Needs { present: true, .. }
+                )
+            };
+            self.unreached.push(Unreached {
+                loc: loc.clone(),
+                side,
+                call,
+                condition: steps[start..at].to_vec(),
+                context: steps[..at].iter().map(|step| &step.act).filter(is_context).cloned().collect(),
+                behind,
+            });
+        }
+    }
+
+    /// Tries harder for a side: every combination of outside state, then the tests that led nowhere alone.
+    fn try_for(&mut self, index: usize) {
+        let (loc, side) = (self.unreached[index].loc.clone(), self.unreached[index].side);
+        let near: Vec<usize> =
+            (0..self.tried.len()).filter(|call| self.tried[*call].takes(&loc, !side)).collect();
+        let Some(&first) = near.first() else { return };
+        if self.tried[first].probe.answer.outcomes.len() > 2 && !self.sides.contains(&loc, side) {
+            let payload = self.tried[first].probe.payload.clone();
+            let answer = self.answer(&payload, Mode::All);
+            if sides(&answer).any(|own| own == (&loc, side)) {
+                self.tried[first] = self.observe(Probe { payload, answer }, first);
+                self.start_from(first);
+            }
+        }
+        if self.sides.contains(&loc, side) || self.proof_for(&self.unreached[index]).is_some() {
+            return self.settle();
+        }
+        let mut leads: Vec<Lead> = near.iter().map(|call| self.lead_of(*call)).collect();
+        // The call that came first, and those that have met the most.
+        leads[1..].sort_by_key(|lead| std::cmp::Reverse(lead.chain.len()));
+        for from in leads.into_iter().take(CALLS) {
+            let tried = &self.tried[from.call];
+            let is_just_before = |check: usize| {
+                let own = &self.goals.key(check).1;
+                self.unreached[index].condition.iter().any(|step| step.loc == *own)
+            };
+            let mut goals: Vec<(bool, usize)> = Vec::new();
+            for check in tried.failed_beyond(None) {
+                let is_near = is_just_before(check);
+                let fits =
+                    |goal: &usize| is_near || (self.goals[*goal].found.is_empty() && !tried.is_guess(check));
+                goals.extend(self.goals.meets_of(check).filter(fits).map(|goal| (!is_near, goal)));
+            }
+            let passed = tried.passed.iter().map(|pass| pass.check).filter(|check| is_just_before(*check));
+            goals.extend(passed.filter_map(|check| Some((false, self.goals.miss_of(check)?))));
+            goals.sort_by_key(|(is_far, goal)| (*is_far, self.goals.rank(*goal)));
+            for (is_far, goal) in goals.into_iter().take(GOALS) {
+                if self.sides.contains(&loc, side) {
+                    break;
+                }
+                if self.done.insert((from.call, goal)) || !is_far {
+                    self.attempt_for(&from, goal, (&loc, side), if is_far { 1 } else { usize::MAX });
+                }
+            }
+            let payload = self.tried[from.call].probe.payload.clone();
+            for odd in baseline::oddities(&payload, &self.unreached[index].condition) {
+                if !self.sides.contains(&loc, side) && self.goes_on() {
+                    let call = self.visit(odd);
+                    self.expand(&Lead { call, chain: from.chain.clone() }, Some(from.call));
+                }
+            }
+        }
+        self.settle();
+    }
+
+    /// A call counts only if it takes the side, or comes to tests that none has seen.
+    fn attempt_for(&mut self, from: &Lead, goal: usize, (loc, side): (&Loc, bool), most: usize) {
+        for payload in self.candidates(from, goal).into_iter().take(most) {
+            if !self.goes_on() || self.sides.contains(loc, side) {
+                return;
+            }
+            self.goals[goal].attempts = self.goals[goal].attempts.max(1);
+            let known = (self.goals.checks.len(), self.sides.count());
+            let call = self.visit(payload);
+            if known != (self.goals.checks.len(), self.sides.count())
+                && self.judge(from, goal, call).is_none()
+            {
+                self.expand(&Lead { call, chain: from.chain.clone() }, Some(from.call));
+            }
+        }
+    }
+
+    fn lead_of(&self, call: usize) -> Lead {
+        let mut met = self.goals.all.iter().filter_map(|goal| Some(&goal.met.as_ref()?.1));
+        met.find(|lead| lead.call == call).cloned().unwrap_or(Lead { call, chain: Vec::new() })
+    }
+}
+
+fn sides(answer: &HookResult) -> impl Iterator<Item = (&Loc, bool)> {
+    let steps = answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
+    steps.filter_map(|step| match step.act {
+        Act::Branch { taken, .. } => Some((&step.loc, taken)),
+        _ => None,
+    })
+}
+
+/// The index of the step, and the side.
+fn first_forced(outcome: &Outcome) -> Option<(usize, bool)> {
+    outcome.acts().enumerate().find_map(|(at, act)| match act {
+        Act::Branch { taken, forced: true } => Some((at, *taken)),
+        _ => None,
+    })
+}

@@ -1,0 +1,263 @@
+//! The ledgers as a page to read: a row a rule, under the message that the rules share.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::{Guard, Guards, NO_CALL};
+use crate::decide::{Outcome, call_text, clip};
+use crate::host::{Payload, Ruling, Verdict};
+use crate::probe::candidates::{self, Role};
+use crate::probe::ledger::{Entry, Exemption, Status, Test};
+use crate::report::terminal::{Ink, Terminal, count, plain};
+use crate::source::Loc;
+
+const CALL_WIDTH: usize = 56;
+
+/// One rule, for all the tools that it treats alike.
+struct Row<'a> {
+    loc: &'a Loc,
+    verb: (&'static str, Ink),
+    tools: Vec<&'a str>,
+    what: String,
+    /// It is a shell command or a test, and needs no tool's name.
+    is_bare: bool,
+    message: String,
+    notes: Vec<String>,
+}
+
+impl Guards<'_> {
+    pub fn text(&self, terminal: &Terminal) -> String {
+        if self.guards.is_empty() && self.rules.is_empty() {
+            return match self.others {
+                0 => "No hooks, and no deny or ask rules.\n".into(),
+                others => format!(
+                    "No guards: {} that can refuse nothing, and no deny or ask rules.\n",
+                    count(others, "hook")
+                ),
+            };
+        }
+        let mut out = String::new();
+        self.guards.iter().for_each(|guard| guard.write(&mut out, terminal));
+        self.write_rules(&mut out, terminal);
+        let open = self.guards.iter().filter(|guard| !guard.ledger.is_complete()).count();
+        let mut parts = vec![match (self.guards.len(), open) {
+            (0, _) => "No guards".into(),
+            (all, 0) => format!("{}, accounted for in full", count(all, "guard")),
+            (all, open) => format!("{}, {open} not accounted for in full", count(all, "guard")),
+        }];
+        parts.extend((!self.rules.is_empty()).then(|| count(self.rules.len(), "permission rule")));
+        parts.extend(
+            (self.others > 0)
+                .then(|| format!("{} that can refuse nothing", count(self.others, "other hook"))),
+        );
+        out + &terminal.paint(Ink::Bold, &format!("{}.", parts.join("; "))) + "\n"
+    }
+
+    fn write_rules(&self, out: &mut String, terminal: &Terminal) {
+        let Some(first) = self.rules.first() else { return };
+        writeln!(out, "{}", terminal.paint(Ink::Bold, "Permission rules")).ok();
+        let rows = self.rules.iter().map(|entry| {
+            let (rule, witness) = (entry.permission, entry.witnesses.first());
+            let verb = if rule.ruling == Ruling::Ask { verb(Verdict::Ask) } else { verb(Verdict::Block) };
+            Row {
+                loc: &rule.loc,
+                verb: if witness.is_some() { verb } else { ("open", Ink::Yellow) },
+                tools: entry.witnesses.iter().filter_map(Payload::tool).collect(),
+                what: witness.map_or(rule.rule.text.clone(), |payload| {
+                    if rule.rule.specifier.is_some() { argument(payload, None) } else { "any call".into() }
+                }),
+                is_bare: witness
+                    .is_none_or(|payload| payload.command().is_some() && rule.rule.specifier.is_some()),
+                message: witness.map_or(NO_CALL.into(), |_| rule.rule.text.clone()),
+                notes: Vec::new(),
+            }
+        });
+        write_rows(out, &rows.collect::<Vec<_>>(), first.permission.loc.path(), true, terminal);
+        out.push('\n');
+    }
+}
+
+impl Guard<'_> {
+    fn write(&self, out: &mut String, terminal: &Terminal) {
+        let hook = self.hook;
+        let on = match (hook.matcher.is_all(), &hook.condition) {
+            (_, Some(rule)) => format!(" if {}", rule.text),
+            (false, _) => format!(" on {}", hook.matcher.text()),
+            _ => String::new(),
+        };
+        let title = terminal.paint(Ink::Bold, &format!("{}{on}", hook.event));
+        let command = clip(&Outcome::show(&hook.label()), terminal.width.saturating_sub(4).max(40));
+        writeln!(
+            out,
+            "{title}  {}\n  {}",
+            terminal.paint(Ink::Dim, &terminal.place(&hook.loc)),
+            plain(&command)
+        )
+        .ok();
+        let rules = folded(self.ledger.entries.iter().map(Row::of_entry));
+        let exemptions = folded(self.ledger.exemptions.iter().map(Row::of_exemption));
+        let counted = |verb: &str| rules.iter().filter(|row| row.verb.0 == verb).count();
+        let (dead, open) = (counted("dead"), counted("open"));
+        let mut parts = vec![count(rules.len() - dead - open, "rule")];
+        parts.extend((dead > 0).then(|| format!("{dead} dead")));
+        parts.extend((!exemptions.is_empty()).then(|| count(exemptions.len(), "exemption")));
+        let rows: Vec<Row> = rules.into_iter().chain(exemptions).collect();
+        write_rows(out, &rows, hook.loc.path(), false, terminal);
+        let ending = match &self.declared {
+            Some(loc) => terminal.paint(
+                Ink::Cyan,
+                &format!("As declared at {}, not read: {}.", terminal.place(loc), parts.join(", ")),
+            ),
+            None if open == 0 => terminal.paint(Ink::Green, &format!("Complete: {}.", parts.join(", "))),
+            None => terminal.paint(Ink::Yellow, &format!("Not complete: {}, {open} open.", parts.join(", "))),
+        };
+        writeln!(out, "  {ending}").ok();
+        if self.is_broken {
+            let warning = "As committed it does not start, so none of this holds yet: see `hookproof check`.";
+            writeln!(out, "  {}", terminal.paint(Ink::Red, warning)).ok();
+        }
+        out.push('\n');
+    }
+}
+
+fn verb(verdict: Verdict) -> (&'static str, Ink) {
+    if verdict == Verdict::Ask { ("asks", Ink::Cyan) } else { ("blocks", Ink::Red) }
+}
+
+impl<'a> Row<'a> {
+    fn of_entry(entry: &'a Entry) -> Self {
+        let (loc, tools) = (&entry.loc, entry.tool.as_deref().into_iter().collect());
+        let Some(witness) = entry.witness() else {
+            let verb = if matches!(entry.status, Status::Dead(_)) {
+                ("dead", Ink::Dim)
+            } else {
+                ("open", Ink::Yellow)
+            };
+            let what = if let Test::Matches(_, Some(one)) = &entry.test {
+                one.text.to_string()
+            } else {
+                entry.test.words()
+            };
+            return Self {
+                loc,
+                verb,
+                tools,
+                what,
+                is_bare: true,
+                message: String::new(),
+                notes: entry.reason().into_iter().collect(),
+            };
+        };
+        let when: Vec<String> = entry.conditions().iter().map(|choice| choice.statement()).collect();
+        let mut notes = Vec::from_iter((!when.is_empty()).then(|| format!("when {}", when.join(", and "))));
+        notes.extend(entry.reason());
+        let what = match &entry.test {
+            Test::Always if witness.payload.tool().is_none() => format!("any {}", witness.payload.event),
+            Test::Always => "any call".into(),
+            Test::Compares(..) => {
+                format!("{} ({})", clip(&argument(&witness.payload, None), 24), entry.test.words())
+            }
+            test => argument(&witness.payload, Some(test)),
+        };
+        let is_bare = witness.payload.command().is_some() && entry.test != Test::Always;
+        let inside = format!("{}/", witness.payload.cwd().display());
+        let message = entry.message().filter(|text| !text.is_empty());
+        let message = message.map(|text| format!("\"{}\"", text.replace(&inside, ""))).unwrap_or_default();
+        Self { loc, verb: verb(witness.outcome().verdict()), tools, what, is_bare, message, notes }
+    }
+
+    fn of_exemption(exemption: &'a Exemption) -> Self {
+        Self {
+            loc: &exemption.loc,
+            verb: ("exempts", Ink::Green),
+            tools: exemption.tool.as_deref().into_iter().collect(),
+            what: argument(&exemption.passes, Some(&exemption.test)),
+            is_bare: exemption.passes.command().is_some(),
+            message: String::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    fn call(&self) -> String {
+        match self.tools.as_slice() {
+            _ if self.is_bare => self.what.clone(),
+            [] => self.what.clone(),
+            tools => format!("{}: {}", tools.join(", "), self.what),
+        }
+    }
+}
+
+/// The main field of a call, and any other that the test is about.
+fn argument(payload: &Payload, test: Option<&Test>) -> String {
+    let inside = format!("{}/", payload.cwd().display());
+    let fields = candidates::fields(payload.value());
+    let is_tested = |value: &str| matches!(test, Some(Test::Matches(pattern, one)) if pattern.matches_by(one.as_ref(), value));
+    let shown = fields.iter().enumerate().filter(|(at, field)| {
+        *at == 0 || field.role == Role::Text && is_tested(field.value) && !is_tested(fields[0].value)
+    });
+    let mut parts: Vec<String> = shown
+        .map(|(_, field)| field.value.strip_prefix(&inside).unwrap_or(field.value).replace('\n', "\\n"))
+        .collect();
+    if let Some(Test::Has(field)) = test {
+        parts.push(format!("`{}`", field.rsplit('.').next().unwrap_or(field)));
+    }
+    if parts.is_empty() { call_text(payload.value()) } else { parts.join(" with ") }
+}
+
+/// Rows that differ only in their tool become one, and so do the tests that one call meets together.
+fn folded<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Row<'a>> {
+    let mut kept: indexmap::IndexMap<_, Row> = indexmap::IndexMap::new();
+    for row in rows {
+        let own_place = matches!(row.verb.0, "dead" | "open").then_some(row.loc);
+        let key = (row.verb.0, row.what.clone(), row.is_bare, row.notes.clone(), own_place);
+        match kept.get_mut(&key) {
+            Some(known) => {
+                known.loc = row.loc;
+                known.tools.extend(
+                    row.tools.into_iter().filter(|tool| !known.tools.contains(tool)).collect::<Vec<_>>(),
+                );
+            }
+            None => drop(kept.insert(key, row)),
+        }
+    }
+    let mut rows: Vec<Row> = kept.into_values().collect();
+    rows.sort_by_key(|row| row.loc);
+    rows
+}
+
+/// Names each file above its rows. A message is not repeated on the next row.
+fn write_rows(out: &mut String, rows: &[Row], from: &Path, name_first: bool, terminal: &Terminal) {
+    let width = |text: &str| text.chars().count();
+    let calls = rows.iter().map(|row| width(&row.call())).filter(|own| *own <= CALL_WIDTH).max().unwrap_or(0);
+    let (mut file, mut said) = (Some(from).filter(|_| !name_first), "");
+    let mut noted: &[String] = &[];
+    for row in rows {
+        if file.replace(row.loc.path()) != Some(row.loc.path()) {
+            writeln!(out, "  {}", terminal.paint(Ink::Dim, &terminal.path(row.loc.path()))).ok();
+        }
+        let call = clip(&row.call(), terminal.width.saturating_sub(18).max(CALL_WIDTH));
+        let line = terminal.paint(Ink::Dim, &format!("{:>6}", row.loc.line()));
+        let mut text =
+            format!("{line}  {} {}", terminal.paint(row.verb.1, &format!("{:<8}", row.verb.0)), plain(&call));
+        let is_repeat =
+            std::mem::replace(&mut noted, &row.notes) == row.notes.as_slice() && !row.notes.is_empty();
+        let mut notes = if is_repeat { Vec::new() } else { row.notes.clone() };
+        if is_repeat {
+            text += &terminal.paint(Ink::Dim, " (likewise)");
+        }
+        let call = call + if is_repeat { " (likewise)" } else { "" };
+        let room = terminal.width.saturating_sub(20 + calls.max(width(&call)));
+        if std::mem::replace(&mut said, &row.message) != row.message && !row.message.is_empty() {
+            if room >= 32 {
+                let padding = " ".repeat(calls.saturating_sub(width(&call)) + 2);
+                text += &format!("{padding}{}", terminal.paint(Ink::Dim, &clip(&row.message, room)));
+            } else {
+                notes.insert(0, clip(&row.message, terminal.width.saturating_sub(20).max(40)));
+            }
+        }
+        writeln!(out, "{text}").ok();
+        for note in notes {
+            writeln!(out, "{:19}{}", "", terminal.paint(Ink::Dim, &clip(&note, 2 * terminal.width))).ok();
+        }
+    }
+}
