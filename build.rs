@@ -6,7 +6,7 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for folder in ["host/claude", "catalog"] {
+    for folder in ["host/claude", "host/codex", "host/copilot", "host/cursor", "host/gemini", "catalog"] {
         println!("cargo::rerun-if-changed=rules/{folder}");
         fs::create_dir_all(out.join(folder))?;
         for entry in fs::read_dir(Path::new("rules").join(folder))? {

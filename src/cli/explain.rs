@@ -8,7 +8,7 @@ use super::output::{self, Format};
 use super::supposed::Supposed;
 use super::{Error, Status};
 use crate::decide::{self, Ran};
-use crate::host::{self, Event, Payload};
+use crate::host::{Event, Host, Payload};
 use crate::interpreter::World;
 use crate::report;
 use crate::rules::Project;
@@ -21,6 +21,7 @@ Examples:
   hookproof explain --call 'Bash(git push --force)'
   hookproof explain --call 'Edit(.env)' --without jq
   hookproof explain --call Stop
+  hookproof explain --call 'Write(.env)' --host codex
   hookproof explain --call 'Bash(git commit)' --given 'files.\".state/green\".age = \"2h\"'
   hookproof explain --events payloads.jsonl --format json")]
 pub struct Args {
@@ -34,8 +35,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", group = "input")]
     events: Option<PathBuf>,
     /// The event at which a tool call is judged
-    #[arg(long, default_value = "PreToolUse", value_parser = event)]
-    event: &'static Event,
+    #[arg(long, default_value = "PreToolUse")]
+    event: String,
     /// Suppose that this program is not installed
     #[arg(long, value_name = "PROGRAM")]
     without: Vec<String>,
@@ -56,11 +57,15 @@ pub struct Args {
     layers: Layers,
 }
 
-pub fn event(name: &str) -> Result<&'static Event, String> {
-    let nearest = || host::events().iter().min_by_key(|event| strsim::levenshtein(&event.name, name));
-    host::event(name).ok_or_else(|| {
-        format!("no such event; the nearest is `{}`", nearest().map_or("", |event| &event.name))
-    })
+fn event_of(host: Host, name: &str) -> Result<&'static Event, String> {
+    let nearest = || host.events().iter().min_by_key(|event| strsim::levenshtein(&event.name, name));
+    let missing = || {
+        format!(
+            "{host} has no event `{name}`; the nearest is `{}`",
+            nearest().map_or("", |event| &event.name)
+        )
+    };
+    host.event(name).ok_or_else(missing)
 }
 
 fn variable(text: &str) -> Result<(String, String), String> {
@@ -70,12 +75,13 @@ fn variable(text: &str) -> Result<(String, String), String> {
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let opened = args.layers.open(&args.dir)?;
-    let dir = opened.tree.root();
-    let calls = args.call.iter().map(|call| decide::parse_call(call, args.event, dir));
+    let opened = args.layers.open_for_one_host(&args.dir)?;
+    let (dir, host) = (opened.tree.root(), args.layers.one_host());
+    let event = event_of(host, &args.event)?;
+    let calls = args.call.iter().map(|call| decide::parse_call(call, event, dir));
     let mut payloads = calls.collect::<Result<Vec<_>, _>>()?;
     if let Some(file) = &args.events {
-        payloads.extend(read_events(file, dir)?);
+        payloads.extend(read_events(host, file, dir)?);
     }
     let repository = opened.repository();
     let root = repository.root();
@@ -114,7 +120,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
 }
 
 /// One object a line, or objects spread over several lines.
-fn read_events(file: &Path, dir: &Path) -> Result<Vec<Payload>, Error> {
+fn read_events(host: Host, file: &Path, dir: &Path) -> Result<Vec<Payload>, Error> {
     let name = if file == Path::new("-") { "standard input".into() } else { file.display().to_string() };
     let mut bytes = Vec::new();
     if file == Path::new("-") {
@@ -132,7 +138,8 @@ fn read_events(file: &Path, dir: &Path) -> Result<Vec<Payload>, Error> {
     while let Some(value) = values.next() {
         let value = value.map_err(|error| format!("{name}: not JSON: {error}"))?;
         let line = || text[..values.byte_offset()].lines().count();
-        payloads.push(Payload::new(value, dir).map_err(|error| format!("{name}:{}: {error}", line()))?);
+        payloads
+            .push(Payload::given(host, value, dir).map_err(|error| format!("{name}:{}: {error}", line()))?);
     }
     Ok(payloads)
 }

@@ -4,15 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Error;
-use super::output::Format;
+use super::output::{self, Format};
+use crate::host::Host;
 use crate::policy::{self, Policy};
 use crate::rules::{self, Repository};
-use crate::settings::Options;
+use crate::settings::{self, HostSite, Options};
 use crate::source::{Encoding, File, Tree, paths};
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Layers")]
 pub struct Layers {
+    /// The agent to answer for: claude, codex, copilot, cursor or gemini. `check` and `audit` take several
+    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = Host::named)]
+    pub host: Vec<Host>,
     /// Managed settings in place of this machine's: a file, or a folder with its drop-ins
     #[arg(long, value_name = "PATH")]
     pub managed: Option<PathBuf>,
@@ -69,6 +73,26 @@ impl Layers {
         self.with(tree_at(dir)?)
     }
 
+    /// For a command that answers for one host. Unless that was named, it says which others the folder has hooks for.
+    pub fn open_for_one_host(&self, dir: &Path) -> Result<Opened, Error> {
+        if self.host.iter().any(|host| *host != self.one_host()) {
+            return Err("this command answers for one host; only `check` and `audit` take several".into());
+        }
+        let opened = self.open(dir)?;
+        let sites = settings::other_sites(&opened.tree, opened.tree.root(), false);
+        for HostSite { host, .. } in sites.iter().filter(|_| self.host.is_empty()) {
+            output::warn(&format!(
+                "This answer is for Claude Code. There are hooks for {host} too: add `--host {}`.",
+                host.id()
+            ));
+        }
+        Ok(opened)
+    }
+
+    pub fn one_host(&self) -> Host {
+        self.host.first().copied().unwrap_or_default()
+    }
+
     pub fn with(&self, tree: Tree) -> Result<Opened, Error> {
         Ok(Opened { policy: self.policy(&tree)?, tree: Arc::new(tree), options: self.options()? })
     }
@@ -77,6 +101,9 @@ impl Layers {
         let central = self.policy.as_deref().map(existing).transpose()?;
         let policy = Policy::load(tree, tree.root(), central.as_deref())?;
         policy.check_rules(&rules::all().map(|(_, rule)| rule.id).collect::<Vec<_>>())?;
+        for stated in &policy.hosts {
+            Host::named(&stated.text).map_err(|message| policy::Error::new(&stated.loc, message))?;
+        }
         Ok(policy)
     }
 
@@ -88,6 +115,7 @@ impl Layers {
             .and_then(|text| text.to_str())
             .filter(|text| text.trim_start().starts_with('{'));
         Ok(Options {
+            hosts: self.host.clone(),
             managed: named(&self.managed)?,
             user: named(&self.user)?,
             home: self.home.as_deref().map(folder).transpose()?,
@@ -119,7 +147,16 @@ pub fn existing(path: &Path) -> Result<PathBuf, Error> {
 
 /// A folder itself; for a file, the nearest folder above it that holds hooks, a policy or a repository.
 pub fn project_of(path: &Path) -> Result<PathBuf, Error> {
-    const MARKS: [&str; 4] = [".claude", ".claude-plugin", policy::FILE_NAME, ".git"];
+    const MARKS: [&str; 8] = [
+        ".claude",
+        ".claude-plugin",
+        ".codex",
+        ".cursor",
+        ".gemini",
+        ".github/hooks",
+        policy::FILE_NAME,
+        ".git",
+    ];
     let path = existing(path)?;
     let Some(folder) = path.parent().filter(|_| !path.is_dir()) else { return Ok(path) };
     let home = crate::source::machine::home();

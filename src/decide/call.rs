@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::host::{self, Event, Payload};
 
 /// `Tool(argument)` is a call at `event`. The argument is the tool's main field, or its input as JSON.
+/// Tools and events are named as on Claude Code, or as on the event's own host.
 /// An event's name alone is an ordinary payload of that event; its argument is a prompt or a matcher value.
 pub fn parse_call(text: &str, event: &'static Event, dir: &Path) -> Result<Payload, String> {
     let (name, argument) = match text.trim().split_once('(') {
@@ -15,13 +16,19 @@ pub fn parse_call(text: &str, event: &'static Event, dir: &Path) -> Result<Paylo
         }
         None => (text.trim(), None),
     };
-    if let Some(event) = host::event(name) {
+    if let Some(event) = event.host.event(name) {
         let field = event.matcher.as_deref().or(event.has_field("prompt").then_some("prompt"));
         let sample = Payload::sample(event, dir);
         return Ok(argument.zip(field).map_or(sample.clone(), |(value, field)| sample.with(field, value)));
     }
-    let tool = host::tool(name);
-    if tool.is_none() && host::mcp_parts(name).is_none() {
+    let general = event.host.before_tool();
+    let tool = event.tool_like(name).or_else(|| general.tool_like(name));
+    // A host without a tool for reading uses the shell.
+    let tool = tool.or_else(|| host::tool(name).filter(|tool| tool.name == "Read"));
+    if tool.is_none() && (host::tool(name).is_some() || host::event(name).is_some()) {
+        return Err(format!("{} has nothing like `{name}` that hooks see", event.host));
+    }
+    if tool.is_none() && host::mcp_parts(name).is_none() && !general.is_mcp(name) {
         let like = host::tools()
             .iter()
             .find(|tool| strsim::levenshtein(&tool.name.to_lowercase(), &name.to_lowercase()) < 3);
@@ -32,7 +39,7 @@ pub fn parse_call(text: &str, event: &'static Event, dir: &Path) -> Result<Paylo
     }
     match (argument, argument.and_then(|json| serde_json::from_str(json).ok())) {
         (_, Some(input @ Value::Object(_))) => Ok(Payload::call(event, name, input, dir)),
-        (Some(subject), _) if tool.is_some_and(|tool| tool.subject.is_some()) => {
+        (Some(subject), _) if tool.is_some_and(|tool| tool.subject.is_some() || tool.patch.is_some()) => {
             Ok(Payload::about(event, name, subject, dir))
         }
         (None | Some(""), _) => Ok(Payload::call(event, name, Value::Null, dir)),
@@ -42,15 +49,16 @@ pub fn parse_call(text: &str, event: &'static Event, dir: &Path) -> Result<Paylo
 
 /// A payload as [`parse_call`] reads it, with paths relative to its working directory.
 pub fn call_text(payload: &Value) -> String {
-    let text = |value: &Value| value.as_str().unwrap_or("").to_owned();
-    let Some(name) = payload["tool_name"].as_str() else {
-        let event = text(&payload["hook_event_name"]);
-        return payload["prompt"].as_str().map_or(event.clone(), |prompt| format!("{event}({prompt})"));
+    let Some(payload) = Payload::recognise(payload) else {
+        return payload["hook_event_name"].as_str().unwrap_or("").to_owned();
     };
-    let input = &payload["tool_input"];
-    let subject = host::tool(name).and_then(|tool| input.get(tool.subject.as_ref()?)?.as_str());
-    let inside = format!("{}/", text(&payload["cwd"]));
-    match subject {
+    let Some(name) = payload.tool() else {
+        let event = payload.event;
+        let prompt = payload.text("prompt").filter(|_| !event.is("Stop"));
+        return prompt.map_or(event.name.clone(), |prompt| format!("{event}({prompt})"));
+    };
+    let (input, inside) = (payload.input(), format!("{}/", payload.cwd().display()));
+    match payload.subject() {
         Some(subject) => format!("{name}({})", subject.strip_prefix(&inside).unwrap_or(subject)),
         None if input.as_object().is_none_or(|fields| fields.is_empty()) => name.to_owned(),
         None => format!("{name}({input})"),

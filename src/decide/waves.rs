@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::HookResult;
-use crate::host::{Payload, Permission, Reach, Ruling, Verdict};
+use crate::host::{Payload, Permission, Reach, Rewrite, Ruling, Verdict};
 use crate::settings::{Hook, Settings};
 use crate::source::Tree;
 
@@ -48,23 +48,32 @@ pub fn decide<'a>(
     payload: &Payload,
     run: impl Fn(&Hook, &Payload) -> Arc<HookResult>,
 ) -> Decision<'a> {
-    let (event, mut payload) = (payload.event, payload.clone());
+    // A call may be spelled for another host.
+    let told = payload.on_host(settings.host);
+    let mut payload = told.unwrap_or_else(|| payload.clone());
+    let event = payload.event;
     let (mut hooks, mut possible) = (Vec::new(), BTreeSet::from([Verdict::Pass]));
-    let mut selected = settings.select(tree, &payload).run;
-    for wave in 0..2 {
+    let (mut selected, mut next) = (settings.select(tree, &payload).run, 0);
+    while let Some(wave) = selected.iter().map(|chosen| chosen.hook.wave()).find(|wave| *wave >= next) {
+        next = wave + 1;
         let mut rewritten = None;
         let mut own = BTreeSet::from([Verdict::Pass]);
         for chosen in selected.iter().filter(|chosen| chosen.hook.wave() == wave) {
-            let given = payload
-                .as_bash()
-                .filter(|_| chosen.reach == Reach::AsBash)
-                .unwrap_or_else(|| payload.clone());
+            let as_bash = (chosen.reach == Reach::AsBash).then(|| payload.as_bash()).flatten();
+            let Some(given) = as_bash.or_else(|| Some(chosen.hook.given(&payload)?.into_owned())) else {
+                continue;
+            };
             let mut answer = run(chosen.hook, &given);
             if chosen.reach == Reach::AsBash {
                 answer = Arc::new(answer.for_monitor());
             }
             own = combine(&own, &answer.possible, |a, b| together(a, b, event.first_answer_wins()));
-            rewritten = answer.certain_rewrite().cloned().or(rewritten);
+            let rewrite = answer.certain_rewrite().cloned();
+            rewritten = if settings.host.facts().rewrite == Rewrite::First {
+                rewritten.or(rewrite)
+            } else {
+                rewrite.or(rewritten)
+            };
             hooks.push(Ran { hook: chosen.hook, payload: given, answer });
         }
         let own: Vec<Verdict> = own.into_iter().collect();
@@ -76,7 +85,7 @@ pub fn decide<'a>(
             break;
         }
         if let Some(input) = rewritten {
-            payload = payload.with("tool_input", input);
+            payload = payload.rewritten(&input);
             selected = settings.select(tree, &payload).run;
         }
     }

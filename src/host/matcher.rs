@@ -2,14 +2,34 @@
 
 use std::sync::OnceLock;
 
-use super::{Event, Payload, tool};
+use super::{Event, Payload, Tool};
 use crate::source::limits;
 use crate::syntax::regex::{Dialect, Pattern};
+
+/// How a host reads a matcher. Absent and empty ones take everything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Syntax {
+    /// Plain words are an exact list, and anything else is an unanchored JavaScript regex.
+    #[default]
+    ListOrSearch,
+    /// The same with Rust's regexes, and no commas or spaces in a list.
+    Rust,
+    /// Always an unanchored regex.
+    Search,
+    /// A regex that has to fit the whole name, even `*`.
+    Whole,
+    ListOrWhole,
+    /// One exact word.
+    Word,
+}
 
 #[derive(Debug)]
 pub struct Matcher {
     text: String,
-    tool_event: bool,
+    /// The tools whose aliases it is tried on.
+    tools: &'static [Tool],
+    syntax: Syntax,
     form: Form,
 }
 
@@ -26,6 +46,7 @@ enum Engine {
     Host(regress::Regex),
     /// regress has no step limit, so a pattern that could keep it busy goes to an engine that has one.
     Bounded(Pattern),
+    Rust(regex_lite::Regex),
     Invalid(String),
     Beyond,
 }
@@ -41,15 +62,30 @@ pub enum Reach {
 impl Matcher {
     /// An absent matcher is "".
     pub fn new(text: &str, event: &Event) -> Self {
-        let listed =
-            |c: char| c.is_ascii_alphanumeric() || "_|".contains(c) || (!event.narrow && "-, ".contains(c));
-        let form = match text {
-            "" | "*" => Form::All,
-            _ if event.matcher.is_none() => Form::All,
+        let syntax = event.syntax();
+        let further = match syntax {
+            Syntax::ListOrSearch if !event.narrow => "-, ",
+            Syntax::ListOrWhole => "-",
+            _ => "",
+        };
+        let listed = |c: char| c.is_ascii_alphanumeric() || "_|".contains(c) || further.contains(c);
+        let text =
+            if matches!(syntax, Syntax::ListOrWhole | Syntax::Word) || event.host == super::Host::Gemini {
+                text.trim()
+            } else {
+                text
+            };
+        let form = match (syntax, text) {
+            _ if text.is_empty() || (event.matcher.is_none() && event.constant.is_none()) => Form::All,
+            (Syntax::Whole, _) => Form::Regex(OnceLock::new()),
+            (_, "*") | (Syntax::ListOrWhole, "**") => Form::All,
+            (Syntax::Word, _) => Form::List,
+            (Syntax::Search, _) => Form::Regex(OnceLock::new()),
             _ if text.chars().all(listed) => Form::List,
             _ => Form::Regex(OnceLock::new()),
         };
-        Self { text: text.to_owned(), tool_event: event.is_tool(), form }
+        let tools = if event.matches_tools() { event.tools() } else { &[] };
+        Self { text: text.to_owned(), tools, syntax, form }
     }
 
     pub fn text(&self) -> &str {
@@ -68,7 +104,9 @@ impl Matcher {
     /// The names of an exact list; none for any other form.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let list = if matches!(self.form, Form::List) { self.text.as_str() } else { "" };
-        list.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty())
+        list.split(|c| "|,".contains(c) && self.syntax != Syntax::Word)
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
     }
 
     /// Why it is not a valid regex. The host then matches nothing with it.
@@ -86,14 +124,25 @@ impl Matcher {
 
     /// Whether it takes this value. A tool is also tried under its old names.
     pub fn matches(&self, value: &str) -> bool {
-        self.is_all()
-            || self.takes(value)
-            || (self.tool_event
-                && tool(value).is_some_and(|tool| tool.aliases.iter().any(|old| self.takes(old))))
+        let tries_aliases = !self.is_regex() || self.syntax != Syntax::ListOrWhole;
+        let mut aliases = self
+            .tools
+            .iter()
+            .filter(|tool| tries_aliases && tool.name == value)
+            .flat_map(|tool| &tool.aliases);
+        self.is_all() || self.takes(value) || aliases.any(|alias| self.takes(alias))
     }
 
     pub fn reach(&self, payload: &Payload) -> Option<Reach> {
-        if payload.matched().is_none_or(|value| self.matches(value)) {
+        // Several tools may share a second name, and each answers only to its own first.
+        let takes = |value: &str| match payload
+            .builtin()
+            .filter(|_| self.syntax == Syntax::ListOrWhole && !self.is_regex())
+        {
+            Some(tool) => self.is_all() || tool.names().any(|name| self.takes(name)),
+            None => self.matches(value),
+        };
+        if payload.matched().is_none_or(takes) {
             return Some(Reach::Direct);
         }
         (payload.tool() == Some("Monitor") && self.matches("Bash") && payload.as_bash().is_some())
@@ -106,8 +155,15 @@ impl Matcher {
         match self.engine() {
             None => self.names().any(|name| name == value),
             Some(Engine::Host(regex)) => {
-                regex.find(&value[..value.floor_char_boundary(NAME_BYTES)]).is_some()
+                match value.len() > NAME_BYTES && self.syntax == Syntax::Search {
+                    // Cursor tries some matchers on a command's whole text.
+                    true => {
+                        Pattern::new(Dialect::JavaScript, self.text.as_str()).is_match(value).unwrap_or(false)
+                    }
+                    false => regex.find(&value[..value.floor_char_boundary(NAME_BYTES)]).is_some(),
+                }
             }
+            Some(Engine::Rust(regex)) => regex.is_match(value),
             Some(Engine::Bounded(regex)) => regex.is_match(value).unwrap_or(false),
             Some(Engine::Invalid(_) | Engine::Beyond) => false,
         }
@@ -115,16 +171,22 @@ impl Matcher {
 
     fn engine(&self) -> Option<&Engine> {
         match &self.form {
-            Form::Regex(engine) => Some(engine.get_or_init(|| compile(&self.text))),
+            Form::Regex(engine) => Some(engine.get_or_init(|| compile(&self.text, self.syntax))),
             _ => None,
         }
     }
 }
 
-fn compile(pattern: &str) -> Engine {
+fn compile(pattern: &str, syntax: Syntax) -> Engine {
     if pattern.len() > limits::PATTERN_BYTES || pattern.matches('(').count() > limits::NESTING {
         return Engine::Beyond;
     }
+    if syntax == Syntax::Rust {
+        return regex_lite::Regex::new(pattern)
+            .map_or_else(|error| Engine::Invalid(error.to_string()), Engine::Rust);
+    }
+    let whole = matches!(syntax, Syntax::Whole | Syntax::ListOrWhole) && regress::Regex::new(pattern).is_ok();
+    let pattern = &if whole { format!("^(?:{pattern})$") } else { pattern.to_owned() };
     match regress::Regex::new(pattern) {
         Err(_)
             if pattern.starts_with('*') || ["(*", "|*", "**"].iter().any(|sign| pattern.contains(sign)) =>
@@ -134,7 +196,7 @@ fn compile(pattern: &str) -> Engine {
         Err(error) => Engine::Invalid(error.to_string()),
         Ok(regex) if is_cheap(pattern) => Engine::Host(regex),
         Ok(_) => {
-            let bounded = Pattern::new(Dialect::JavaScript, pattern);
+            let bounded = Pattern::new(Dialect::JavaScript, pattern.as_str());
             if bounded.check().is_ok() { Engine::Bounded(bounded) } else { Engine::Beyond }
         }
     }

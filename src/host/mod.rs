@@ -1,12 +1,17 @@
-//! Claude Code's contract: events, tools, matchers, permission rules, and how it reads a hook's answer.
+//! Each agent's contract: events, tools, matchers, permission rules, and how it reads a hook's answer.
 //!
-//! The facts are data in `rules/host/`. Nothing here knows of settings files or of our own rules.
+//! The facts are data in `rules/host/`. An [`Event`] and a [`Payload`] know their [`Host`], so the rest of the program asks
+//! them. The free functions are Claude Code's. Nothing here knows of settings files or of our own rules.
 
+mod answer;
+mod call;
 mod command;
 mod event;
+mod facts;
 mod glob;
 mod matcher;
 mod output;
+mod patch;
 mod payload;
 mod permission;
 mod reading;
@@ -17,8 +22,10 @@ mod tool;
 mod variables;
 mod verdict;
 
+pub use call::{Field, Role};
 pub use command::files_of;
 pub use event::{Block, Event, event, events, is_foreign_event};
+pub use facts::{Host, Order, Rewrite};
 pub use glob::text as wildcard;
 pub use matcher::{Matcher, Reach};
 pub use output::{Flaw, FlawKind, UNKNOWN_TEXT};

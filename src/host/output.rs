@@ -72,7 +72,7 @@ pub(super) fn parse(stdout: &str, event: &Event) -> Printed {
 }
 
 /// Unknown text where a JSON value belongs is taken for one.
-fn quote_unknowns(text: &str) -> String {
+pub(super) fn quote_unknowns(text: &str) -> String {
     let (mut quoted, mut inside, mut escaped) = (String::with_capacity(text.len()), false, false);
     for c in text.chars() {
         if !inside && UNKNOWN_TEXT.contains(&c) {
@@ -86,7 +86,7 @@ fn quote_unknowns(text: &str) -> String {
     quoted
 }
 
-fn syntax_flaw(text: &str) -> Flaw {
+pub(super) fn syntax_flaw(text: &str) -> Flaw {
     let objects = serde_json::Deserializer::from_str(text).into_iter::<Object>();
     let (why, fix) = if objects.take(2).flatten().count() == 2 {
         ("stdout holds more than one JSON object".to_owned(), "Print one object and exit.")
@@ -183,7 +183,7 @@ fn field_fault(name: &str, value: &Value, event: &Event) -> Option<Fault> {
 }
 
 /// The JSON that refuses at this event, as advice.
-fn how_to_refuse(event: &Event) -> String {
+pub(super) fn how_to_refuse(event: &Event) -> String {
     let specific = |fields: &str| {
         format!("Print `{{\"hookSpecificOutput\": {{\"hookEventName\": \"{event}\", {fields}}}}}`.")
     };
@@ -212,7 +212,7 @@ fn word_verdict(value: &Value) -> Option<Verdict> {
 }
 
 /// The strongest decision anywhere near the top of the object, and the dotted path of its field.
-fn decision_in(object: &Object, depth: usize) -> Option<(Verdict, String)> {
+pub(super) fn decision_in(object: &Object, depth: usize) -> Option<(Verdict, String)> {
     let found = object.iter().filter_map(|(key, value)| match (key.as_str(), value) {
         ("block" | "blocked" | "deny", Value::Bool(true))
         | ("allow" | "allowed" | "approve" | "approved" | "ok", Value::Bool(false)) => {
@@ -231,7 +231,7 @@ fn decision_in(object: &Object, depth: usize) -> Option<(Verdict, String)> {
     found.max_by_key(|(verdict, _)| *verdict)
 }
 
-fn meant(object: &Object) -> Option<Verdict> {
+pub(super) fn meant(object: &Object) -> Option<Verdict> {
     decision_in(object, 0).map(|(verdict, _)| verdict)
 }
 

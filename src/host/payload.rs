@@ -2,36 +2,35 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde_json::{Map, Value, json};
 
-use super::{Capability, Event, Tool, event, tool};
+use super::{Capability, Event, Host, Tool, patch};
 use crate::source::paths;
 
-/// Fields that a payload of any event can have.
-pub(super) const COMMON_FIELDS: [&str; 12] = [
-    "session_id",
-    "transcript_path",
-    "cwd",
-    "hook_event_name",
-    "prompt_id",
-    "permission_mode",
-    "agent_id",
-    "agent_type",
-    "effort",
-    "model",
-    "context_window",
-    "scratchpad_dir",
-];
-
-const SESSION: &str = "00000000-0000-0000-0000-000000000000";
-const TRANSCRIPT: &str = "/home/user/.claude/projects/project/00000000-0000-0000-0000-000000000000.jsonl";
-
 /// Prints as the one line of JSON that the host sends.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Payload {
     pub event: &'static Event,
-    value: Value,
+    pub(super) value: Value,
+    /// The file's path, where it arrives relative; the tool's name, where it arrives without its prefix.
+    absolute: OnceLock<String>,
+    full_name: OnceLock<String>,
+}
+
+impl PartialEq for Payload {
+    fn eq(&self, other: &Self) -> bool {
+        self.event == other.event && self.value == other.value
+    }
+}
+
+impl Eq for Payload {}
+
+impl std::hash::Hash for Payload {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.event, &self.value).hash(state);
+    }
 }
 
 /// A table's sample object, for a project in `dir`.
@@ -42,81 +41,99 @@ pub(super) fn sample_fields(json: &str, dir: &Path) -> Map<String, Value> {
 }
 
 impl Payload {
-    /// A given payload, with defaults for what it leaves out. With no event, a tool call is PreToolUse.
+    pub(super) fn of(event: &'static Event, value: Value) -> Self {
+        Self { event, value, absolute: OnceLock::new(), full_name: OnceLock::new() }
+    }
+
+    /// A given payload of Claude Code.
     pub fn new(given: Value, dir: &Path) -> Result<Self, String> {
-        let Value::Object(given) = given else {
+        Self::given(Host::Claude, given, dir)
+    }
+
+    /// A given payload, with defaults for what it leaves out. Where it names no event, its fields tell.
+    pub fn given(host: Host, given: Value, dir: &Path) -> Result<Self, String> {
+        let Value::Object(mut given) = given else {
             return Err("a hook payload is a JSON object".into());
         };
         let event = match given.get("hook_event_name").and_then(Value::as_str) {
-            Some(name) => event(name).ok_or_else(|| format!("`{name}` is not a hook event"))?,
-            None if given.contains_key("tool_name") => Event::pre_tool_use(),
-            None => return Err("the payload has no `hook_event_name`".into()),
+            Some(name) => {
+                host.own_event(name).ok_or_else(|| format!("`{name}` is not a hook event of {host}"))?
+            }
+            None => unnamed_event(host, &given).ok_or("the payload has no `hook_event_name`")?,
         };
-        if event.is_tool() && !given.get("tool_name").is_some_and(Value::is_string) {
-            return Err(format!("a {event} payload needs a `tool_name`"));
+        if event.name_field().is_empty() {
+            given.shift_remove("hook_event_name");
+        }
+        if event.tool.is_none()
+            && event.is_tool()
+            && !given.get(event.tool_field()).is_some_and(Value::is_string)
+        {
+            return Err(format!("a {event} payload needs a `{}`", event.tool_field()));
         }
         Ok(Self::filled(event, given, dir))
     }
 
-    /// An ordinary payload of this event. On a tool event it is a harmless Bash call.
+    /// A whole payload of any host, as a finding's witness is.
+    pub fn recognise(value: &Value) -> Option<Self> {
+        let fields = value.as_object()?;
+        let event_of = |host: Host| match fields.get("hook_event_name") {
+            Some(name) => host.own_event(name.as_str()?),
+            None => unnamed_event(host, fields),
+        };
+        let is_marked =
+            |host: &Host| host.facts().mark.as_ref().is_some_and(|mark| fields.contains_key(mark));
+        let in_full = |event: &&Event| {
+            sample_fields(&event.dialect.common, "".as_ref()).keys().all(|key| fields.contains_key(key))
+        };
+        // Gemini CLI's payloads hold all that Copilot's do, and more.
+        let other = Host::ALL.into_iter().rev().filter(is_marked).filter_map(event_of).find(in_full);
+        Some(Self::of(other.or_else(|| event_of(Host::Claude))?, value.clone()))
+    }
+
+    /// An ordinary payload of this event. On a tool event it is a harmless call, of the shell if it can be.
     pub fn sample(event: &'static Event, dir: &Path) -> Self {
-        if event.is_tool() {
-            return Self::call(event, "Bash", Value::Null, dir);
+        if !event.is_tool() {
+            return Self::filled(event, Map::new(), dir);
         }
-        Self::filled(event, Map::new(), dir)
+        let name = event.tools().first().map_or_else(|| event.any_mcp_tool(), |tool| tool.name.clone());
+        Self::call(event, &name, Value::Null, dir)
     }
 
-    /// A call of any tool. A built-in one gets sample values for the required fields that `input` lacks,
-    /// and its file path is made absolute, as the host does.
-    pub fn call(event: &'static Event, name: &str, input: Value, dir: &Path) -> Self {
-        let known = tool(name);
-        let mut fields = known.map(|tool| tool.sample_input(dir)).unwrap_or_default();
-        if let Value::Object(given) = input {
-            fields.extend(given);
-        }
-        if let Some(Value::String(path)) =
-            known.and_then(Tool::path_field).and_then(|field| fields.get_mut(field))
-        {
-            *path = paths::text(&paths::join(dir, &path));
-        }
-        let name = known.map_or(name, |tool| &tool.name);
-        let given = [("tool_name".to_owned(), name.into()), ("tool_input".to_owned(), fields.into())];
-        Self::filled(event, Map::from_iter(given), dir)
-    }
-
-    /// A call whose main field (`command`, `file_path`, `url`) is `subject`.
-    pub fn about(event: &'static Event, name: &str, subject: &str, dir: &Path) -> Self {
-        let field = tool(name).and_then(|tool| tool.subject.clone());
-        Self::call(event, name, field.map(|field| (field, subject)).into_iter().collect(), dir)
-    }
-
-    /// A Bash call at PreToolUse.
+    /// A Bash call at Claude Code's PreToolUse. For any host there is [`Self::shell`].
     pub fn bash(command: &str, dir: &Path) -> Self {
-        Self::about(Event::pre_tool_use(), "Bash", command, dir)
+        Self::shell(Host::Claude, command, dir)
     }
 
-    fn filled(event: &'static Event, given: Map<String, Value>, dir: &Path) -> Self {
-        let mut fields = Map::new();
+    /// A shell command that is about to run.
+    pub fn shell(host: Host, command: &str, dir: &Path) -> Self {
+        Self::about(host.before_tool(), "Bash", command, dir)
+    }
+
+    pub(super) fn filled(event: &'static Event, given: Map<String, Value>, dir: &Path) -> Self {
+        let mut fields = sample_fields(&event.dialect.common, dir);
         let mut set = |name: &str, value: Value| fields.insert(name.to_owned(), value);
-        set("session_id", SESSION.into());
-        set("transcript_path", TRANSCRIPT.into());
-        set("cwd", paths::text(dir).into());
         if event.mode {
             set("permission_mode", "default".into());
         }
-        set("hook_event_name", event.name.as_str().into());
-        if event.is_tool() {
-            set("tool_name", "".into());
-            set("tool_input", Map::new().into());
+        if !event.name_field().is_empty() {
+            set(event.name_field(), event.name.as_str().into());
+        }
+        if event.is_tool() && event.tool.is_none() {
+            set(event.tool_field(), "".into());
+            set(event.input_field(), Map::new().into());
         }
         fields.extend(sample_fields(&event.payload, dir));
-        if let Some(response) = fields.get_mut("tool_response")
-            && let Some(tool) = given.get("tool_name").and_then(Value::as_str).and_then(tool)
+        if let Some(response) = fields.get_mut(event.response_field()).filter(|_| event.host.is_claude())
+            && let Some(tool) = given.get(event.tool_field()).and_then(|name| event.tool(name.as_str()?))
         {
-            *response = sample_response(tool, given.get("tool_input"), dir);
+            *response = sample_response(tool, given.get(event.input_field()), dir);
         }
         fields.extend(given);
-        Self { event, value: fields.into() }
+        Self::of(event, fields.into())
+    }
+
+    pub fn host(&self) -> Host {
+        self.event.host
     }
 
     pub fn value(&self) -> &Value {
@@ -129,25 +146,29 @@ impl Payload {
     }
 
     pub fn text(&self, path: &str) -> Option<&str> {
-        self.get(path)?.as_str()
+        self.get(path).and_then(Value::as_str).or_else(|| self.text_in_patch(path))
     }
 
-    /// A copy with the field at a dotted path set.
+    /// A copy with the field at a dotted path set. It may be the path of one of [`Self::fields`].
     pub fn with(&self, path: &str, new: impl Into<Value>) -> Self {
-        let mut copy = self.clone();
-        let slot = path.split('.').fold(&mut copy.value, |value, key| {
+        let new = new.into();
+        if let Some(edited) = self.with_in_patch(path, &new) {
+            return edited;
+        }
+        let mut copy = self.value.clone();
+        let slot = path.split('.').fold(&mut copy, |value, key| {
             if !value.is_object() {
                 *value = Map::new().into();
             }
             &mut value[key]
         });
-        *slot = new.into();
-        copy
+        *slot = new;
+        Self::of(self.event, copy)
     }
 
     /// A copy without the field at a dotted path.
     pub fn without(&self, path: &str) -> Self {
-        let mut copy = self.clone();
+        let mut copy = Self::of(self.event, self.value.clone());
         let mut keys = path.split('.');
         let last = keys.next_back().unwrap_or(path);
         if let Some(Value::Object(fields)) = keys.try_fold(&mut copy.value, |value, key| value.get_mut(key)) {
@@ -156,37 +177,71 @@ impl Payload {
         copy
     }
 
-    /// The tool's name, on a tool event.
+    /// The tool's name as a matcher sees it, on a tool event.
     pub fn tool(&self) -> Option<&str> {
-        self.text("tool_name").filter(|_| self.event.is_tool())
+        if !self.event.is_tool() || self.event.tool.is_some() {
+            return self.event.tool.as_deref();
+        }
+        let name = self.text(self.event.tool_field())?;
+        Some(if self.event.mcp {
+            self.full_name.get_or_init(|| self.host().mcp_name("", name))
+        } else {
+            name
+        })
     }
 
     pub fn builtin(&self) -> Option<&'static Tool> {
-        tool(self.tool()?)
+        let name = self.tool()?;
+        // Copilot calls both its editor and its patch tool `Edit`.
+        let patches = |tool: &&Tool| tool.name == name && tool.patch.is_some();
+        let patcher = self.input().is_string().then(|| self.event.tools().iter().find(patches)).flatten();
+        patcher.or_else(|| self.event.tool(name))
     }
 
     /// The tool's input, or null.
     pub fn input(&self) -> &Value {
-        &self.value["tool_input"]
+        match self.event.input_field() {
+            "" => &self.value,
+            field => &self.value[field],
+        }
     }
 
-    /// The value of a built-in tool's main field.
+    /// The text of the patch, where the tool takes one.
+    pub fn patch(&self) -> Option<&str> {
+        self.get(&self.event.input_path(self.builtin()?.patch.as_ref()?))?.as_str()
+    }
+
+    /// The value of a built-in tool's main field, or the file of its patch.
     pub fn subject(&self) -> Option<&str> {
-        self.input().get(self.builtin()?.subject.as_ref()?)?.as_str()
+        match self.patch() {
+            Some(text) => text.get(patch::path(text)?),
+            None => self.input().get(self.builtin()?.subject.as_ref()?)?.as_str(),
+        }
     }
 
-    /// The command of a Bash, Monitor or PowerShell call.
+    /// The command of a call that runs one.
     pub fn command(&self) -> Option<&str> {
         self.builtin().filter(|tool| tool.can(Capability::Shell)).and(self.subject())
     }
 
-    /// The file or folder that a built-in tool reads or writes.
+    /// The file or folder that a built-in tool reads or writes, made absolute where the host leaves it relative.
     pub fn path(&self) -> Option<&str> {
-        self.input().get(self.builtin()?.path_field()?)?.as_str()
+        let tool = self.builtin()?;
+        let written = if tool.patch.is_some() {
+            self.subject()
+        } else {
+            self.input().get(tool.path_field()?)?.as_str()
+        }?;
+        let stays_relative = tool.relative || tool.patch.is_some();
+        Some(if stays_relative {
+            self.absolute.get_or_init(|| paths::text(&paths::join(self.cwd(), written)))
+        } else {
+            written
+        })
     }
 
     pub fn cwd(&self) -> &Path {
-        Path::new(self.text("cwd").unwrap_or(""))
+        Path::new(self.text("cwd").or(self.value["workspace_roots"][0].as_str()).unwrap_or(""))
     }
 
     pub fn transcript_path(&self) -> Option<&Path> {
@@ -199,7 +254,10 @@ impl Payload {
 
     /// What a matcher is compared with. None where the event ignores matchers.
     pub fn matched(&self) -> Option<&str> {
-        let field = self.event.matcher.as_deref()?;
+        let Some(field) = self.event.matcher.as_deref() else { return self.event.constant.as_deref() };
+        if self.event.matches_tools() {
+            return Some(self.tool().unwrap_or(""));
+        }
         let value = self.text(field).unwrap_or("");
         Some(if field == "file_path" { paths::name(Path::new(value)) } else { value })
     }
@@ -213,6 +271,20 @@ impl Payload {
         input.extend(self.input().get("description").map(|text| ("description".to_owned(), text.clone())));
         Some(self.with("tool_name", "Bash").with("tool_input", input))
     }
+}
+
+/// The event of a payload that names none: the one whose own fields it has most of.
+fn unnamed_event(host: Host, given: &Map<String, Value>) -> Option<&'static Event> {
+    let own_fields = |event: &&Event| {
+        let own = sample_fields(&event.payload, "".as_ref());
+        let of_call = [event.tool_field(), event.input_field()].into_iter().filter(|_| event.is_tool());
+        let fields: Vec<&str> = own.keys().map(String::as_str).chain(of_call).collect();
+        let present = fields.iter().filter(|field| given.contains_key(**field)).count();
+        (present, std::cmp::Reverse(fields.len()))
+    };
+    let unnamed = host.events().iter().rev().filter(|event| event.name_field().is_empty());
+    let best = unnamed.max_by_key(own_fields).filter(|event| own_fields(event).0 > 0);
+    best.or_else(|| host.event("PreToolUse").filter(|event| given.contains_key(event.tool_field())))
 }
 
 /// A short transcript as the host writes it, in which the prompt, the command and the answer all hold `text`.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::event::{Decides, Ignores};
 use super::output::{self, Object, Printed, unknown_in};
-use super::{Block, Event, Flaw, Reach, UNKNOWN_TEXT, Verdict};
+use super::{Block, Event, Flaw, Host, Reach, UNKNOWN_TEXT, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -39,6 +39,7 @@ pub struct Terms {
 pub enum Basis {
     #[default]
     Nothing,
+    /// An exit status that refuses: 2, and on some hosts others too.
     Exit2,
     Json,
     /// A failure that counts as a block.
@@ -53,6 +54,12 @@ pub enum Waiver {
     Event,
     /// Exit 2 with nothing on stdout and "No such file" on stderr passes for a missing script.
     LooksMissing,
+    /// The event can block, but takes no notice of exit 2.
+    Status,
+    /// Exit 2 counts only with a message, and there is none where the host looks.
+    Silent,
+    /// JSON on stdout decides, whatever the status.
+    Outranked,
     /// A Bash hook cannot approve a Monitor command.
     AsBash,
     /// The decision is `defer`, which holds the call only under `claude -p`.
@@ -84,6 +91,13 @@ pub struct Reading {
 }
 
 pub fn read_ending(ending: Ending, terms: Terms) -> Reading {
+    match terms.event.host {
+        Host::Claude => as_claude_code(ending, terms),
+        _ => super::answer::read(ending, terms),
+    }
+}
+
+fn as_claude_code(ending: Ending, terms: Terms) -> Reading {
     let event = terms.event;
     let mut reading = match ending.exit {
         Exit::Timeout | Exit::NotStarted => Reading { failed: true, ..Reading::default() },
@@ -119,7 +133,7 @@ pub fn read_ending(ending: Ending, terms: Terms) -> Reading {
 }
 
 impl Reading {
-    fn waive(&mut self, waiver: Waiver) {
+    pub(super) fn waive(&mut self, waiver: Waiver) {
         if self.verdict != Verdict::Pass && self.basis != Basis::Failure {
             self.waived = Some((self.verdict, waiver));
         }

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::Host;
+use super::facts::for_each_host;
 use super::payload::sample_fields;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
@@ -29,54 +31,103 @@ pub enum Offered {
     Conditional,
 }
 
-/// The fields are described in `rules/host/claude/tools.toml`.
-#[derive(Debug, Default, Deserialize)]
+/// The fields are described in `rules/host/README.md`.
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tool {
     pub name: String,
     pub aliases: Vec<String>,
+    /// Its other name: the second in the host's own list, and the host's own in the list of second names.
+    #[serde(rename = "renamed")]
+    other_name: Option<String>,
+    #[serde(skip)]
+    is_renamed: bool,
+    pub like: Vec<String>,
+    pub(super) fields: BTreeMap<String, String>,
     pub offered: Offered,
     pub can: Vec<Capability>,
     pub subject: Option<String>,
+    pub patch: Option<String>,
     input: String,
     pub optional: Vec<String>,
     pub open: bool,
+    pub(super) relative: bool,
     pub(super) response: String,
     response_optional: Vec<String>,
 }
 
-#[derive(Deserialize)]
-struct Table {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Table {
+    pub usual: Vec<String>,
     foreign: Vec<String>,
     retired: BTreeMap<String, String>,
-    tool: Vec<Tool>,
+    pub tool: Vec<Tool>,
+    /// The same tools under their second names.
+    #[serde(skip)]
+    pub renamed: Vec<Tool>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/claude/tools"));
+static TABLES: [LazyLock<Table>; 5] = for_each_host!("tools", finish);
 
+fn finish(host: Host, mut table: Table) -> Table {
+    for tool in &mut table.tool {
+        if host.is_claude() {
+            tool.like.push(tool.name.clone());
+        }
+        if let Some(name) = tool.other_name.clone() {
+            let aliases = [tool.aliases.clone(), vec![tool.name.clone()]].concat();
+            let other_name = Some(tool.name.clone());
+            table.renamed.push(Tool { name, aliases, other_name, is_renamed: true, ..tool.clone() });
+            tool.aliases.clear();
+        }
+    }
+    table
+}
+
+pub(super) fn of(host: Host) -> &'static Table {
+    &TABLES[host as usize]
+}
+
+/// Claude Code's. For any host there is [`super::Event::tools`].
 pub fn tools() -> &'static [Tool] {
-    &TABLE.tool
+    Host::Claude.tools()
 }
 
-/// The built-in tool with this name, present or old.
+/// Claude Code's built-in tool with this name, present or old.
 pub fn tool(name: &str) -> Option<&'static Tool> {
     tools().iter().find(|tool| tool.names().any(|known| known == name))
 }
 
 /// For a name that no longer matches anything: the tool that does its job now, if one does.
 pub fn retired_tool(name: &str) -> Option<Option<&'static Tool>> {
-    TABLE.retired.get(name).map(|successor| tool(successor))
+    of(Host::Claude).retired.get(name).map(|successor| tool(successor))
 }
 
 /// Whether another agent has a tool of this name.
 pub fn is_foreign_tool(name: &str) -> bool {
-    TABLE.foreign.iter().any(|known| known == name)
+    of(Host::Claude).foreign.iter().any(|known| known == name)
 }
 
 impl Tool {
     /// Its name, then its old ones.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
+    }
+
+    /// Whether it is this tool of Claude Code, or stands for it.
+    pub fn is(&self, name: &str) -> bool {
+        self.like.iter().any(|like| like == name)
+    }
+
+    /// Its name in the host's own dialect.
+    pub fn own_name(&self) -> &str {
+        self.other_name.as_deref().filter(|_| self.is_renamed).unwrap_or(&self.name)
+    }
+
+    /// Its own name for an input field of Claude Code.
+    pub fn field<'a>(&'a self, name: &'a str) -> &'a str {
+        self.fields.get(name).map_or(name, String::as_str)
     }
 
     pub fn can(&self, capability: Capability) -> bool {
@@ -109,8 +160,8 @@ impl Tool {
     /// The input field that names the file that it reads or writes.
     pub fn path_field(&self) -> Option<&str> {
         match self.subject.as_deref() {
-            Some(field) if field.ends_with("_path") => Some(field),
-            _ => self.can(Capability::Read).then_some("path"),
+            Some(field) if field.ends_with("path") => Some(field),
+            _ => self.can(Capability::Read).then(|| self.field("path")),
         }
     }
 }
@@ -132,6 +183,23 @@ pub fn mcp_name(plugin: Option<&str>, server: &str, tool: &str) -> String {
 pub fn mcp_parts(name: &str) -> Option<(&str, Option<&str>)> {
     let rest = name.strip_prefix("mcp__")?;
     Some(rest.split_once("__").map_or((rest, None), |(server, tool)| (server, Some(tool))))
+}
+
+impl Host {
+    /// An MCP tool's name as a matcher sees it.
+    pub fn mcp_name(self, server: &str, tool: &str) -> String {
+        self.facts().mcp.replace("{server}", &plain(server)).replace("{tool}", &plain(tool))
+    }
+
+    /// The server and the tool in such a name. The server is "" where the host leaves it out.
+    pub fn mcp_parts(self, name: &str) -> Option<(&str, &str)> {
+        let form = self.facts().mcp.strip_suffix("{tool}")?;
+        let parts = match form.split_once("{server}") {
+            Some((start, divider)) => name.strip_prefix(start)?.split_once(divider)?,
+            None => ("", name.strip_prefix(form)?),
+        };
+        Some(parts).filter(|(_, tool)| !tool.is_empty())
+    }
 }
 
 fn plain(name: &str) -> String {

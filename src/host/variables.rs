@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::Event;
+use super::{Event, Host};
 
 type Variables = BTreeMap<String, String>;
 
@@ -21,8 +21,15 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| table!("host/claude/variables")
 
 /// What the host sets at this event wherever the hook comes from, with sample values.
 pub fn variables(event: &Event) -> impl Iterator<Item = (&'static String, &'static String)> {
-    let tool = event.is_tool().then_some(&TABLE.tool_events);
-    [Some(&TABLE.always), tool, TABLE.events.get(&event.name)].into_iter().flatten().flatten()
+    let tables = match event.host {
+        Host::Claude => [
+            Some(&TABLE.always),
+            event.is_tool().then_some(&TABLE.tool_events),
+            TABLE.events.get(&event.name),
+        ],
+        other => [Some(&other.facts().variables), None, None],
+    };
+    tables.into_iter().flatten().flatten()
 }
 
 /// For a variable that people expect and the host never sets: the payload field to read instead, or ""

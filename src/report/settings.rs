@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::terminal::{Ink, Terminal, count, plain};
 use crate::decide::clip;
-use crate::host;
 use crate::settings::{Defect, DefectKind, Extent, Hook, Settings, SiteKind};
 
 use crate::source::{Loc, paths};
@@ -47,7 +46,7 @@ fn title(settings: &Settings, terminal: &Terminal) -> String {
 
 fn consequence(defect: &Defect) -> &'static str {
     match (&defect.kind, defect.extent) {
-        (DefectKind::Invalid, Extent::Startup) => "; Claude Code refuses to start",
+        (DefectKind::Invalid, Extent::Startup) => "; the agent refuses to start",
         (DefectKind::Invalid, Extent::File) => "; the whole file is dropped",
         (DefectKind::Invalid, Extent::Hooks) => "; all its hooks are dropped",
         _ => "",
@@ -95,7 +94,7 @@ impl Page<'_> {
     fn hooks(&mut self, settings: &Settings) {
         let copies = settings.hooks.iter().filter(|hook| settings.replaced_by(hook).is_some()).count();
         self.heading(&format!("{} in force", count(settings.hooks.len() - copies, "hook")));
-        for event in host::events() {
+        for event in settings.host.events() {
             let mut hooks: Vec<&Hook> = settings.hooks.iter().filter(|hook| hook.event == event).collect();
             hooks.sort_by_key(|hook| hook.wave());
             if !hooks.is_empty() {
@@ -117,6 +116,7 @@ impl Page<'_> {
         let terms = [
             Some(hook.origin.to_string()),
             hook.fields.key("timeout").map(|_| format!("timeout {} s", hook.timeout)),
+            hook.imported.then(|| "imported from Claude Code".to_owned()),
             hook.background.then(|| "async".to_owned()),
             hook.fail_closed.then(|| "blocks on failure".to_owned()),
             settings
@@ -159,7 +159,8 @@ impl Page<'_> {
 
 /// The project at the top level, and what lies below it under `sites`.
 pub fn json(sites: &[Settings], base: &Path) -> Value {
-    let mut report = json!({"schema": super::json::SCHEMA, "host_version": host::VERSION});
+    let host = sites.first().map(|project| project.host).unwrap_or_default();
+    let mut report = json!({"schema": super::json::SCHEMA, "host": host, "host_version": host.version()});
     if let (Value::Object(report), Some((project, others))) = (&mut report, sites.split_first()) {
         report.extend(site(project, base).as_object().cloned().unwrap_or_default());
         report.insert(

@@ -1,13 +1,15 @@
 //! A folder, and every set of hooks in it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Project;
+use crate::host::Host;
 use crate::interpreter::Scripts;
 use crate::platform::{Launch, Platform};
 use crate::policy::{self, Layers, Policy};
 use crate::probe::Memory;
-use crate::settings::{self, Options, Settings, Site, SiteKind};
+use crate::settings::{self, HostSite, Options, Settings, Site, SiteKind};
 use crate::source::{Gap, Memo, Tree, parallel};
 
 /// Searching this many is not worth a second thread.
@@ -28,7 +30,7 @@ pub struct Repository<'a> {
 /// What a [`Project`] is made from.
 pub struct Unit {
     pub settings: Settings,
-    /// A nested project's own `hookproof.toml`.
+    /// A nested project's own `hookproof.toml`, or the root's for a further host.
     pub policy: Option<Policy>,
     pub launch: Option<Launch>,
     pub is_root: bool,
@@ -51,15 +53,78 @@ impl<'a> Repository<'a> {
         with_layers(self.named, &self.policy.layers)
     }
 
-    /// The project at the root alone, which takes no walk of the tree.
-    pub fn root(&self) -> Unit {
-        let settings = Settings::load(self.tree, self.tree.root(), &self.options());
-        Unit { settings, policy: None, launch: None, is_root: true }
+    /// The hosts that `--host` names, or else the policy. Empty when neither does.
+    pub fn named_hosts(&self) -> Vec<Host> {
+        let stated = self.policy.hosts.iter().filter_map(|stated| Host::named(&stated.text).ok());
+        let mut hosts: Vec<Host> =
+            if self.named.hosts.is_empty() { stated.collect() } else { self.named.hosts.clone() };
+        hosts.sort();
+        hosts.dedup();
+        hosts
     }
 
-    /// The root project, then nested projects, plugin sources, stray files and templates.
+    /// The project at the root alone, which takes no walk of the tree: for the host that `--host` names, or Claude Code.
+    pub fn root(&self) -> Unit {
+        let host = self.named.hosts.first().copied().unwrap_or_default();
+        Unit { is_root: true, policy: None, ..self.project_on(host, self.tree.root()) }
+    }
+
+    /// The project in a folder as one host sees it, whether or not that host is judged.
+    pub fn project_on(&self, host: Host, dir: &Path) -> Unit {
+        self.unit(host, &Site::project(dir))
+    }
+
+    /// The root project, then nested projects, plugin sources, stray files and templates, each for every host that is
+    /// judged there. The root is Claude Code's, unless only other hosts are judged.
     pub fn sites(&self) -> Vec<Unit> {
-        settings::discover(self.tree, self.tree.root()).iter().map(|site| self.unit(site)).collect()
+        let (named, root) = (self.named_hosts(), self.tree.root());
+        let is_wanted = |host: Host| named.is_empty() || named.contains(&host);
+        let own = if is_wanted(Host::Claude) { settings::discover(self.tree, root) } else { Vec::new() };
+        let mut units: Vec<Unit> = own.iter().map(|site| self.unit(Host::Claude, site)).collect();
+        let mut others = settings::other_sites(self.tree, root, true);
+        // A named host has to hold in every project, with or without hooks of its own there.
+        let projects = own.iter().filter(|site| site.kind == SiteKind::Project && !site.example).cloned();
+        for site in projects.chain([Site::project(root)]) {
+            others.extend(
+                named
+                    .iter()
+                    .filter(|host| !host.is_claude())
+                    .map(|&host| HostSite { site: site.clone(), host }),
+            );
+        }
+        others.sort_by_key(|other| (other.site.path != root, other.clone()));
+        others.dedup();
+        let mut others = others
+            .iter()
+            .filter(|other| is_wanted(other.host))
+            .map(|other| self.unit(other.host, &other.site))
+            .peekable();
+        let at_root = |unit: &Unit| unit.settings.dir == root && unit.settings.site.is_none();
+        let keeps_root =
+            units.first().is_some_and(|unit| named.contains(&Host::Claude) || unit.settings.has_own_hooks());
+        if let Some(first) = others.next_if(|unit| !keeps_root && at_root(unit)) {
+            units.iter_mut().for_each(|unit| unit.is_root = false);
+            units.insert(0, Unit { is_root: true, policy: None, ..first });
+        }
+        units.extend(others);
+        units
+    }
+
+    /// The sites of the host that `--host` names, or of Claude Code.
+    pub fn sites_of_one_host(&self) -> Vec<Unit> {
+        let (root, dir) = (self.root(), self.tree.root());
+        let host = root.settings.host;
+        let sites: Vec<Site> = match host {
+            Host::Claude => settings::discover(self.tree, dir),
+            _ => settings::other_sites(self.tree, dir, true)
+                .into_iter()
+                .filter(|other| other.host == host)
+                .map(|other| other.site)
+                .collect(),
+        };
+        let below =
+            sites.iter().filter(|site| **site != Site::project(dir)).map(|site| self.unit(host, site));
+        std::iter::once(root).chain(below).collect()
     }
 
     /// The launches in code that register hooks, a permission callback or servers.
@@ -69,6 +134,10 @@ impl<'a> Repository<'a> {
         let is_judged = |launch: &&Launch| {
             has_callbacks(launch) || launch.servers.given().is_some_and(|servers| !servers.known.is_empty())
         };
+        let named = self.named_hosts();
+        if !named.is_empty() && !named.contains(&Host::Claude) {
+            return Vec::new();
+        }
         self.platform.launches().iter().filter(is_judged).map(|launch| self.launch_unit(launch)).collect()
     }
 
@@ -93,7 +162,7 @@ impl<'a> Repository<'a> {
         units.iter().map(|unit| Project::new(self, unit)).collect()
     }
 
-    fn unit(&self, site: &Site) -> Unit {
+    fn unit(&self, host: Host, site: &Site) -> Unit {
         let is_root = site.kind == SiteKind::Project && site.dir == self.tree.root();
         let has_policy = !is_root
             && site.kind == SiteKind::Project
@@ -105,9 +174,11 @@ impl<'a> Repository<'a> {
             None => (None, None),
         };
         let options = with_layers(self.named, &policy.as_ref().unwrap_or(self.policy).layers);
-        let mut settings = Settings::of_site(self.tree, site, &options);
+        let mut settings = Settings::of_host(self.tree, host, site, &options);
         settings.gaps.extend(error);
-        Unit { settings, policy, launch: None, is_root }
+        // The root's invariants hold for each host.
+        let policy = policy.or_else(|| (is_root && !host.is_claude()).then(|| self.policy.clone()));
+        Unit { settings, policy, launch: None, is_root: is_root && host.is_claude() }
     }
 }
 

@@ -79,6 +79,9 @@ impl Settings {
     /// Why this call runs without a prompt in the default mode, if it does. Hooks are not considered.
     /// A skill's `allowed-tools` count where the agent may invoke the skill unasked.
     pub fn approval(&self, tree: &Tree, payload: &Payload) -> Option<Approval<'_>> {
+        if !self.host.has_permission_rules() {
+            return None;
+        }
         let rules = if self.with_skills.is_empty() { &self.permissions } else { &self.with_skills };
         let mode = self.default_mode();
         let by_sandbox = || {
@@ -112,7 +115,8 @@ impl Settings {
 
     /// Where the Bash sandbox is turned on, if it is.
     pub fn sandbox(&self) -> Option<Loc> {
-        self.flag("sandbox.enabled").and_then(|(enabled, loc)| enabled.then_some(loc))
+        self.flag("sandbox.enabled")
+            .and_then(|(enabled, loc)| (enabled && self.host.is_claude()).then_some(loc))
     }
 
     /// Where commands that run in the sandbox are approved wholesale, if they are.

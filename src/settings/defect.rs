@@ -98,7 +98,7 @@ pub(super) fn label(handler: &Node) -> Option<(String, Span)> {
         Some("http") => &["url"][..],
         Some("prompt" | "agent") => &["prompt", "command"],
         Some("mcp_tool") => &["tool"],
-        _ => &["command", "url", "prompt", "script", "cmd", "run"],
+        _ => &["bash", "command", "exec", "powershell", "url", "prompt", "script", "cmd", "run"],
     };
     let entry = keys.iter().find_map(|key| handler.entry(key))?;
     let text = entry.value.as_str().unwrap_or("");
@@ -175,7 +175,7 @@ impl Salvage<'_> {
     pub fn file_hooks(&self, root: &Node) -> Vec<Lost> {
         let keyed = root.entries().iter().flat_map(|entry| match entry.key.as_str() {
             "hooks" => self.hooks(&entry.value, "", ""),
-            key if host::event(key).is_some() => self.hooks(&entry.value, key, ""),
+            key if self.origin.host.own_event(key).is_some() => self.hooks(&entry.value, key, ""),
             _ => Vec::new(),
         });
         keyed.chain(root.items().iter().flat_map(|item| self.file_hooks(item))).collect()

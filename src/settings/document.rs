@@ -98,7 +98,7 @@ impl Loader<'_> {
         extent == Extent::Hooks
     }
 
-    fn admit(&mut self, hooks: Vec<Hook>) {
+    pub(super) fn admit(&mut self, hooks: Vec<Hook>) {
         /// Hooks in one project. The largest kits have under a hundred.
         const HOOKS: usize = 1024;
         for hook in hooks {

@@ -1,11 +1,12 @@
 //! One handler in force, and where it comes from.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Object;
-use crate::host::{Event, Matcher, Payload, Reach, Rule, Terms};
+use crate::host::{Event, Host, Matcher, Payload, Reach, Rule, Terms};
 use crate::source::{File, Loc, paths};
 
 /// Settings layers come weakest first.
@@ -60,6 +61,7 @@ pub struct Plugin {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
+    pub host: Host,
     pub layer: Layer,
     pub scope: Scope,
     pub plugin: Option<Plugin>,
@@ -67,7 +69,11 @@ pub struct Origin {
 
 impl Origin {
     pub fn of(layer: Layer) -> Arc<Self> {
-        Arc::new(Self { layer, scope: Scope::Session, plugin: None })
+        Self::on(Host::Claude, layer)
+    }
+
+    pub fn on(host: Host, layer: Layer) -> Arc<Self> {
+        Arc::new(Self { host, layer, scope: Scope::Session, plugin: None })
     }
 
     pub fn is_settings_file(&self) -> bool {
@@ -89,14 +95,18 @@ impl Origin {
         dir: &Path,
         home: &Path,
     ) -> impl Iterator<Item = (&'static str, String)> {
-        let data = self.plugin.as_ref().map(|plugin| home.join(".claude/plugins/data").join(&plugin.name));
-        [
-            ("CLAUDE_PROJECT_DIR", Some(paths::text(dir))),
-            ("CLAUDE_PLUGIN_ROOT", self.root().map(paths::text)),
-            ("CLAUDE_PLUGIN_DATA", data.as_deref().map(paths::text)),
-        ]
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
+        let facts = self.host.facts();
+        let with = |names: &'static [String], path: Option<&Path>| {
+            let value = path.map(paths::text);
+            names.iter().filter_map(move |name| Some((name.as_str(), value.clone()?)))
+        };
+        let data = self.plugin.iter().flat_map(|plugin| {
+            let path = paths::text(&home.join(&facts.folder).join("plugins/data").join(&plugin.name));
+            let own = (self.host == Host::Codex).then(|| ("PLUGIN_DATA", path.clone()));
+            own.into_iter().chain([("CLAUDE_PLUGIN_DATA", path)])
+        });
+        let all = with(&facts.project_variables, Some(dir)).chain(with(&facts.plugin_variables, self.root()));
+        all.chain(data).collect::<Vec<_>>().into_iter()
     }
 }
 
@@ -116,7 +126,7 @@ impl fmt::Display for Origin {
 
 #[derive(Clone, Debug)]
 pub enum Handler {
-    /// A line for `/bin/sh -c`, embedded where it is written.
+    /// A line for the host's shell, embedded where it is written.
     Command(Arc<File>),
     /// A program and its arguments, with placeholders substituted.
     Exec(Vec<String>),
@@ -163,6 +173,16 @@ pub struct Hook {
     /// `"onFailure": "block"`
     pub fail_closed: bool,
     pub origin: Arc<Origin>,
+    /// The folder in which the host starts it, where that is not the payload's `cwd`.
+    pub starts_in: Option<PathBuf>,
+    /// Variables of its own.
+    pub env: Vec<(String, String)>,
+    /// Its place in the order, where hooks run one at a time.
+    pub turn: Option<usize>,
+    /// It is written for Claude Code, and another host runs it too.
+    pub imported: bool,
+    /// The host gives its script the mode bit.
+    pub gets_mode_bit: bool,
     /// The `command` key, or the key of what stands in for it.
     pub loc: Loc,
     pub event_loc: Loc,
@@ -186,6 +206,11 @@ impl Hook {
             background: false,
             fail_closed: false,
             origin,
+            starts_in: None,
+            env: Vec::new(),
+            turn: None,
+            imported: false,
+            gets_mode_bit: false,
             event_loc: loc.clone(),
             matcher_loc: None,
             group: Object::empty(&loc),
@@ -197,7 +222,8 @@ impl Hook {
     /// What it runs, as written. A URL loses its credentials and query.
     pub fn label(&self) -> String {
         match &self.handler {
-            Handler::Command(line) => line.text.clone(),
+            // Gemini CLI rewrites the line as it loads it.
+            Handler::Command(line) if self.host() != Host::Gemini => line.text.clone(),
             Handler::Callback { name, .. } => name.clone(),
             _ => super::defect::label(&self.fields.node).map(|(label, _)| label).unwrap_or_default(),
         }
@@ -207,9 +233,18 @@ impl Hook {
         self.origin.layer == Layer::Managed
     }
 
-    /// 0 or 1: see [`Event::wave`].
+    pub fn host(&self) -> Host {
+        self.event.host
+    }
+
+    /// What the host sends it for this action, which another event or another host may have put otherwise.
+    pub fn given<'p>(&self, payload: &'p Payload) -> Option<Cow<'p, Payload>> {
+        self.event.coincides_with(payload.event).then(|| payload.retold(self.event)).flatten()
+    }
+
+    /// Hooks of one wave run in parallel, and after those of a lower one. On Claude Code it is 0 or 1.
     pub fn wave(&self) -> usize {
-        self.event.wave(self.is_managed())
+        self.turn.unwrap_or_else(|| self.event.wave(self.is_managed()))
     }
 
     pub fn terms(&self, reach: Reach) -> Terms {
@@ -228,6 +263,14 @@ impl Hook {
     /// Whether the host runs only one of the two when both match a call.
     pub fn is_copy_of(&self, other: &Hook) -> bool {
         use Handler::*;
+        match self.host() {
+            Host::Claude => {}
+            Host::Gemini => {
+                let name = |hook: &Hook| hook.fields.node.text("name").unwrap_or("").to_owned();
+                return (self.event, name(self), self.label()) == (other.event, name(other), other.label());
+            }
+            _ => return false,
+        }
         let same_work = match (&self.handler, &other.handler) {
             (Command(a), Command(b)) => a.text == b.text,
             (Exec(a), Exec(b)) => a == b,

@@ -205,7 +205,7 @@ pub fn is_comment_key(key: &str) -> bool {
         || ["comment", "description", "note"].iter().any(|word| key.to_lowercase().contains(word))
 }
 
-fn invalid_group(group: &Node) -> Option<Invalid> {
+pub(super) fn invalid_group(group: &Node) -> Option<Invalid> {
     let shape = format!("Write it as {GROUP_SHAPE}.");
     if !group.is_map() {
         return Some(Invalid::new(

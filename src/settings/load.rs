@@ -222,7 +222,7 @@ impl<'a> Loader<'a> {
     }
 
     /// The top of the git repository, when that is above the start folder and is not the home folder.
-    fn git_root(&self) -> Option<PathBuf> {
+    pub fn git_root(&self) -> Option<PathBuf> {
         let has_git = |dir: &&Path| self.at(&dir.join(".git")).stat(&dir.join(".git")).is_ok();
         let root = self.settings.dir.ancestors().find(has_git)?;
         (root != self.settings.dir && root != self.settings.home && !cfg!(windows)).then(|| root.to_owned())

@@ -40,7 +40,12 @@ impl McpServer {
 
     /// One of its tools as a matcher sees it.
     pub fn tool_name(&self, tool: &str) -> String {
-        host::mcp_name(self.origin.plugin.as_ref().map(|plugin| plugin.name.as_str()), &self.name, tool)
+        match &self.origin.plugin {
+            Some(plugin) if self.origin.host.is_claude() => {
+                host::mcp_name(Some(&plugin.name), &self.name, tool)
+            }
+            _ => self.origin.host.mcp_name(&self.name, tool),
+        }
     }
 }
 
@@ -98,14 +103,14 @@ impl Loader<'_> {
         self.server_file(&root.join(".mcp.json"), origin);
     }
 
-    fn server_file(&mut self, path: &Path, origin: &Arc<Origin>) {
+    pub(super) fn server_file(&mut self, path: &Path, origin: &Arc<Origin>) {
         if let Some((file, root)) = self.read_json(path) {
             let bare = origin.plugin.is_some().then_some(&root);
             self.server_map(&file, root.get("mcpServers").or(bare), origin);
         }
     }
 
-    fn server_map(&mut self, file: &Arc<File>, map: Option<&Node>, origin: &Arc<Origin>) {
+    pub(super) fn server_map(&mut self, file: &Arc<File>, map: Option<&Node>, origin: &Arc<Origin>) {
         for entry in map.into_iter().flat_map(Node::members).filter(|entry| entry.value.is_map()) {
             let expand = |word: &str| self.expand(word, origin);
             let transport = entry.value.text("command").map_or(Transport::Remote, |command| {

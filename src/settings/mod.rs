@@ -7,6 +7,7 @@ mod document;
 mod frontmatter;
 mod hook;
 mod hook_map;
+mod hosts;
 mod launch;
 mod load;
 mod machine;
@@ -25,16 +26,19 @@ pub use defect::{Defect, DefectKind, Extent, Lost};
 pub use discover::{Site, SiteKind, discover};
 pub use hook::{Handler, Hook, Layer, Origin, Plugin, Scope};
 pub use hook_map::is_comment_key;
+pub use hosts::{HostSite, other_sites};
 pub use mcp::{McpServer, Transport};
 pub use object::Object;
 
-use crate::host::{self, Payload, Permission, Places, Rule, Ruling};
+use crate::host::{self, Host, Payload, Permission, Places, Rule, Ruling};
 use crate::source::{File, Gap, Loc, Tree, paths};
 use crate::syntax::data::Data;
 
 /// Which layers to read besides the project's own. Paths are absolute.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// The hosts that were asked for, if any.
+    pub hosts: Vec<Host>,
     /// A file, or a folder with its drop-ins, in place of this machine's.
     pub managed: Option<PathBuf>,
     /// A file, or a folder like `~/.claude`, in place of this machine's.
@@ -78,6 +82,7 @@ pub struct Source {
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
+    pub host: Host,
     /// Where the agent starts: `CLAUDE_PROJECT_DIR`.
     pub dir: PathBuf,
     pub home: PathBuf,
@@ -109,7 +114,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Reads what the host would read on starting in `dir`.
+    /// Reads what Claude Code would read on starting in `dir`. For any host there is [`Self::of_host`].
     pub fn load(tree: &Tree, dir: &Path, options: &Options) -> Self {
         load::Loader::new(tree, dir, options).project()
     }
@@ -127,6 +132,21 @@ impl Settings {
         };
         settings.template = site.is_template();
         settings
+    }
+
+    /// The project's own folder declares hooks for this host, whether or not they load.
+    pub fn has_own_hooks(&self) -> bool {
+        let lost = self
+            .lost()
+            .map(|(lost, _)| &lost.loc)
+            .filter(|loc| self.host.is_claude() || !loc.path().starts_with(self.dir.join(".claude")));
+        let in_force = self.hooks.iter().filter(|hook| !hook.imported).map(|hook| &hook.loc);
+        in_force.chain(lost).any(|loc| loc.path().starts_with(&self.dir))
+    }
+
+    /// A shell command that this host's agent is about to run.
+    pub fn shell_call(&self, command: &str) -> Payload {
+        Payload::shell(self.host, command, &self.dir)
     }
 
     /// Puts a hook in force, and gives it its id.
@@ -182,7 +202,7 @@ impl Settings {
         let login = [("HOME", home.as_str()), ("PATH", "/usr/local/bin:/usr/bin:/bin"), ("USER", "user")];
         let mut env = BTreeMap::from(login.map(|(name, value)| (name.to_owned(), value.to_owned())));
         env.extend(host::variables(hook.event).map(|(name, value)| (name.clone(), value.clone())));
-        let layers: Vec<(Layer, Object)> = self.values("env").collect();
+        let layers: Vec<(Layer, Object)> = self.values("env").filter(|_| self.host.is_claude()).collect();
         for (layer, values) in layers.iter().rev() {
             if hook.origin.layer == Layer::Managed && matches!(layer, Layer::Project | Layer::Local) {
                 continue;
@@ -195,6 +215,7 @@ impl Settings {
                 env.insert(entry.key.clone(), value);
             }
         }
+        env.extend(hook.env.iter().cloned());
         env.extend(
             hook.origin.placeholders(&self.dir, &self.home).map(|(name, value)| (name.to_owned(), value)),
         );
@@ -205,6 +226,7 @@ impl Settings {
     pub fn refusal_to_start(&self, hook: &Hook) -> Option<&'static str> {
         let written = hook.fields.node.text("command").unwrap_or("");
         match &hook.handler {
+            _ if !self.host.is_claude() => None,
             Handler::Command(_) if written.contains("${user_config.") => {
                 Some("`${user_config.*}` is substituted only in exec form")
             }

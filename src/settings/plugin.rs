@@ -8,13 +8,13 @@ use super::defect::Salvage;
 use super::load::Loader;
 use super::marketplace::{Found, entries};
 use super::{Defect, DefectKind, Extent, Hook, Layer, Lost, Object, Origin, Plugin, Scope, Source};
-use crate::host;
+use crate::host::{self, Host};
 use crate::source::{File, Gap, Loc, paths};
 use crate::syntax::data::{self, Data, Entry, Node};
 
 pub(super) fn origin(name: &str, root: &Path, forced: bool) -> Arc<Origin> {
     let plugin = Plugin { name: name.to_owned(), root: root.to_owned(), forced };
-    Arc::new(Origin { layer: Layer::Plugin, scope: Scope::Session, plugin: Some(plugin) })
+    Arc::new(Origin { host: Host::Claude, layer: Layer::Plugin, scope: Scope::Session, plugin: Some(plugin) })
 }
 
 /// A value that is one item or a list of them.

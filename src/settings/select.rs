@@ -64,7 +64,8 @@ impl Settings {
 
     /// Whether the hook's event, matcher and `if` take this payload. Scope and copies are not considered.
     pub fn reach(&self, tree: &Tree, hook: &Hook, payload: &Payload) -> Option<Reach> {
-        let reach = (hook.event == payload.event).then(|| hook.matcher.reach(payload)).flatten()?;
+        let payload = &*hook.given(payload)?;
+        let reach = hook.matcher.reach(payload)?;
         let Some(condition) = &hook.condition else {
             return Some(reach);
         };

@@ -42,12 +42,18 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
     };
     let field = |name| hook.fields.key(name).unwrap_or_else(|| hook.loc.clone());
     let sure = if intent.certain { Severity::Error } else { Severity::Warning };
+    let (host, refuse) = (event.host, &*event.how_to_refuse());
     let (severity, loc, message, help) = match intent.loss {
         Loss::Status(status) => (
             sure,
             intent.loc.clone(),
-            format!("the hook {says} and exits {status}, but only exit 2 blocks, so {ahead}"),
-            "Exit with 2, and print the reason on stderr.",
+            match event.exit_2_blocks() {
+                true => format!("the hook {says} and exits {status}, but only exit 2 blocks, so {ahead}"),
+                false => {
+                    format!("the hook {says} and exits {status}, but no status blocks at {event}, so {ahead}")
+                }
+            },
+            refuse,
         ),
         Loss::Swallowed => (
             sure,
@@ -72,6 +78,25 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
             hook.loc.clone(),
             format!("the hook {says}, but nothing can be blocked at {event}"),
             "Register it on an event that comes before the action, such as PreToolUse or UserPromptSubmit.",
+        ),
+        Loss::Waived(Waiver::Status) => {
+            (Severity::Error, intent.loc.clone(), format!("{event} ignores exit 2, so {ahead}"), refuse)
+        }
+        Loss::Waived(Waiver::Silent) => (
+            Severity::Error,
+            intent.loc.clone(),
+            format!(
+                "the hook exits 2 on {call} with nothing on stderr, which {host} does not take for a refusal, so {ahead}"
+            ),
+            refuse,
+        ),
+        Loss::Waived(Waiver::Outranked) => (
+            Severity::Error,
+            intent.loc.clone(),
+            format!(
+                "the hook exits 2 on {call}, but what it prints on stdout is JSON, which {host} reads in place of the status, so {ahead}"
+            ),
+            refuse,
         ),
         Loss::Waived(Waiver::LooksMissing) => (
             Severity::Warning,

@@ -11,6 +11,8 @@ mod timeout_unit;
 mod unknown_event;
 mod unloaded_config;
 
+pub use timeout_too_short::slow_command;
+
 use super::Rule;
 
 pub const RULES: &[Rule] = &[

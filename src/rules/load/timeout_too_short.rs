@@ -55,17 +55,22 @@ fn waits<'a>(hook: &Hook, profile: &'a Profile) -> Option<Cut<'a>> {
     })
 }
 
+/// The first words of a command that takes seconds in any project, if this is one.
+pub fn slow_command(argv: &[String]) -> Option<&'static str> {
+    let is_it = |slow: &&str| {
+        let mut words = slow.split(' ');
+        words.next() == Some(program_of(argv)) && words.all(|word| argv.iter().any(|own| own == word))
+    };
+    RUNS.slow.iter().map(String::as_str).find(is_it)
+}
+
 fn slow_call<'a>(project: &Project, hook: &Hook, profile: &'a Profile) -> Option<Cut<'a>> {
     let outcomes = profile.outcomes().filter(|(_, outcome)| hook.timeout <= TIGHT && outcome.is_possible());
     let mut steps =
         outcomes.flat_map(|(payload, outcome)| outcome.trace.steps.iter().map(move |step| (payload, step)));
     let (payload, step, argv, slow) = steps.find_map(|(payload, step)| {
         let Act::Call { argv, .. } = &step.act else { return None };
-        let is_it = |slow: &&String| {
-            let mut words = slow.split(' ');
-            words.next() == Some(program_of(argv)) && words.all(|word| argv.iter().any(|own| own == word))
-        };
-        Some((payload, step, argv, RUNS.slow.iter().find(is_it)?))
+        Some((payload, step, argv, slow_command(argv)?))
     })?;
     // What runs detached outlives the hook.
     let world = World { hanging: vec![program_of(argv).into()], ..World::past_launch_faults() };

@@ -39,6 +39,30 @@ pub fn mended_json(text: &str) -> Option<Node> {
     })
 }
 
+/// The text with its comments blanked, so that offsets stay. A careless reader finds them `in_strings` too.
+pub fn without_comments(text: &str, in_strings: bool) -> String {
+    let (mut kept, mut rest, mut inside, mut escaped) =
+        (String::with_capacity(text.len()), text, false, false);
+    while let Some(c) = rest.chars().next() {
+        let comment = match rest.as_bytes() {
+            _ if inside && !in_strings => None,
+            [b'/', b'/', ..] => Some(rest.find('\n').unwrap_or(rest.len())),
+            [b'/', b'*', ..] => rest[2..].find("*/").map(|end| end + 4),
+            _ => None,
+        };
+        let (part, after) = rest.split_at(comment.unwrap_or(c.len_utf8()));
+        if comment.is_some() {
+            kept.extend(part.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        } else {
+            inside ^= c == '"' && !escaped;
+            escaped = inside && c == '\\' && !escaped;
+            kept.push(c);
+        }
+        rest = after;
+    }
+    kept
+}
+
 fn parse(text: &str, lenient: bool) -> Result<Node, ParseError> {
     let options = ParseOptions {
         allow_comments: lenient,

@@ -1,11 +1,13 @@
-//! JSON, YAML and Markdown frontmatter as one tree, with the span of every key and value.
+//! JSON, TOML, YAML and Markdown frontmatter as one tree, with the span of every key and value.
 
 mod json;
+mod toml;
 mod yaml;
 
 use serde_json::Value;
 
-pub use json::{json, lenient_json, mended_json};
+pub use self::toml::toml;
+pub use json::{json, lenient_json, mended_json, without_comments};
 pub use yaml::{frontmatter, frontmatter_span, yaml};
 
 use super::ParseError;
