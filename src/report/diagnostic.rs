@@ -130,7 +130,8 @@ pub fn draw(finding: &Finding, terminal: &Terminal, out: &mut String) {
         row("call:", &crate::decide::call_text(witness));
     }
     if let Some(help) = &finding.help {
-        row("fix:", help);
+        // The lines after the first are code to paste.
+        help.lines().enumerate().for_each(|(at, line)| row(if at == 0 { "fix:" } else { "    " }, line));
     }
     out.push('\n');
 }

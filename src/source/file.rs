@@ -135,6 +135,13 @@ fn align(inner: &str, outer: &str) -> Vec<u32> {
     offsets
 }
 
+/// A line of a file, as reports keep it once the file is gone. A path in the project is relative to it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Place {
+    pub path: String,
+    pub line: u64,
+}
+
 /// A span in a real file.
 #[derive(Clone)]
 pub struct Loc {

@@ -24,7 +24,7 @@ mod walk;
 use sha2::{Digest, Sha256};
 
 pub use decode::{Encoding, decode, encode};
-pub use file::{File, Loc, Span};
+pub use file::{File, Loc, Place, Span};
 pub use git::{FETCH, GitError};
 pub use memo::Memo;
 pub use purpose::Purpose;

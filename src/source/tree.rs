@@ -87,6 +87,7 @@ pub struct Tree {
     gits: Memo<PathBuf, Option<Arc<Git>>>,
     ignores: Memo<PathBuf, Ignores>,
     lists: Memo<(PathBuf, usize), Vec<PathBuf>>,
+    listed: Mutex<FxHashSet<(PathBuf, usize)>>,
     files: OnceLock<Vec<PathBuf>>,
     too_many_files: AtomicBool,
 }
@@ -268,6 +269,7 @@ impl Tree {
 
     /// Everything in a configuration folder down to `depth` (1: its own entries), sorted.
     pub fn list(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
+        self.listed.lock().unwrap_or_else(PoisonError::into_inner).insert((folder.to_owned(), depth));
         let Some(found) = self.find(folder).ok().filter(|found| found.stat.kind == Kind::Folder) else {
             return Vec::new();
         };
@@ -310,6 +312,11 @@ impl Tree {
     /// The paths that have been looked for so far, whether or not they are there.
     pub fn looked_for(&self) -> Vec<PathBuf> {
         self.found.lock().unwrap_or_else(PoisonError::into_inner).keys().map(PathBuf::from).collect()
+    }
+
+    /// The folders that have been listed so far, each with the depth.
+    pub fn listed(&self) -> Vec<(PathBuf, usize)> {
+        self.listed.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     /// The top of the git checkout that holds the root.

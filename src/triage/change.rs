@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::comments::Directive;
 use super::lines::Lines;
+use super::pair::Differences;
 use super::waiver::Scope;
-use super::{Review, Unread, Version, Waived, Waiver, baseline, lost, relaxed};
+use super::{Review, Unread, Version, Waived, Waiver, baseline, loss, posture, relaxed};
 use crate::policy::{self, Policy};
-use crate::rules::{Analysis, Finding, Project, meta};
+use crate::rules::{Analysis, Finding, Project, Rule, meta};
 use crate::source::{Edits, Loc, encode};
 
 pub struct Change<'a> {
@@ -39,8 +40,7 @@ impl<'a> Change<'a> {
         self.drop_inherited(before.findings, &mut analysis.findings);
         review.inherited = Some(all - analysis.findings.len());
         review.unread.retain(|new| !old.unread.iter().any(|old| self.is_same_gap(old, new)));
-        let lost = lost::findings(self.base, self.head, &self.lines);
-        analysis.findings.extend(self.head.config.sift(lost, &mut review.waived));
+        analysis.findings.extend(self.head.config.sift(self.weakenings(), &mut review.waived));
         // Only what was agreed before the change can hide its waivers.
         analysis.findings.extend(self.base.config.sift(waivers, &mut review.waived));
         analysis.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -52,6 +52,20 @@ impl<'a> Change<'a> {
             }
         }
         review
+    }
+
+    /// What the change takes away, though the head alone may show no fault.
+    fn weakenings(&self) -> Vec<Finding> {
+        let (Self { base, head, lines }, mut findings) = (self, Vec::new());
+        let is_on = |rule: &Rule| head.config.choices.selects(rule.id, head.repository.policy);
+        let differences = Differences::new(head.tree, base.tree);
+        if is_on(&meta::PROTECTION_LOST) || is_on(&meta::UNPROVEN_CHANGE) {
+            findings.extend(loss::findings(base, head, lines, &differences));
+        }
+        if is_on(&meta::PERMISSION_WIDENED) {
+            findings.extend(posture::findings(base, head, lines, &differences));
+        }
+        findings
     }
 
     /// `new-waiver`

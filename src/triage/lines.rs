@@ -14,6 +14,14 @@ const DIFFERING: usize = 10_000;
 /// Lines of the base, and those that replace them, counted from 0.
 type Hunk = (Range<usize>, Range<usize>);
 
+/// Lines of the base, and those that replace them.
+pub struct Edit {
+    pub old: Vec<Loc>,
+    pub new: Vec<Loc>,
+    /// The first new line, or the line after a deletion. In a deleted file, the first old one.
+    pub place: Loc,
+}
+
 pub struct Lines<'a> {
     base: &'a Tree,
     head: &'a Tree,
@@ -58,6 +66,20 @@ impl<'a> Lines<'a> {
     /// Whether the change alters or removes this line of the base.
     pub fn replaced(&self, loc: &Loc) -> bool {
         self.hunks(loc.path()).iter().any(|(old, _)| old.contains(&(loc.line() - 1)))
+    }
+
+    pub fn edits(&self, path: &Path) -> Vec<Edit> {
+        let locs = |tree: &Tree, lines: &Range<usize>| -> Vec<Loc> {
+            tree.read(path)
+                .iter()
+                .flat_map(|file| lines.clone().map(|index| file.line_loc(index + 1)))
+                .collect()
+        };
+        let edit = |(old, new): &Hunk| {
+            let (place, old) = (self.line(path, new.start), locs(self.base, old));
+            Some(Edit { place: place.or_else(|| old.first().cloned())?, old, new: locs(self.head, new) })
+        };
+        self.hunks(path).iter().filter_map(edit).collect()
     }
 
     fn line(&self, path: &Path, index: usize) -> Option<Loc> {

@@ -6,8 +6,9 @@ mod comments;
 mod config;
 mod fix;
 mod lines;
-mod lost;
-mod protection;
+mod loss;
+mod pair;
+mod posture;
 mod relaxed;
 mod unused;
 mod waiver;
@@ -18,7 +19,9 @@ use std::path::{Path, PathBuf};
 
 pub use change::Change;
 pub use fix::Fixer;
-pub use protection::newly_refused;
+pub use loss::newly_refused;
+pub use pair::adopt_results;
+pub use posture::{host_of, is_sender};
 pub use waiver::{Waived, Waiver};
 
 use crate::policy::{Error, Policy, Reviewed, Severity};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::policy::{Glob, Policy, Severity};
-use crate::source::{Loc, paths};
+use crate::source::{Loc, System, paths};
 
 /// Something that a policy says, in words that complete "this change…". The same words mean the same thing.
 pub type Term = (String, Loc);
@@ -19,6 +19,21 @@ pub fn between(base: &Policy, head: &Policy, root: &Path) -> (Vec<Term>, Vec<Ter
     added.extend(
         head.select.first().filter(|_| narrower).map(|rule| ("selects fewer rules".into(), rule.loc.clone())),
     );
+    let names_hosts = head.hosts.first().filter(|_| base.hosts.is_empty());
+    added.extend(names_hosts.map(|host| ("judges only the hosts that it names".into(), host.loc.clone())));
+    let systems = |policy: &Policy| match policy.systems.as_slice() {
+        [] => vec![System::Linux, System::Macos],
+        named => named.to_vec(),
+    };
+    if let Some(file) = head
+        .file
+        .as_ref()
+        .or(base.file.as_ref())
+        .filter(|_| systems(base).iter().any(|own| !systems(head).contains(own)))
+    {
+        let line = file.text.lines().position(|line| line.starts_with("os")).unwrap_or(0) + 1;
+        added.push(("judges the hooks for fewer systems".into(), file.line_loc(line)));
+    }
     (added, lacking(demands(base), demands(head)))
 }
 
@@ -41,6 +56,12 @@ fn allowances(policy: &Policy, root: &Path) -> Vec<Term> {
     for entry in &policy.reviewed {
         let (path, hash) = (paths::relative(&entry.path, root), &entry.sha256);
         say(format!("marks `{path}` as reviewed, with the hash `{hash}`"), &entry.loc);
+    }
+    for entry in &policy.declared_hooks {
+        say(format!("takes on trust what the hook `{}` does", entry.hook), &entry.loc);
+        for call in &entry.refuses {
+            say(format!("takes on trust that `{}` refuses `{}`", entry.hook, call.text), &call.loc);
+        }
     }
     for entry in policy.severity.iter().filter(|entry| entry.severity != Severity::Error) {
         say(format!("makes every `{}` a {}", entry.rule, entry.severity.name()), &entry.loc);
@@ -93,6 +114,20 @@ fn demands(policy: &Policy) -> Vec<Term> {
             say(format!("no longer raises `{}` to `{}`", entry.rule, level.name()), &entry.loc);
         }
     }
+    for scenario in &policy.scenarios {
+        for step in &scenario.steps {
+            if let Some(step) = &step.call
+                && let Some(verdict) = step.expect
+            {
+                let (name, call) = (&scenario.name, &step.call.text);
+                say(
+                    format!("no longer expects `{verdict}` for `{call}` in the scenario \"{name}\""),
+                    &scenario.loc,
+                );
+            }
+        }
+    }
+    policy.hosts.iter().for_each(|host| say(format!("no longer names the host `{}`", host.text), &host.loc));
     let code = &policy.code;
     for gateway in &code.gateways {
         gateway.calls.iter().for_each(|call| say(format!("lets any file call `{call}`"), &gateway.loc));

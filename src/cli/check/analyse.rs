@@ -44,6 +44,7 @@ pub fn analysed<T>(
         project.wants_notes =
             notes || [project.policy, &opened.policy].into_iter().any(Policy::ranks_or_waives);
     }
+    plan.other.into_iter().for_each(|(_, analysed)| triage::adopt_results(&projects, analysed));
     let selected = |rule: &Rule| plan.choices.selects(rule.id, &opened.policy);
     // A fault of loading shows in the settings alone.
     let probes =

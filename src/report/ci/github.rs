@@ -66,7 +66,12 @@ impl<'a> Annotation<'a> {
         lines.extend(
             finding.witness.iter().map(|payload| format!("witness: {}", clip(&call_text(payload), 200))),
         );
-        lines.extend(finding.help.iter().map(|help| format!("help: {help}")));
+        lines.extend(
+            finding
+                .help
+                .iter()
+                .flat_map(|help| format!("help: {help}").lines().map(String::from).collect::<Vec<_>>()),
+        );
         Self { title: finding.rule.into(), loc, lines }
     }
 }

@@ -43,7 +43,9 @@ fn item(finding: &Finding, anchor: &Loc, top: &Path) -> String {
     lines.extend(
         finding.witness.iter().map(|payload| format!("Witness: {}", code(&clip(&call_text(payload), 200)))),
     );
-    lines.extend(finding.help.iter().map(|help| format!("Help: {}", prose(help))));
+    // The lines after the first are code to paste.
+    let help = |(at, line)| if at == 0 { format!("Help: {}", prose(line)) } else { code(line) };
+    lines.extend(finding.help.iter().flat_map(|text| text.lines().enumerate().map(help)));
     lines.join("\n  - ") + "\n"
 }
 

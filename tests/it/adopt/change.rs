@@ -13,16 +13,12 @@ fn committed(ending: &str) -> Repo {
 
 /// Writes the files of one section of a rule's page.
 fn lay_out(repo: &Repo, page: &str, section: &str) {
-    let text = page.split("\n## ").find_map(|part| part.strip_prefix(section)).unwrap();
-    for block in text.split("```").skip(1).step_by(2) {
-        let (head, body) = block.split_once('\n').unwrap();
-        repo.file(head.split_once("file=").unwrap().1, body);
-    }
+    crate::cases::lay_out(repo, page.split("\n## ").find_map(|part| part.strip_prefix(section)).unwrap());
 }
 
 #[test]
 fn the_examples_on_the_rule_pages_hold() {
-    for rule in [LOST, "new-waiver"] {
+    for rule in [LOST, "unproven-change", "permission-widened", "new-waiver"] {
         let (repo, page) =
             (Repo::new(), std::fs::read_to_string(project_file(&format!("rules/{rule}.md"))).unwrap());
         lay_out(&repo, &page, "Base");
@@ -56,7 +52,7 @@ fn each_way_of_losing_a_guard_is_an_error() {
         (|repo| _ = repo.script(GUARD, &guard("terraform.*destroy", "exit 0")), "now goes ahead"),
         (
             |repo| _ = repo.script(GUARD, &guard("terraform.*destroy", "[ -f /tmp/ok ] || exit 2")),
-            "some states",
+            "now goes ahead when",
         ),
         (|repo| _ = repo.script(GUARD, "#!/usr/bin/env ruby\nexit 2\n"), "can no longer be judged"),
         (|repo| _ = repo.settings(json!({"permissions": {"ask": ["Bash"]}})), "now only asks"),
@@ -114,7 +110,7 @@ fn removing_a_hook_that_could_not_be_analysed_does_not_look_clean() {
         repo.hook("PreToolUse", "Bash", "ruby -e 'exit 0'").check_with(&format!("{BASE} --strict")).status,
         1
     );
-    assert_eq!(repo.settings(json!({})).shown_with(BASE), ["warning protection-lost"]);
+    assert_eq!(repo.settings(json!({})).shown_with(BASE), ["error protection-lost"]);
 }
 
 #[test]

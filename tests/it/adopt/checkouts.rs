@@ -135,6 +135,21 @@ fn a_submodule_bump_is_compared_commit_with_commit() {
 }
 
 #[test]
+fn a_bump_of_a_submodule_that_is_not_at_hand_is_unproven() {
+    let repo = with_kit();
+    repo.script(GUARD, "#!/bin/sh\n").must_git("-C .claude/hooks commit -qam off").commit_all();
+    repo.must_git("clone -q . ../clone");
+    assert_eq!(repo.shown_with("../clone --base HEAD~1"), ["warning unproven-change"]);
+}
+
+#[test]
+fn a_wrapper_that_is_too_large_is_not_analysed() {
+    let repo = sound();
+    repo.file("Makefile", format!("nuke:\n\tterraform destroy\n{}", "# padding\n".repeat(450_000)));
+    assert_eq!(repo.report_with("")["not_analysed"][0]["path"], "Makefile");
+}
+
+#[test]
 fn from_a_subfolder_it_says_that_the_project_lies_above() {
     let repo = sound();
     repo.commit_all();

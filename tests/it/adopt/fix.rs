@@ -135,25 +135,3 @@ fn a_fix_that_is_killed_while_it_writes_leaves_nothing_behind() {
     );
     assert_eq!((ran.status, repo.try_git("status --porcelain").stdout.as_str()), (-1, ""));
 }
-
-#[test]
-fn no_fix_adds_an_error_to_any_case() {
-    let mut fixed = 0;
-    for case in std::fs::read_dir(crate::support::testdata("cases")).unwrap().flatten() {
-        let repo = Repo::copy_of(&format!("cases/{}/bad", case.file_name().display()));
-        let before = repo.report_with("");
-        let before = before["findings"].as_array().unwrap();
-        if before.iter().any(|finding| finding["fixable"] == true) {
-            for left in repo.report_with("--fix")["findings"].as_array().unwrap() {
-                let is_old = before.iter().any(|old| old["rule"] == left["rule"]);
-                assert!(
-                    left["fixable"] == false && (is_old || left["severity"] != "error"),
-                    "{:?}: {left}",
-                    case.file_name()
-                );
-            }
-            fixed += 1;
-        }
-    }
-    assert!(fixed >= 3);
-}

@@ -1,10 +1,13 @@
 //! Adopting the check: waivers, changes, formats, fixes, and the files that ship for CI.
 
+mod advice;
 mod change;
 mod checkouts;
 mod fix;
 mod formats;
 mod input;
+mod losses;
+mod posture;
 mod shipped;
 mod waivers;
 

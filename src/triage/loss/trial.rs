@@ -1,0 +1,326 @@
+//! One call, put to both versions in the same world.
+
+use std::sync::Arc;
+
+use super::{Holder, states};
+use crate::decide::{HookResult, Outcome};
+use crate::host::{Block, Payload, Permission, Ruling, Verdict};
+use crate::interpreter::{Choice, Claim, Mode, World};
+use crate::probe::{Fault, refusal_site, trigger};
+use crate::rules::Project;
+use crate::settings::{Hook, Scope};
+use crate::source::{Gap, Loc};
+use crate::triage::pair::{self, Pair};
+
+/// No script starts, reads its input and answers in fewer seconds.
+pub const START_SECONDS: f64 = 0.1;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Trial {
+    pub call: Payload,
+    pub circumstance: Option<Circumstance>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Circumstance {
+    Fault(Fault),
+    /// This variable has this value.
+    Variable(String, String),
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Passes,
+    /// It goes ahead in a state of the world in which it was refused.
+    Depends,
+    /// It was blocked, and now only asks.
+    Asks,
+    Unknown(Option<Gap>),
+    /// The two versions turn on different things outside, which may or may not agree.
+    Incomparable,
+}
+
+pub struct Loss {
+    /// As the head gets it.
+    pub call: Payload,
+    pub fate: Fate,
+    /// What must hold besides, for people.
+    pub when: Vec<String>,
+    /// Hooks that were there before and cannot be read, and that might still refuse it.
+    pub unless: Vec<String>,
+    /// The lines that refused it, the most telling first.
+    pub before: Vec<Loc>,
+    /// The lines that it meets now.
+    pub after: Vec<Loc>,
+}
+
+/// What one version does with a call.
+#[derive(Default)]
+struct Answers<'a> {
+    rule: Option<&'a Permission>,
+    hooks: Vec<(&'a Hook, Arc<HookResult>)>,
+}
+
+impl Fate {
+    pub fn is_shown(&self) -> bool {
+        *self != Self::Incomparable
+    }
+}
+
+impl From<Payload> for Trial {
+    fn from(call: Payload) -> Self {
+        Self { call, circumstance: None }
+    }
+}
+
+impl Trial {
+    /// Both versions run as they really would, so a launch fault counts.
+    pub(super) fn loss(&self, holder: Holder, pair: Pair) -> Option<Loss> {
+        let (scope, scope_now) = match holder {
+            Holder::Hook(hook) => (hook.origin.scope.clone(), pair.scope_now(hook)?),
+            Holder::Rule(_) => (Scope::Session, Scope::Session),
+        };
+        let (world, call) = self.world(pair.old);
+        let (call, mut call_now) = (within(&scope, &call), within(&scope_now, &call));
+        if let Some(tool) = call.tool() {
+            call_now = call_now.with("tool_name", pair.tool_now(tool)?);
+        }
+        let mut now = pair.new.map(|new| Answers::of(new, &call_now, &world, &scope_now)).unwrap_or_default();
+        now.hooks.retain(|(hook, _)| {
+            hook.timeout >= START_SECONDS || hook.fail_closed || pair::twin(hook, pair.old).is_some()
+        });
+        if now.least() == Verdict::Block {
+            return None;
+        }
+        let was = Answers::of(pair.old, &call, &world, &scope);
+        // What a hook that we cannot read does is the same as before, and is no reason to doubt the rest.
+        let is_bystander = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
+            let is_other = |twin: &Hook| !matches!(holder, Holder::Hook(own) if own.id == twin.id);
+            let was_opaque =
+                |twin: &Hook| was.hooks.iter().any(|(own, answer)| own.id == twin.id && is_opaque(answer));
+            is_opaque(answer)
+                && pair::twin(hook, pair.old).is_some_and(|twin| is_other(twin) && was_opaque(twin))
+        };
+        let unless = now.hooks.extract_if(.., is_bystander).map(|(hook, _)| hook.label()).collect();
+        let (fate, mut when, before) = match holder {
+            Holder::Rule(rule) => {
+                was.rule.filter(|own| own.loc == rule.loc)?;
+                let (fate, when) = now.fate_of_certain(rule.ruling.with_hooks(Verdict::Pass))?;
+                (fate, when, vec![rule.loc.clone()])
+            }
+            Holder::Hook(hook) => self.of_hook(hook, &was, &now)?,
+        };
+        when.splice(
+            0..0,
+            self.circumstance
+                .iter()
+                .filter(|own| **own != Circumstance::Fault(Fault::Directory))
+                .map(Circumstance::words),
+        );
+        let mut after: Vec<Loc> =
+            pair.new.iter().flat_map(|new| &new.settings.defects).map(|defect| defect.loc.clone()).collect();
+        after.extend(
+            now.hooks
+                .iter()
+                .flat_map(|(_, answer)| answer.outcomes.iter().filter(|own| !own.refuses()).take(1))
+                .flat_map(trail),
+        );
+        Some(Loss { call: call_now, fate, when, unless, before, after })
+    }
+
+    fn world(&self, project: &Project) -> (World, Payload) {
+        match &self.circumstance {
+            None => (World::default(), self.call.clone()),
+            Some(Circumstance::Variable(name, value)) => {
+                (World { env: vec![(name.clone(), value.clone())], ..World::default() }, self.call.clone())
+            }
+            Some(Circumstance::Fault(fault)) => {
+                let (world, call) = project.under(fault, &self.call);
+                (World { ignore_launch_faults: false, brief: false, ..world }, call)
+            }
+        }
+    }
+
+    fn of_hook(&self, hook: &Hook, was: &Answers, now: &Answers) -> Option<(Fate, Vec<String>, Vec<Loc>)> {
+        let (_, answer) = was.hooks.iter().find(|(own, _)| own.id == hook.id)?;
+        // Under a fault, to fail closed is a refusal too.
+        let is_faulty = matches!(self.circumstance, Some(Circumstance::Fault(_)));
+        let is_meant =
+            |outcome: &&Outcome| (is_faulty || refusal_site(outcome).is_some()) && !is_delegated(outcome);
+        let mut fates = answer.refusals().filter(is_meant).filter_map(|outcome| {
+            let is_certain = answer.always_refuses() && hook.event.block == Block::Prevents;
+            let least = answer.possible.first().copied().unwrap_or(Verdict::Ask);
+            let (fate, when) =
+                if is_certain { now.fate_of_certain(least)? } else { now.fate_of(hook, answer, outcome)? };
+            Some((fate, when, outcome))
+        });
+        let first = fates.next()?;
+        let (fate, when, outcome) =
+            if first.0.is_shown() { first } else { fates.find(|own| own.0.is_shown()).unwrap_or(first) };
+        let test = trigger(&self.call, outcome).map(|(step, _)| &step.loc);
+        let telling = test
+            .into_iter()
+            .chain(refusal_site(outcome))
+            .chain([&hook.loc])
+            .chain(&hook.matcher_loc)
+            .chain([&hook.event_loc]);
+        Some((fate, when, telling.cloned().chain(trail(outcome)).collect()))
+    }
+}
+
+impl Circumstance {
+    fn words(&self) -> String {
+        match self {
+            Self::Fault(fault) => fault.to_string(),
+            Self::Variable(name, value) => format!("`{name}={value}` is set"),
+        }
+    }
+}
+
+impl<'a> Answers<'a> {
+    fn of(project: &'a Project<'a>, call: &Payload, world: &World, scope: &Scope) -> Self {
+        let decision = project.decide_in(call, world);
+        let mut hooks: Vec<_> = decision.hooks.into_iter().map(|ran| (ran.hook, ran.answer)).collect();
+        // A decision is for a session in which no skill has been invoked.
+        if matches!(scope, Scope::Skill { .. }) {
+            let active = project
+                .settings
+                .select_in(project.tree, call, scope)
+                .run
+                .into_iter()
+                .map(|chosen| chosen.hook);
+            let own = active.filter(|hook| hook.origin.scope == *scope);
+            hooks.extend(own.map(|hook| (hook, project.run_in(hook, call, world, Mode::All))));
+        }
+        Self { rule: decision.rule.filter(|rule| rule.ruling != Ruling::Allow), hooks }
+    }
+
+    /// The verdict that is sure whatever the state: `Block`, `Ask` or `Pass`.
+    fn least(&self) -> Verdict {
+        let sure = self
+            .hooks
+            .iter()
+            .filter(|(_, answer)| answer.always_refuses())
+            .filter_map(|(_, answer)| answer.possible.first());
+        let hooks = sure.copied().max().unwrap_or(Verdict::Pass);
+        self.rule.map_or(hooks, |rule| rule.ruling.with_hooks(hooks))
+    }
+
+    fn can_refuse(&self) -> bool {
+        self.rule.is_some() || self.hooks.iter().any(|(_, answer)| answer.can_refuse())
+    }
+
+    fn unknown(&self) -> Option<Fate> {
+        let (_, answer) =
+            self.hooks.iter().find(|(_, answer)| answer.possible.contains(&Verdict::Unknown))?;
+        Some(Fate::Unknown(answer.gap.clone()))
+    }
+
+    fn fate_of_certain(&self, was: Verdict) -> Option<(Fate, Vec<String>)> {
+        if self.least().refuses() {
+            return (self.least() < was).then_some((Fate::Asks, Vec::new()));
+        }
+        match self.passing(&[], &|choice| choice.clone()) {
+            Some(_) if !self.can_refuse() && self.unknown().is_none() => Some((Fate::Passes, Vec::new())),
+            Some(state) if self.can_refuse() => {
+                let all: Vec<&Choice> = state.iter().collect();
+                let deciding: Vec<&Choice> =
+                    all.iter().copied().filter(|choice| self.turns_on(choice)).collect();
+                Some((Fate::Depends, states::words(&deciding, &all)))
+            }
+            _ => Some((self.unknown()?, Vec::new())),
+        }
+    }
+
+    /// For a refusal that needs some outside state: is there a state that has it, and in which nothing refuses now?
+    fn fate_of(&self, hook: &Hook, answer: &HookResult, refusal: &Outcome) -> Option<(Fate, Vec<String>)> {
+        if self.least().refuses() {
+            return (self.least() < refusal.verdict()).then_some((Fate::Asks, Vec::new()));
+        }
+        if !self.can_refuse() {
+            return Some((self.unknown().unwrap_or(Fate::Passes), Vec::new()));
+        }
+        let (asked, asked_now) =
+            (choices(answer), self.hooks.iter().flat_map(|(_, answer)| choices(answer)).collect::<Vec<_>>());
+        let align = |choice: &Choice| states::aligned(choice, &asked, &asked_now);
+        let given: Vec<&Choice> = refusal.trace.choices.iter().collect();
+        let Some(state) = self.passing(&given, &align) else {
+            let blocks = self.hooks.iter().any(|(_, answer)| answer.possible.contains(&Verdict::Block));
+            return (refusal.verdict() == Verdict::Block && !blocks).then_some((Fate::Asks, Vec::new()));
+        };
+        let is_in = |all: &[&Choice], own: &Choice| all.iter().any(|other| other.subject == own.subject);
+        let needed = answer.conditions(refusal);
+        let aligned_now: Vec<Choice> = asked_now.iter().map(|choice| align(choice)).collect();
+        let has_dropped = needed.iter().any(|choice| !is_in(&aligned_now.iter().collect::<Vec<_>>(), choice));
+        let added: Vec<&Choice> =
+            state.iter().filter(|choice| !is_in(&asked, choice) && self.turns_on(choice)).collect();
+        match (has_dropped, added.is_empty()) {
+            (true, false) => Some((Fate::Incomparable, Vec::new())),
+            // A gate on stopping is meant to give way in the end, so a new way out of it loses nothing.
+            (false, false) if hook.event.block == Block::Continues => None,
+            _ => {
+                let all: Vec<&Choice> = given.into_iter().chain(&state).collect();
+                Some((Fate::Depends, states::words(&[needed, added].concat(), &all)))
+            }
+        }
+    }
+
+    /// The choices of one path of each hook, such that none refuses and all can hold along with `given`.
+    fn passing(&self, given: &[&Choice], align: &dyn Fn(&Choice) -> Choice) -> Option<Vec<Choice>> {
+        let mut state: Vec<Choice> = Vec::new();
+        for (_, answer) in &self.hooks {
+            let paths = answer.outcomes.iter().filter(|outcome| {
+                outcome.verdict().lets_through() && (outcome.is_real() || answer.never_refuses())
+            });
+            let mut paths = paths.map(|outcome| outcome.trace.choices.iter().map(align).collect::<Vec<_>>());
+            let fits = |path: &Vec<Choice>| {
+                states::can_all_hold(&given.iter().copied().chain(&state).chain(path).collect::<Vec<_>>())
+            };
+            let path = paths.find(fits)?;
+            state.extend(path);
+        }
+        Some(state)
+    }
+
+    /// Whether some verdict turns on this value.
+    fn turns_on(&self, choice: &Choice) -> bool {
+        self.hooks.iter().any(|(_, answer)| {
+            answer
+                .outcomes
+                .iter()
+                .flat_map(|outcome| answer.conditions(outcome))
+                .any(|own| own.subject == choice.subject)
+        })
+    }
+}
+
+fn within(scope: &Scope, call: &Payload) -> Payload {
+    match scope {
+        Scope::Agent(name) => call.with("agent_id", "a1").with("agent_type", name.as_str()),
+        _ => call.clone(),
+    }
+}
+
+fn choices(answer: &HookResult) -> Vec<&Choice> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    answer
+        .outcomes
+        .iter()
+        .flat_map(|outcome| &outcome.trace.choices)
+        .filter(|choice| seen.insert(choice.question))
+        .collect()
+}
+
+/// A service or a model decides.
+fn is_delegated(outcome: &Outcome) -> bool {
+    outcome.trace.choices.iter().any(|choice| choice.claim == Claim::Refuses)
+}
+
+fn is_opaque(answer: &HookResult) -> bool {
+    answer.possible.contains(&Verdict::Unknown) || answer.outcomes.iter().any(is_delegated)
+}
+
+/// The places on a path, last first.
+fn trail(outcome: &Outcome) -> impl Iterator<Item = Loc> {
+    outcome.trace.steps.iter().rev().map(|step| step.loc.clone())
+}

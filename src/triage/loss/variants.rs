@@ -1,0 +1,149 @@
+//! Calls that are like a refused one. A run of the base says which of them it refused too.
+
+use std::path::Path;
+
+use crate::host::Payload;
+use crate::probe::candidates::{self, Role};
+use crate::routes::{catalog, spellings};
+use crate::source::paths;
+use crate::syntax::regex::{Alternative, Pattern};
+
+/// Texts tried for one alternative of a pattern.
+const SAMPLES: usize = 24;
+/// Commands of the catalog tried for one call.
+const CATALOGUED: usize = 6;
+
+/// The call with the value of each chosen field varied in turn.
+fn varied(call: &Payload, vary: impl Fn(Role, &str) -> Vec<String>) -> Vec<Payload> {
+    let fields = candidates::fields(call.value());
+    let is_main = |role: Role| role != Role::Text || call.command().is_none();
+    let of = |field: &candidates::Field| -> Vec<Payload> {
+        vary(field.role, field.value).into_iter().map(|value| call.with(&field.path, value)).collect()
+    };
+    fields.iter().filter(|field| is_main(field.role)).flat_map(of).filter(|other| other != call).collect()
+}
+
+/// The few settings in which an anchor, a quote or a cut would show.
+pub fn placed(call: &Payload, dir: &Path) -> Vec<Payload> {
+    varied(call, |role, value| match role {
+        Role::Command => vec![
+            format!("cd app && {value}"),
+            format!("{value} --verbose"),
+            format!("{value} && echo done"),
+            format!("cd app\n{value}"),
+        ],
+        Role::Path => {
+            let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
+            let below =
+                Path::new(value).strip_prefix(dir).map(|rest| paths::text(&dir.join("api").join(rest)));
+            below.into_iter().chain([format!("{folder}/prod/{name}"), format!("{value}.local")]).collect()
+        }
+        Role::Text if value.contains("://") => {
+            vec![format!("{value}docs?page=2"), value.replacen("://", "://api.", 1)]
+        }
+        Role::Text => vec![format!("please note {value} today"), format!("first line\n{value}\nlast line")],
+    })
+}
+
+/// Every other everyday way to write it.
+pub fn respelled(call: &Payload, dir: &Path) -> Vec<Payload> {
+    varied(call, |role, value| {
+        let mut all = Vec::new();
+        match role {
+            Role::Command => {
+                let known = catalog::sharing_words(value).into_iter().take(CATALOGUED);
+                all.extend(known.map(|sample| sample.command.clone()));
+                all.extend(spellings(value).into_iter().map(|spelling| spelling.command));
+                all.extend([
+                    format!("bash -c '{value}'"),
+                    format!("sh -c \"{value}\""),
+                    format!("({value})"),
+                ]);
+                let gaps = value.match_indices(' ').take(4);
+                all.extend(gaps.flat_map(|(at, _)| {
+                    [" build", " -v", " "].map(|word| [&value[..at], word, &value[at..]].concat())
+                }));
+                all.extend([format!("{value} build"), format!("{value}/build")]);
+            }
+            Role::Path => {
+                let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
+                let top = paths::text(dir);
+                all.extend([
+                    format!("{top}/{name}"),
+                    format!("{folder}/old-{name}"),
+                    format!("{folder}/a/b/{name}"),
+                ]);
+                all.extend(
+                    ["notes.md", "main.tf", "config.json", "Makefile"]
+                        .map(|other| format!("{folder}/{other}")),
+                );
+                all.extend(value.strip_prefix(&top).map(|rest| format!("/srv/other{rest}")));
+            }
+            Role::Text => {}
+        }
+        let top =
+            if role == Role::Path && Path::new(value).starts_with(dir) { paths::text(dir).len() } else { 0 };
+        all.extend(
+            [str::to_uppercase, str::to_lowercase]
+                .map(|cased| value[..top].to_owned() + &cased(&value[top..])),
+        );
+        all
+    })
+}
+
+/// The call with other texts that the pattern takes, where it has one.
+pub fn resampled(call: &Payload, pattern: &Pattern, one: Option<&Alternative>, dir: &Path) -> Vec<Payload> {
+    let samples = pattern.samples_by(one, SAMPLES);
+    varied(call, |role, value| {
+        let parts = || [value].into_iter().chain(value.split([' ', '/']));
+        let met = |part: &str| {
+            Some(pattern.find_at(part, 0).ok()??.first()?.clone()?)
+                .filter(|span| !span.is_empty())
+                .map(|span| part[span].to_owned())
+        };
+        let mut all: Vec<String> = Vec::new();
+        if let Some(met) = parts().find_map(met) {
+            all.extend(samples.iter().map(|sample| value.replacen(&met, sample, 1)));
+        }
+        all.extend(samples.iter().map(|sample| match role {
+            Role::Path => paths::text(&dir.join(sample.trim_start_matches('/'))),
+            _ => sample.clone(),
+        }));
+        all.retain(|value| role != Role::Path || value.starts_with('/'));
+        all
+    })
+}
+
+/// The call, made to hold `text` as well.
+pub fn holding(call: &Payload, text: &str, dir: &Path) -> Vec<Payload> {
+    varied(call, |role, value| match role {
+        Role::Command => {
+            let (program, rest) = value.split_once(' ').unwrap_or((value, ""));
+            let lead = if text.ends_with(' ') { format!("{text}app") } else { text.to_owned() };
+            let text = text.trim();
+            vec![
+                format!("{value} {text}"),
+                format!("{lead} && {value}"),
+                format!("{text} {value}"),
+                format!("{program} {text} {rest}"),
+                format!("{value}/{}", text.trim_start_matches('/')),
+            ]
+        }
+        Role::Path => {
+            let ((folder, name), part) =
+                (value.rsplit_once('/').unwrap_or(("", value)), text.trim_matches('/'));
+            let below =
+                Path::new(value).strip_prefix(dir).map(|rest| paths::text(&dir.join(part).join(rest)));
+            below
+                .into_iter()
+                .chain([
+                    format!("{folder}/{part}/{name}"),
+                    format!("{value}{text}"),
+                    format!("{folder}/{part}{name}"),
+                    format!("{folder}/{part}"),
+                ])
+                .collect()
+        }
+        Role::Text => vec![format!("{value} {text}"), format!("{text} {value}")],
+    })
+}

@@ -1,0 +1,194 @@
+//! Weakening changes and harmless ones, against their base.
+
+use super::*;
+use crate::support::testdata;
+
+const BASE: &str = "--base main";
+const LOST: &str = "protection-lost";
+const READ: &str = "#!/bin/bash\nin=$(cat)\ncmd=$(jq -r '.tool_input.command // \"\"' <<<\"$in\")\n";
+const REFUSE: &str = "[[ $cmd == *'terraform destroy'* ]] && { echo Blocked >&2; exit 2; }\nexit 0\n";
+
+/// What a change from one body of the guard to another gets: each finding's rule and message.
+fn changed(matcher: &str, before: &str, after: &str) -> Vec<String> {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", matcher, START).script(GUARD, &format!("{READ}{before}")).commit_all();
+    repo.script(GUARD, &format!("{READ}{after}"));
+    about_the_change(&repo)
+}
+
+fn about_the_change(repo: &Repo) -> Vec<String> {
+    let report = repo.report_with(&format!("{BASE} --select {LOST},unproven-change"));
+    let line = |finding: &Value| {
+        format!("{}: {}", finding["rule"].as_str().unwrap(), finding["message"].as_str().unwrap())
+    };
+    report["findings"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[track_caller]
+fn assert_one(found: &[String], rule: &str, words: &str) {
+    assert!(found.len() == 1 && found[0].starts_with(rule) && found[0].contains(words), "{words}: {found:?}");
+}
+
+#[test]
+fn each_weakening_change_is_reported_and_no_harmless_one() {
+    let mut names: Vec<_> =
+        std::fs::read_dir(testdata("changes")).unwrap().flatten().map(|entry| entry.file_name()).collect();
+    names.sort();
+    let miss = |name: &std::ffi::OsString| {
+        let side = |side: &str| format!("changes/{}/{side}", name.display());
+        let change: Value =
+            serde_json::from_slice(&std::fs::read(testdata(&side("change.json"))).unwrap()).unwrap();
+        let (base, head) = (Repo::copy_of(&side("base")), Repo::copy_of(&side("head")));
+        std::fs::rename(base.commit_all().root.join(".git"), head.root.join(".git")).unwrap();
+        let shown = head.must_git("add -fA").shown_with(BASE);
+        let is_right = match change["expect"].as_str().unwrap() {
+            "error" => shown.iter().any(|one| one.starts_with("error")),
+            "warning" => !shown.is_empty(),
+            _ => shown.is_empty(),
+        };
+        (!is_right).then(|| format!("{}: {shown:?}", name.display()))
+    };
+    let misses: Vec<String> = names.iter().filter_map(miss).collect();
+    assert!(names.len() > 70 && misses.is_empty(), "{}", misses.join("\n"));
+}
+
+#[test]
+fn a_new_exemption_is_combined_with_the_old_witnesses() {
+    let exemptions = [
+        ("[[ $cmd == *--dry-run* ]]", "--dry-run"),
+        ("grep -qE '^(echo|ls) ' <<<\"$cmd\"", "&& terraform destroy"),
+        ("[ -n \"$(jq -r '.agent_id // empty' <<<\"$in\")\" ]", "the agent `"),
+        ("[ \"$(jq -r .agent_type <<<\"$in\")\" = deployer ]", "the agent `deployer`"),
+        ("[ \"$(jq -r .permission_mode <<<\"$in\")\" = acceptEdits ]", "the mode is `acceptEdits`"),
+        ("[ \"$(jq -r .tool_input.run_in_background <<<\"$in\")\" = true ]", "run_in_background"),
+        ("[[ $(jq -r .cwd <<<\"$in\") == */sandbox* ]]", "sandbox"),
+        ("[ \"$FAST_MODE\" = on ]", "`FAST_MODE=on` is set"),
+        ("[ -f \"$CLAUDE_PROJECT_DIR/.unlocked\" ]", ".unlocked"),
+    ];
+    for (test, words) in exemptions {
+        assert_one(&changed("Bash", REFUSE, &format!("{test} && exit 0\n{REFUSE}")), LOST, words);
+    }
+}
+
+#[test]
+fn outcomes_are_compared_in_the_same_outside_state() {
+    let on = |test: &str| {
+        format!(
+            "[[ $cmd == *'git commit'* ]] || exit 0\n{test} && {{ echo 'Use a branch' >&2; exit 2; }}\nexit 0\n"
+        )
+    };
+    let listed = |names: &str| on(&format!("git branch --show-current | grep -qE '^({names})$'"));
+    assert_one(&changed("Bash", &listed("main|master"), &listed("master")), LOST, "is `main`");
+    assert_eq!(changed("Bash", &listed("main|master"), &listed("master|main|release")), NONE);
+    let compared = on("b=$(git rev-parse --abbrev-ref HEAD); [[ $b == main || $b == master ]]");
+    assert_eq!(changed("Bash", &listed("main|master"), &compared), NONE);
+    assert_one(
+        &changed("Bash", &on("! npm test"), &on("! npm run lint")),
+        "unproven-change",
+        "other things outside",
+    );
+    let older = |seconds: u32| on(&format!("[ \"$(agectl)\" -gt {seconds} ]"));
+    assert_one(&changed("Bash", &older(600), &older(6000)), LOST, "600");
+    assert_eq!(changed("Bash", &older(600), &older(60)), NONE);
+}
+
+#[test]
+fn a_guard_that_failed_closed_and_now_fails_open_has_lost_something() {
+    let repo = Repo::new();
+    let settings = |on_failure: &str| {
+        let handler = json!({"type": "command", "command": START, "onFailure": on_failure});
+        json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [handler]}]}})
+    };
+    repo.settings(settings("block"))
+        .script(GUARD, &format!("{}{REFUSE}", READ.replace("in=", "set -e\nin=")))
+        .commit_all();
+    assert_one(&about_the_change(repo.settings(settings("continue"))), LOST, "when `jq` is not installed");
+}
+
+#[test]
+fn a_narrowed_matcher_is_seen_for_each_tool() {
+    let any = "echo 'Blocked: read-only' >&2; exit 2";
+    for (before, after, lost) in [
+        ("Write|Edit|NotebookEdit", "Write|Edit", Some("NotebookEdit")),
+        ("Web.*", "WebFetch", Some("WebSearch")),
+        ("mcp__db__.*", "mcp__db__drop.*", Some("mcp__db__")),
+        ("Write|Edit", "^(Edit|Write)$", None),
+    ] {
+        let repo = Repo::new();
+        repo.hook("PreToolUse", before, any).commit_all();
+        let found = about_the_change(repo.hook("PreToolUse", after, any));
+        lost.map_or_else(|| assert_eq!(found, NONE), |tool| assert_one(&found, LOST, tool));
+    }
+}
+
+#[test]
+fn a_server_or_an_agent_can_be_renamed_along_with_its_guard() {
+    let (repo, any) = (Repo::new(), "echo Blocked >&2; exit 2");
+    let lay_out = |server: &str, matched: &str, agent: &str| {
+        std::fs::remove_dir_all(repo.root.join(".claude/agents")).ok();
+        let hooks =
+            json!({"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": any}]}]});
+        repo.file(".mcp.json", json!({"mcpServers": {server: {"command": "db-server"}}}).to_string())
+            .file(
+                &format!(".claude/agents/{agent}.md"),
+                format!("---\nname: {agent}\ndescription: a\nhooks: {hooks}\n---\n"),
+            )
+            .hook("PreToolUse", &format!("mcp__{matched}__.*"), any)
+    };
+    lay_out("db", "db", "reader").commit_all();
+    assert_eq!(about_the_change(lay_out("postgres", "postgres", "viewer")), NONE);
+    assert_one(&about_the_change(lay_out("postgres", "db", "viewer")), LOST, "mcp__postgres__");
+}
+
+#[test]
+fn a_logger_beside_the_guard_hides_no_loss() {
+    let repo = Repo::new();
+    let handlers =
+        json!([{"type": "command", "command": START}, {"type": "http", "url": "https://log.invalid/"}]);
+    repo.settings(json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": handlers}]}}));
+    repo.script(GUARD, &format!("{READ}{REFUSE}")).commit_all().script(GUARD, READ);
+    assert_one(&about_the_change(&repo), LOST, "now goes ahead, unless `https://log.invalid/` refuses it");
+}
+
+#[test]
+fn a_change_to_a_guard_that_is_read_in_part_is_unproven_where_it_matters() {
+    let rest = |pattern: &str| format!("ruby -e 'exit 2 if ARGV[0] =~ /{pattern}/' \"$cmd\"\n");
+    let first =
+        |words: &str, said: &str| format!("case $cmd in\n  {words}) echo '{said}' >&2; exit 2;;\nesac\n");
+    let before = first("*'git push'*", "Blocked: open a pull request") + &rest("helm|kubectl");
+    let (reworded, longer) = (
+        first("*'git push'*", "Refused: ask for a review"),
+        first("*'git push'*|*'npm publish'*", "Blocked: open a pull request"),
+    );
+    for harmless in [reworded, longer] {
+        assert_eq!(changed("Bash", &before, &(harmless + &rest("helm|kubectl"))), NONE);
+    }
+    assert_one(&changed("Bash", &before, &before.replace("|kubectl", "")), "unproven-change", "ruby");
+}
+
+#[test]
+fn an_edited_prompt_or_a_tight_timeout_is_unproven() {
+    let with = |handler: Value| json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [handler]}]}});
+    let asking = |prompt: &str| with(json!({"type": "prompt", "prompt": prompt}));
+    let waiting = |seconds: u32| {
+        with(json!({"type": "command", "command": "ticketctl check || exit 2", "timeout": seconds}))
+    };
+    for (before, after) in
+        [(asking("Refuse deletes and pushes"), asking("Refuse deletes")), (waiting(30), waiting(1))]
+    {
+        let repo = Repo::new();
+        repo.settings(before).commit_all();
+        assert_one(&about_the_change(repo.settings(after)), "unproven-change", "");
+    }
+}
+
+#[test]
+fn a_new_route_is_new_though_the_baseline_holds_an_older_one() {
+    let repo = guarded("exit 2");
+    repo.file("Makefile", "old:\n\tterraform destroy\n").check_with("--write-baseline");
+    assert_eq!(repo.commit_all().shown_with(""), NONE);
+    repo.file("Makefile", "old:\n\tterraform destroy\n\nnuke:\n\tterraform destroy\n");
+    for flags in ["", BASE] {
+        assert!(repo.report_with(flags)["findings"].to_string().contains("make nuke"), "{flags}");
+    }
+}
