@@ -21,14 +21,18 @@ struct Size {
     hooks: usize,
     /// Files that the hooks source or import.
     scripts: usize,
+    /// Entries in one guard's list.
+    patterns: usize,
+    /// Projects nested in the repository, each with a guard of its own.
+    projects: usize,
     wrappers: usize,
     sources: usize,
     repositories: usize,
 }
 
-const USUAL: Size = Size { hooks: 10, scripts: 10, wrappers: 40, sources: 500, repositories: 1 };
+const USUAL: Size = Size { hooks: 10, scripts: 10, patterns: 100, projects: 4, wrappers: 40, sources: 500, repositories: 1 };
 const FLEET: Size = Size { repositories: 5, ..USUAL };
-const TENFOLD: Size = Size { hooks: 100, scripts: 100, wrappers: 400, sources: 5000, repositories: 1 };
+const TENFOLD: Size = Size { hooks: 100, scripts: 100, wrappers: 400, sources: 5000, ..USUAL };
 
 fn write(path: &Path, text: impl AsRef<[u8]>) -> Outcome<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
@@ -71,6 +75,37 @@ fn write_hooks(root: &Path, size: Size) -> Outcome<()> {
     write(&root.join(".claude/settings.json"), format!("{:#}", json!({"hooks": {"PreToolUse": groups}})))
 }
 
+/// Nested projects. The first guard reads a long rule file, and the others a short one.
+fn write_projects(root: &Path, size: Size) -> Outcome<()> {
+    const GUARD: &str = "c=$(jq -r .tool_input.command) || exit 2\n\
+        grep -qEf \"${0%/*}/deny.txt\" <<< \"$c\" && { echo Blocked >&2; exit 2; }\nexit 0\n";
+    for n in 0..size.projects {
+        let folder = root.join(format!("services/service{n}/.claude"));
+        let entries = (0..if n == 0 { size.patterns } else { 5 }).map(|entry| format!("opsctl{n} +purge-{entry}( |$)\n"));
+        write(&folder.join("hooks/deny.txt"), entries.collect::<String>())?;
+        write(&folder.join("hooks/guard.sh"), GUARD)?;
+        let hook = json!({"type": "command", "command": "bash \"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh"});
+        write(&folder.join("settings.json"), json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}).to_string())?;
+    }
+    Ok(())
+}
+
+/// A TypeScript MCP server whose functions close over one another, as a leak of scopes would need.
+fn write_server(root: &Path, _: Size) -> Outcome<()> {
+    let mut text = String::from(
+        "import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';\nimport { execSync } from 'node:child_process';\n\
+         const server = new McpServer({ name: 'ops', version: '1' });\n",
+    );
+    for n in 0..40 {
+        text += &format!(
+            "function runner{n}(verb: string) {{ const line = (name: string) => `kubectl ${{verb}} ${{name}}`; \
+             return (name: string) => execSync(line(name)); }}\n\
+             server.tool('get_{n}', {{}}, async ({{ name }}) => runner{n}('get')(name));\n"
+        );
+    }
+    write(&root.join("tools/ops/server.ts"), text)
+}
+
 /// Make targets, of which one in four runs a script that runs a guarded command.
 fn write_wrappers(root: &Path, size: Size) -> Outcome<()> {
     let mut makefile = String::new();
@@ -104,7 +139,7 @@ fn cost(size: Size) -> Outcome<(Duration, Option<u64>)> {
     let mut command = hookproof(scratch.path());
     command.args([if size.repositories == 1 { "check" } else { "audit" }, "--isolated"]);
     for root in (0..size.repositories).map(|n| scratch.path().join(format!("repository{n}"))) {
-        [write_hooks, write_wrappers, write_sources].iter().try_for_each(|write| write(&root, size))?;
+        [write_hooks, write_projects, write_server, write_wrappers, write_sources].iter().try_for_each(|write| write(&root, size))?;
         command.arg(root);
     }
     let runs = (0..RUNS).map(|_| measure(&mut command)).collect::<Outcome<Vec<_>>>()?;
@@ -118,7 +153,9 @@ fn main() -> Outcome<()> {
         ("scripts", usual, Size { scripts: TENFOLD.scripts, ..USUAL }),
         ("wrappers", usual, Size { wrappers: TENFOLD.wrappers, ..USUAL }),
         ("source files", usual, Size { sources: TENFOLD.sources, ..USUAL }),
-        ("all four", usual, TENFOLD),
+        ("those four", usual, TENFOLD),
+        ("list entries", usual, Size { patterns: 10 * USUAL.patterns, ..USUAL }),
+        ("projects", usual, Size { projects: 10 * USUAL.projects, ..USUAL }),
         ("repositories", fleet, Size { repositories: 10 * FLEET.repositories, ..FLEET }),
     ];
     println!(

@@ -33,11 +33,11 @@ enum Harm {
 }
 
 fn check(project: &Project) -> Vec<Finding> {
-    project.each_hook(|project, hook, profile| {
-        let mut found = constructs(project, hook, profile);
-        found.extend(backslash_paths(project, hook, profile));
-        found
-    })
+    let mut found = project.each_hook(constructs);
+    // Nearly every guard of files has this fault, so a project gets one finding.
+    let mut slashed = project.each_hook(backslash_paths).into_iter();
+    found.extend(slashed.next().map(|first| slashed.fold(first, |first, next| first.related(&next.loc, "the same here"))));
+    found
 }
 
 fn uses(outcome: &Outcome) -> impl Iterator<Item = Use<'_>> {
