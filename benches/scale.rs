@@ -30,7 +30,8 @@ struct Size {
     repositories: usize,
 }
 
-const USUAL: Size = Size { hooks: 10, scripts: 10, patterns: 100, projects: 4, wrappers: 40, sources: 500, repositories: 1 };
+const USUAL: Size =
+    Size { hooks: 10, scripts: 10, patterns: 100, projects: 4, wrappers: 40, sources: 500, repositories: 1 };
 const FLEET: Size = Size { repositories: 5, ..USUAL };
 const TENFOLD: Size = Size { hooks: 100, scripts: 100, wrappers: 400, sources: 5000, ..USUAL };
 
@@ -81,11 +82,16 @@ fn write_projects(root: &Path, size: Size) -> Outcome<()> {
         grep -qEf \"${0%/*}/deny.txt\" <<< \"$c\" && { echo Blocked >&2; exit 2; }\nexit 0\n";
     for n in 0..size.projects {
         let folder = root.join(format!("services/service{n}/.claude"));
-        let entries = (0..if n == 0 { size.patterns } else { 5 }).map(|entry| format!("opsctl{n} +purge-{entry}( |$)\n"));
+        let entries = (0..if n == 0 { size.patterns } else { 5 })
+            .map(|entry| format!("opsctl{n} +purge-{entry}( |$)\n"));
         write(&folder.join("hooks/deny.txt"), entries.collect::<String>())?;
         write(&folder.join("hooks/guard.sh"), GUARD)?;
-        let hook = json!({"type": "command", "command": "bash \"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh"});
-        write(&folder.join("settings.json"), json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}).to_string())?;
+        let hook =
+            json!({"type": "command", "command": "bash \"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh"});
+        write(
+            &folder.join("settings.json"),
+            json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}).to_string(),
+        )?;
     }
     Ok(())
 }
@@ -139,7 +145,9 @@ fn cost(size: Size) -> Outcome<(Duration, Option<u64>)> {
     let mut command = hookproof(scratch.path());
     command.args([if size.repositories == 1 { "check" } else { "audit" }, "--isolated"]);
     for root in (0..size.repositories).map(|n| scratch.path().join(format!("repository{n}"))) {
-        [write_hooks, write_projects, write_server, write_wrappers, write_sources].iter().try_for_each(|write| write(&root, size))?;
+        [write_hooks, write_projects, write_server, write_wrappers, write_sources]
+            .iter()
+            .try_for_each(|write| write(&root, size))?;
         command.arg(root);
     }
     let runs = (0..RUNS).map(|_| measure(&mut command)).collect::<Outcome<Vec<_>>>()?;

@@ -69,7 +69,25 @@ pub fn configuration(bytes: &[u8]) {
 }
 
 pub fn wrappers(bytes: &[u8]) {
-    let names = ["Makefile", "infra.mk", "justfile", "Taskfile.yml", "package.json", "deploy.sh", "mise.toml", "deno.json", "composer.json", "project.json", "pyproject.toml", "tox.ini", "Makefile.toml", "lefthook.yml", "tasks.py", "noxfile.py", ".husky/pre-push"];
+    let names = [
+        "Makefile",
+        "infra.mk",
+        "justfile",
+        "Taskfile.yml",
+        "package.json",
+        "deploy.sh",
+        "mise.toml",
+        "deno.json",
+        "composer.json",
+        "project.json",
+        "pyproject.toml",
+        "tox.ini",
+        "Makefile.toml",
+        "lefthook.yml",
+        "tasks.py",
+        "noxfile.py",
+        ".husky/pre-push",
+    ];
     in_repository(&names, bytes, |tree| {
         let wanted = [Wanted { program: "terraform".into(), words: vec!["apply".into()] }];
         Wrappers::new(tree, &Platform::new(tree), tree.root()).sinks(&wanted);
@@ -79,7 +97,6 @@ pub fn wrappers(bytes: &[u8]) {
 fn interpret(name: &str, command: &str, bytes: &[u8]) {
     in_repository(&[name], bytes, |tree| {
         let job = Job {
-            lore: None,
             entry: &Entry::Shell(File::loose(command)),
             payload: PAYLOAD,
             cwd: tree.root(),

@@ -97,7 +97,6 @@ impl<'a> Runner<'a> {
             world,
             timeout: hook.timeout,
             budget: budget(hook, world),
-            lore: None,
         };
         // A fault of ours in one script must not cost the findings in all the others.
         let explored = std::panic::catch_unwind(AssertUnwindSafe(|| explore(&job)));

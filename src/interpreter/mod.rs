@@ -11,7 +11,6 @@ mod explore;
 mod files;
 mod hole;
 mod lang;
-mod lore;
 mod merge;
 mod parsed;
 mod process;
@@ -32,11 +31,10 @@ pub use choice::{Choice, Claim};
 pub use closed::{ClosedWorld, Node};
 pub use explore::*;
 pub use hole::{FilePart, Origin, Phrase, Source, has_hole, is_hole};
-pub use lore::Lore;
 pub use parsed::Scripts;
 pub use process::repository_copy;
 pub use systems::{Construct, Part};
-pub use trace::{Act, Defect, End, Start, Step, Stream, Trace, Turn};
+pub use trace::{Act, Defect, End, Start, Step, Stream, Trace};
 pub use world::World;
 
 use crate::source::{File, Loc};
@@ -74,6 +72,4 @@ pub struct Job<'a> {
     pub timeout: f64,
     /// Once the paths so far have taken this many steps, no further one starts. One path may take four times as many.
     pub budget: u32,
-    /// For [`Mode::Lean`].
-    pub lore: Option<&'a Lore>,
 }

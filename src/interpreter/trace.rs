@@ -20,23 +20,13 @@ pub struct Trace {
     pub work: u32,
     /// Nothing on it was forced, and nothing assumed but outside state.
     pub possible: bool,
-    /// Where it leaves an earlier path of the same call.
-    pub turn: Option<Turn>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Turn {
-    /// That path, by index.
-    pub from: usize,
-    pub loc: Loc,
-    pub answer: bool,
 }
 
 impl Trace {
     /// A path on which nothing was run.
     pub fn bare(end: End) -> Self {
         let (stdout, stderr, steps, choices, holes) = Default::default();
-        Self { end, stdout, stderr, steps, choices, holes, work: 0, possible: true, turn: None }
+        Self { end, stdout, stderr, steps, choices, holes, work: 0, possible: true }
     }
 }
 

@@ -59,6 +59,17 @@ fn call(before: &str, call: &Call, out: &mut String) {
     }
 }
 
+/// The file, if the text is the time now less the time at which that file changed.
+fn aged_file(formula: &Phrase) -> Option<&Phrase> {
+    let ([now, then], "-") = (formula.holes.as_slice(), formula.text.trim_matches(is_hole).trim()) else {
+        return None;
+    };
+    match (&now.origin, &then.origin) {
+        (Origin::Clock(_), Origin::File { name, part: FilePart::Time }) => Some(name),
+        _ => None,
+    }
+}
+
 fn origin(origin: &Origin, out: &mut String) {
     if out.len() > LONG {
         return out.push('…');
@@ -79,6 +90,9 @@ fn origin(origin: &Origin, out: &mut String) {
         }
         Origin::Clock(name) | Origin::Machine(name) | Origin::Unmodelled { what: name, .. } => {
             return out.push_str(name);
+        }
+        Origin::Derived { from, .. } if let Some(name) = aged_file(from) => {
+            return quoted("the age of ", name, out);
         }
         Origin::Derived { how, from } => (format!("{how} of "), from),
         Origin::Item { number, list } => (format!("item {number} of "), list),

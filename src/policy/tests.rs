@@ -29,7 +29,8 @@ fn schema_accepts(document: &Value) -> bool {
 
 /// Each example of the manual, as JSON.
 fn examples() -> Vec<Value> {
-    let page = |name: &str| std::fs::read_to_string(format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let page =
+        |name: &str| std::fs::read_to_string(format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let manual = page("configuration.md") + &page("scenarios.md");
     let blocks = manual.split("```toml\n").skip(1).map(|block| block.split("```").next().unwrap());
     let document = |block: &str| {

@@ -20,7 +20,7 @@ pub fn world_of(outcome: &Outcome, dir: &Path) -> StatedWorld {
         {
             let program = world.programs.entry(key_of(&call.line.text)).or_default();
             answer(choice, program);
-        } else if let Some(Source::File(path) | Source::FileTime(path)) = choice.sources.first()
+        } else if let Some(Source::File(path) | Source::FileTime(path)) = file_source(choice)
             && !has_hole(&paths::text(path))
             && (choice.answer || choice.claim != Claim::Exists)
         {
@@ -28,6 +28,10 @@ pub fn world_of(outcome: &Outcome, dir: &Path) -> StatedWorld {
         }
     }
     world
+}
+
+fn file_source(choice: &Choice) -> Option<&Source> {
+    choice.sources.iter().find(|source| matches!(source, Source::File(_) | Source::FileTime(_)))
 }
 
 /// A text of which the claim is as the path answered it, where an empty one would not do.
@@ -71,7 +75,7 @@ fn answer(choice: &Choice, program: &mut StatedProgram) {
 
 fn file(choice: &Choice, file: &mut StatedFile) {
     const STALE: Duration = Duration::from_secs(7 * 86_400);
-    match (&choice.claim, choice.sources.first()) {
+    match (&choice.claim, file_source(choice)) {
         (Claim::Compares(relation, _), Some(Source::FileTime(_))) => {
             // A time itself is less when it is older; anything made of it is taken for an age.
             let older =

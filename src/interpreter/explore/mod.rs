@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::merge::Merger;
 use super::run::Run;
-use super::{Act, End, Job, Scripts, Trace, Turn, process};
+use super::{Act, End, Job, Scripts, Trace, process};
 use crate::source::{Gap, Loc, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,7 +169,7 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    fn follow(&mut self, Pending { plan, last }: Pending) {
+    fn follow(&mut self, Pending { plan, .. }: Pending) {
         let mut run = Run::new(self.scripts, self.job, &plan, self.taken.is_some());
         run.journal.kept = self.is_thorough();
         let result = process::start_hook(&mut run);
@@ -198,9 +198,8 @@ impl<'a> Explorer<'a> {
         let forced = || run.steps.iter().any(|step| matches!(step.act, Act::Branch { forced: true, .. }));
         let possible = run.choices.iter().all(|choice| choice.unmodelled().is_none())
             && !(self.taken.is_some() && forced());
-        let turn = last.map(|(from, (loc, _, answer))| Turn { from, loc, answer });
         let Run { steps, choices, holes, spent: work, .. } = run;
-        self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible, turn });
+        self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible });
     }
 }
 

@@ -36,7 +36,11 @@ fn check(project: &Project) -> Vec<Finding> {
     let mut found = project.each_hook(constructs);
     // Nearly every guard of files has this fault, so a project gets one finding.
     let mut slashed = project.each_hook(backslash_paths).into_iter();
-    found.extend(slashed.next().map(|first| slashed.fold(first, |first, next| first.related(&next.loc, "the same here"))));
+    found.extend(
+        slashed
+            .next()
+            .map(|first| slashed.fold(first, |first, next| first.related(&next.loc, "the same here"))),
+    );
     found
 }
 

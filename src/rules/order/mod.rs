@@ -77,7 +77,7 @@ fn on_path<T>(
         let answer = project.run_in(hook, payload, &World::past_launch_faults(), mode);
         answer.outcomes.iter().filter(|outcome| outcome.is_possible()).find_map(&mut find)
     };
-    among(Mode::Lean).or_else(|| among(Mode::Cover))
+    among(Mode::Cover)
 }
 
 /// A file of the graph, for a message.

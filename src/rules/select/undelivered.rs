@@ -39,7 +39,7 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
             .find_map(|tool| Some((&step.loc, tool, tool.aliases.iter().find(|old| takes(old))?)))
     })?;
     let real = baseline::call(hook.event, &tool.name, project.dir);
-    let run = |payload| project.run_in(hook, payload, &World::past_launch_faults(), Mode::Lean);
+    let run = |payload| project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover);
     let (now, then) = (run(&real), run(&real.with("tool_name", old.as_str())));
     let is_known = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if *subject == tool.name && pattern.source.contains(&tool.name));
     let knows_both = now.outcomes.iter().any(|outcome| outcome.trace.steps.iter().any(is_known));

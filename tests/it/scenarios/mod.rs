@@ -127,3 +127,23 @@ fn a_step_that_is_no_call_is_an_error_with_its_line() {
     let ran = repo.run(&["test"]);
     assert!(ran.status == 2 && ran.stderr.contains("hookproof.toml:4: `bash` is neither"), "{}", ran.stderr);
 }
+
+#[test]
+fn init_drafts_scenarios_that_pass_and_comments_out_what_does_not_hold() {
+    let gate = "[[ $c == *'git commit'* ]] || exit 0\n[ -f $s/green ] && exit 0\necho 'Run `npm test` first.' >&2; exit 2";
+    let stop = "[ \"$(jq .stop_hook_active <<< \"$p\")\" = true ] && exit 0\n[ -z \"$(git status --porcelain)\" ] || exit 2";
+    let repo = project("[ \"$c\" = 'npm test' ] && mkdir -p $s && touch $s/green; exit 0", gate, stop);
+    assert_eq!(repo.run(&["init"]).status, 0);
+    let draft = std::fs::read_to_string(repo.root.join("hookproof.toml")).unwrap();
+    for part in [
+        "{ call = \"Bash(npm test)\", event = \"PostToolUse\" },",
+        "files.\".state/green\" = {}",
+        "programs.\"git status --porcelain\" = { stdout = \"example\\n\" }",
+        "does not hold yet: `git -C",
+        "# [[invariant]]",
+    ] {
+        assert!(draft.contains(part), "{part}\n{draft}");
+    }
+    assert!(repo.run(&["test"]).stdout.contains("4 passed, 0 failed"), "{draft}");
+    assert!(repo.findings("unenforced-rule").is_empty() && repo.findings("failed-scenario").is_empty());
+}
