@@ -4,6 +4,7 @@
 //! afterwards, have the same future. The second still runs to its end, but its later forks are held back.
 //! They are released if any path turns out to read something in which the two differ.
 
+use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash};
 
@@ -54,7 +55,7 @@ pub struct Journal {
     writes: Vec<(Key, u64)>,
     joins: Vec<Join>,
     /// For each key and the first join that its value outlived, how many joins came before its last read.
-    reads: FxHashMap<(Key, usize), usize>,
+    reads: RefCell<FxHashMap<(Key, usize), usize>>,
 }
 
 impl Run<'_> {
@@ -117,9 +118,9 @@ impl Run<'_> {
         }
     }
 
-    pub fn uses_key(&mut self, key: Key, born: usize) {
+    pub fn uses_key(&self, key: Key, born: usize) {
         if self.epoch() > born {
-            self.journal.reads.insert((key, born), self.epoch());
+            self.journal.reads.borrow_mut().insert((key, born), self.epoch());
         }
     }
 
@@ -183,9 +184,10 @@ impl<T> Default for Merger<T> {
 impl<T> Merger<T> {
     /// Of a path's forks, by index, those that need running. It left its parent before `first_free`.
     pub fn admit(&mut self, journal: Journal, first_free: usize, forks: Vec<(usize, T)>) -> Vec<T> {
+        let reads = journal.reads.into_inner();
         let sites: Vec<Site> = journal.joins.iter().map(|join| join.site).collect();
         for (index, site) in sites.iter().enumerate() {
-            let later = journal.reads.iter().filter(|((_, born), joins)| (*born..**joins).contains(&index));
+            let later = reads.iter().filter(|((_, born), joins)| (*born..**joins).contains(&index));
             self.live.entry(*site).or_default().extend(later.map(|((key, _), _)| *key));
         }
         let mut meetings = Vec::new();

@@ -16,12 +16,13 @@ pub struct Scripts {
     shells: Arc<Memo<(usize, shell::Dialect), Parse<shell::Script>>>,
     manifests: Memo<usize, Option<bool>>,
     pub(super) callbacks: Memo<Loc, Arc<super::lang::Slice>>,
+    pub(super) startups: Memo<u64, Option<Arc<super::lang::Startup>>>,
 }
 
 impl Scripts {
     pub fn new(tree: Arc<Tree>) -> Self {
-        let (embedded, modules, shells, manifests, callbacks) = Default::default();
-        Self { tree, embedded, modules, shells, manifests, callbacks }
+        let (embedded, modules, shells, manifests, callbacks, startups) = Default::default();
+        Self { tree, embedded, modules, shells, manifests, callbacks, startups }
     }
 
     /// For another version of the repository, whose tree shares the files that are the same.

@@ -1,6 +1,8 @@
 //! The one tree that Python, JavaScript, TypeScript, Go and Rust lower to.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
 
 use super::ParseError;
 use crate::source::Span;
@@ -15,6 +17,20 @@ pub struct Module {
     pub error: Option<ParseError>,
     /// Uses `import` or `export` statements, which makes a JavaScript file an ES module.
     pub es_module: bool,
+    pub marks: Arc<Marks>,
+}
+
+/// JavaScript's keywords that only the exact evaluator heeds, by the span of their statement.
+pub type Marks = FxHashSet<(Span, Mark)>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mark {
+    /// A declaration or loop with `const`.
+    Constant,
+    /// A loop with `var`, or with no declaration.
+    OuterVariable,
+    /// `for await`.
+    Awaits,
 }
 
 #[derive(Debug)]
@@ -137,6 +153,8 @@ pub struct Function {
     pub is_arrow: bool,
     pub is_static: bool,
     pub is_getter: bool,
+    /// The names that a Python function binds, once the evaluator has asked.
+    pub locals: OnceLock<Vec<Name>>,
     pub span: Span,
 }
 

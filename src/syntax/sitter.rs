@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use tree_sitter::{Node, Parser};
 
 use super::ParseError;
-use super::ir::{Block, Expr, ExprKind, Module, Name, Stmt, StmtKind};
+use super::ir::{Block, Expr, ExprKind, Mark, Marks, Module, Name, Stmt, StmtKind};
 use crate::source::{Span, limits};
 
 thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
@@ -23,10 +23,11 @@ pub fn parse(text: &str, grammar: &tree_sitter::Language, lower: impl FnOnce(Syn
         };
     };
     let root = tree.root_node();
-    let shared = Shared { text, visits: Cell::new(root.descendant_count() * 32), error: RefCell::default() };
+    let visits = Cell::new(root.descendant_count() * 32);
+    let shared = Shared { text, visits, error: RefCell::default(), marks: RefCell::default() };
     let body = lower(Syn { node: root, shared: &shared, depth: 0 });
     let error = if root.has_error() { Some(first_error(root)) } else { shared.error.take() };
-    Module { body, error, es_module: false }
+    Module { body, error, es_module: false, marks: shared.marks.take().into() }
 }
 
 fn unreadable(span: Span, message: &str) -> ParseError {
@@ -47,6 +48,7 @@ struct Shared<'t> {
     /// Some constructs lower a part twice, which nesting must not turn into exponential work.
     visits: Cell<usize>,
     error: RefCell<Option<ParseError>>,
+    marks: RefCell<Marks>,
 }
 
 /// A node. Past a limit it has the kind `ERROR` and no children, so a lowering needs no check of its own.
@@ -81,6 +83,11 @@ impl<'t> Syn<'t> {
     pub fn reject(self, message: &str, certain: bool) {
         let error = || ParseError { certain, ..unreadable(self.span(), message) };
         self.shared.error.borrow_mut().get_or_insert_with(error);
+    }
+
+    /// Marks the statement that this node becomes.
+    pub fn mark(self, mark: Mark) {
+        self.shared.marks.borrow_mut().insert((self.span(), mark));
     }
 
     pub fn kind(self) -> &'t str {

@@ -6,6 +6,9 @@ use super::*;
 
 impl Machine<'_, '_> {
     pub fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Eval {
+        if op != BinaryOp::Add && !right.is_nothing() {
+            [left, right].into_iter().for_each(|operand| self.inspect(operand));
+        }
         Ok(Value::Bool(match op {
             BinaryOp::Equal => self.equal(left, right)?,
             BinaryOp::NotEqual => !self.equal(left, right)?,
@@ -26,6 +29,13 @@ impl Machine<'_, '_> {
     }
 
     fn arithmetic(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Eval {
+        // A number or text with a class of its own, such as a flag or a span of time, has its own operators.
+        if self.python && [left, right].iter().any(|operand| self.plain(operand) != **operand)
+            && left.holes().or(right.holes()).is_none()
+            && let Some(result) = self.python_operator(op, left, right)?
+        {
+            return Ok(result);
+        }
         let (mut left, mut right) = (self.as_data(&self.plain(left)), self.as_data(&self.plain(right)));
         if !self.python {
             (left, right) = (self.primitive(&left)?, self.primitive(&right)?);

@@ -2,8 +2,7 @@
 
 use super::*;
 
-/// Hidden variables of a call. No script can spell them.
-pub const YIELDED: &str = "<yielded>";
+/// A hidden variable of a call. No script can spell it.
 pub const HOME: &str = "<class>";
 
 impl Machine<'_, '_> {
@@ -22,12 +21,15 @@ impl Machine<'_, '_> {
             }
         }
         // A Python method does not see the variables of its class.
-        let scope = match self[self.scope].kind {
+        let scope = match self.heap[self.scope].kind {
             Kind::Scope { parent: Some(outer), .. } if self.python && home.is_some() => outer,
             _ => self.scope,
         };
         let closure = Closure { def: def.clone(), scope, unit: self.unit.clone(), home, defaults };
-        Ok(self.make(Kind::Function(Rc::new(closure))))
+        if !self.unit.library {
+            self.last_closure = self.heap.len();
+        }
+        Ok(self.make(Kind::Function(Arc::new(closure))))
     }
 
     pub fn decorate(&mut self, value: Value, decorators: &[Expr]) -> Eval {
@@ -46,7 +48,7 @@ impl Machine<'_, '_> {
         if def.name.is_empty() || !self.unit.file.text.get(def.span.range()).is_some_and(is_named) {
             return self.function(def, None);
         }
-        let scope = self.block_scope();
+        let scope = self.block_scope()?;
         self.scoped(scope, |this| this.define(def).and_then(|()| this.lookup(&def.name)))
     }
 
@@ -187,11 +189,18 @@ impl Machine<'_, '_> {
     }
 
     pub fn call_method(&mut self, object: &Value, name: &str, args: Args) -> Eval {
+        if let (Some(id), "append" | "push", [item]) = (object.id(), name, args.items.as_slice())
+            && matches!(self.heap[id], Object { kind: Kind::List(_), class: None, frozen: false, .. })
+            && self.python == (name == "append")
+            && (self.python || self.discarded == self.span)
+        {
+            return self.push(object, item.clone()).map(|()| self.nothing());
+        }
         let is_builtin = match (object, self.kind(object)) {
             (Value::Open(hole), _) => return self.call_open(hole, name, args),
             (Value::Str(_), _) => true,
             (Value::Ref(id), Some(Kind::List(_) | Kind::Dict(_) | Kind::Set(_) | Kind::Regex(_))) => {
-                self[*id].class.is_none() && !self[*id].props.contains_key(name)
+                self.heap[*id].class.is_none() && !self[*id].props.contains_key(name)
             }
             _ => false,
         };
@@ -203,11 +212,11 @@ impl Machine<'_, '_> {
     }
 
     fn call_builtin(&mut self, name: &Name, args: Args) -> Eval {
-        let result = match name.strip_prefix("host.") {
-            Some(name) => self.host_call(name, &args)?,
-            None if self.python => self.python_call(name, &args)?,
-            None => self.js_call(name, &args)?,
-        };
+        let result = self.inspecting(name, args.all(), |this| match name.strip_prefix("host.") {
+            Some(name) => this.host_call(name, &args),
+            None if this.python => this.with_keywords(name, &args, |this| this.python_call(name, &args)),
+            None => this.js_call(name, &args),
+        })?;
         match result {
             Some(value) => Ok(value.or(self.nothing())),
             None => self.call_unmodelled(name, &args),
@@ -216,11 +225,10 @@ impl Machine<'_, '_> {
 
     pub fn call_builtin_method(&mut self, this: &Value, name: &str, args: Args) -> Eval {
         self.spend(this.as_str().map_or(0, |text| text.len() / 256))?;
-        let result = if self.python {
-            self.python_method(this, name, &args)?
-        } else {
-            self.js_method(this, name, &args)?
-        };
+        let result = self.inspecting(name, args.all().chain([this]), |machine| match machine.python {
+            true => machine.with_keywords(name, &args, |machine| machine.python_method(this, name, &args)),
+            false => machine.js_method(this, name, &args),
+        })?;
         if let Some(value) = result {
             return Ok(value.or(self.nothing()));
         }
@@ -235,16 +243,26 @@ impl Machine<'_, '_> {
         self.call_unmodelled(&format!("{class}.{name}"), &args.after(this.clone()))
     }
 
-    pub fn call_closure(&mut self, closure: &Closure, this: Value, args: Args) -> Eval {
-        self.merging(self.span, |machine| machine.run_closure(closure, this, args), |result| Some(result))
+    pub fn call_closure(&mut self, closure: &Arc<Closure>, this: Value, args: Args) -> Eval {
+        let (since, within) = (self.since(), self.wording.within.get());
+        let is_inside = |span: &Span| Arc::ptr_eq(&closure.unit, &self.unit) && span.contains(closure.def.span);
+        self.wording.within.set(within.filter(is_inside));
+        let result = self.run_closure(closure, this, args);
+        self.wording.within.set(within);
+        if let Ok(value) = &result {
+            self.rejoin(since, 0, value);
+        }
+        result
     }
 
-    fn run_closure(&mut self, closure: &Closure, this: Value, args: Args) -> Eval {
+    fn run_closure(&mut self, closure: &Arc<Closure>, this: Value, args: Args) -> Eval {
         let def = &closure.def;
-        let scope = self.new_scope(Some(closure.scope), true);
+        let checked = (self.python && !closure.unit.library).then(|| def.clone());
+        let scope = self.alloc(Kind::Scope { parent: Some(closure.scope), function: true, def: checked });
+        let pauses = def.is_async || def.is_generator;
         let result = self.enter(&closure.unit, scope, |machine| {
             if !machine.python && !def.is_arrow {
-                machine.open_js_frame(def, this, &args);
+                machine.open_js_frame(closure, this, &args);
             }
             if let Some(home) = closure.home {
                 machine.declare(&HOME.into(), Value::Ref(home));
@@ -256,34 +274,25 @@ impl Machine<'_, '_> {
             if !machine.python {
                 machine.hoist_vars(&def.body);
             }
-            machine.run_body(def)
+            match if pauses { Done::Normal } else { machine.statements(&def.body)? } {
+                Done::Return(value) => Ok(value),
+                _ => Ok(machine.nothing()),
+            }
         });
-        if def.is_async && !def.is_generator && !self.python { self.promise_of(result) } else { result }
+        match result {
+            Ok(_) if pauses => self.start_frame(closure, scope),
+            Err(_) if def.is_async && !self.python => self.promise_of(result),
+            _ => result,
+        }
     }
 
-    fn open_js_frame(&mut self, def: &Function, this: Value, args: &Args) {
+    fn open_js_frame(&mut self, closure: &Closure, this: Value, args: &Args) {
         thread_local!(static THIS: Name = "this".into());
         THIS.with(|name| self.declare(name, this));
-        if def.params.is_empty() && !args.items.is_empty() {
+        let text = closure.unit.file.text.get(closure.def.span.range()).unwrap_or("");
+        if closure.def.params.len() < args.items.len() && text.contains("arguments") {
             let all = self.list(args.items.clone());
             self.declare(&"arguments".into(), all);
-        }
-    }
-
-    /// A generator runs to its end at once, and gives an iterator over all that it yielded.
-    fn run_body(&mut self, def: &Function) -> Eval {
-        let sink = def.is_generator.then(|| self.list::<Value>([]));
-        if let Some(sink) = &sink {
-            self.declare(&YIELDED.into(), sink.clone());
-        }
-        match (self.statements(&def.body), sink) {
-            (Err(Stop::Throw(_) | Stop::Exit(_)), Some(sink)) if self.count(&sink) != Some(0) => {
-                self.give_up("a generator fails after its first value")
-            }
-            (Err(stop), _) => Err(stop),
-            (Ok(_), Some(sink)) => self.iterator_of(&sink),
-            (Ok(Done::Return(value)), None) => Ok(value),
-            (Ok(_), None) => Ok(self.nothing()),
         }
     }
 

@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::bind::bound_names;
 use super::*;
 
 /// A definition that holds the function, or is it.
@@ -66,6 +67,7 @@ impl Machine<'_, '_> {
         let Some(Holder::Function(def)) = slice.holders.last() else {
             return self.give_up("the callback is not found");
         };
+        self.unit = Arc::new(Unit { marks: module.marks.clone(), ..Unit::new(&function.file, self.scope) });
         let globals = Value::Ref(self.scope);
         if self.python {
             self.prepare_python_module(&globals, &function.file, "callback");
@@ -213,22 +215,7 @@ fn words(file: &File, span: Span) -> impl Iterator<Item = String> {
         .map(str::to_owned)
 }
 
-fn bound_names(stmt: &Stmt) -> Vec<Name> {
-    let mut names = Vec::new();
-    match &stmt.kind {
-        StmtKind::Let { target, .. } => target.names(&mut names),
-        StmtKind::Expr(Expr { kind: ExprKind::Assign { target, .. }, .. }) => target.names(&mut names),
-        StmtKind::Function(def) => names.push(def.name.clone()),
-        StmtKind::Class(def) => names.push(def.name.clone()),
-        StmtKind::Import(import) => {
-            names.extend(import.alias.iter().filter_map(|alias| alias.split('.').next()).map(Name::from));
-            names.extend(import.names.iter().map(|(_, local)| local.clone()));
-        }
-        StmtKind::Try { body, .. } => names.extend(body.iter().flat_map(bound_names)),
-        _ => {}
-    }
-    names
-}
+
 
 /// Whether the statement binds or changes a needed name.
 fn concerns(stmt: &Stmt, file: &File, needed: &FxHashSet<String>) -> bool {

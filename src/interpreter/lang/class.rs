@@ -14,7 +14,7 @@ impl Machine<'_, '_> {
         }
         self.room_for_items(ancestors.len() * 8)?;
         let info = ClassInfo { def: def.clone(), scope: self.scope, unit: self.unit.clone(), ancestors };
-        let id = self.alloc(Kind::Class(Rc::new(info)));
+        let id = self.alloc(Kind::Class(Arc::new(info)));
         let (class, scope) = (Value::Ref(id), self.new_scope(Some(self.scope), true));
         if self.python {
             self.scoped(scope, |this| this.python_class_body(def, id))?;
@@ -46,7 +46,7 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    pub fn class_info(&self, class: &Value) -> Option<Rc<ClassInfo>> {
+    pub fn class_info(&self, class: &Value) -> Option<Arc<ClassInfo>> {
         if let Some(Kind::Class(info)) = self.kind(class) { Some(info.clone()) } else { None }
     }
 
@@ -66,7 +66,7 @@ impl Machine<'_, '_> {
 
     /// The classes of an instance, nearest first.
     pub fn ancestry(&self, value: &Value) -> Vec<Value> {
-        value.id().and_then(|id| self[id].class.as_ref()).map(|class| self.lineage(class)).unwrap_or_default()
+        value.id().and_then(|id| self.heap[id].class.as_ref()).map(|class| self.lineage(class)).unwrap_or_default()
     }
 
     /// Whether it is an instance of a class that descends from this built-in one.
@@ -139,7 +139,7 @@ impl Machine<'_, '_> {
     }
 
     pub fn type_name(&self, value: &Value) -> Name {
-        match value.id().and_then(|id| self[id].class.as_ref()) {
+        match value.id().and_then(|id| self.heap[id].class.as_ref()) {
             Some(class) => self.class_name(class),
             None => self.builtin_type(value).into(),
         }
@@ -154,6 +154,8 @@ impl Machine<'_, '_> {
             (Value::Str(_), _) => ("str", "String"),
             (_, Some(Kind::List(_))) => ("list", "Array"),
             (_, Some(Kind::Tuple(_))) => ("tuple", "Array"),
+            (_, Some(Kind::Frame(frame))) if !frame.is_generator() => ("coroutine", "Object"),
+            (_, Some(Kind::Frame(_))) => ("generator", "Generator"),
             (_, Some(Kind::Iterator(_))) => ("iterator", "Iterator"),
             (_, Some(Kind::Dict(_))) => ("dict", "Map"),
             (_, Some(Kind::Set(_))) => ("set", "Set"),

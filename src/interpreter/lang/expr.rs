@@ -4,6 +4,10 @@ use super::*;
 
 impl Machine<'_, '_> {
     pub fn eval(&mut self, expr: &Expr) -> Eval {
+        self.step(|this| this.evaluate(expr))
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Eval {
         let value = match &expr.kind {
             ExprKind::Null => return Ok(Value::Null),
             ExprKind::Undefined => return Ok(Value::Undefined),
@@ -21,7 +25,7 @@ impl Machine<'_, '_> {
                 self.lookup(name)?
             }
             ExprKind::Member { .. } | ExprKind::Index { .. } | ExprKind::Call { .. } => {
-                self.chain_link(expr)?.unwrap_or_default()
+                self.eval_message(expr, |this| Ok(this.link(expr)?.unwrap_or_default()))?
             }
             _ => self.compound(expr)?,
         };
@@ -35,9 +39,10 @@ impl Machine<'_, '_> {
     fn compound(&mut self, expr: &Expr) -> Eval {
         self.at(expr.span);
         match &expr.kind {
-            ExprKind::Template(parts) => self.template(parts),
+            ExprKind::Template(parts) => self.eval_message(expr, |this| this.template(parts)),
             ExprKind::Formatted { value, conversion, format } => {
                 let (value, format) = (self.eval(value)?, self.eval_or_none(format.as_deref())?);
+                self.inspect(&value);
                 Ok(self.formatted(&value, *conversion, format.as_str().map_or("", |spec| spec))?.into())
             }
             ExprKind::Regex { source, flags } => Ok(self.js_regex(source, flags)),
@@ -54,7 +59,7 @@ impl Machine<'_, '_> {
             ExprKind::Binary(op, left, right) => self.binary_expr(*op, left, right, expr.span),
             ExprKind::Logical(op, left, right) => self.logical(*op, left, right),
             ExprKind::Conditional { test, then, otherwise } => {
-                if let Some(open) = self.open_or_empty(test, then, otherwise)? {
+                if let Some(open) = self.step(|this| this.open_or_empty(test, then, otherwise))? {
                     return Ok(open);
                 }
                 let taken = self.condition(test)?;
@@ -76,10 +81,8 @@ impl Machine<'_, '_> {
                 self.wait(promise)
             }
             ExprKind::Yield { value, each } => {
-                let (value, sink) = (self.eval_or_none(value.as_deref())?, self.lookup(call::YIELDED)?);
-                let items = if *each { value } else { self.list([value]) };
-                self.extend(&sink, &items)?;
-                Ok(self.nothing())
+                let value = self.eval_or_none(value.as_deref())?;
+                self.yield_value(value, *each)
             }
             ExprKind::Sequence(parts) => parts.iter().try_fold(Value::Undefined, |_, part| self.eval(part)),
             ExprKind::Block(body) => self.block(body).map(|_| Value::Undefined),
@@ -90,6 +93,10 @@ impl Machine<'_, '_> {
 
     /// A member, index or call. `None`: a `?.` earlier in the chain met nothing.
     pub fn chain_link(&mut self, expr: &Expr) -> Eval<Option<Value>> {
+        self.step(|this| this.link(expr))
+    }
+
+    fn link(&mut self, expr: &Expr) -> Eval<Option<Value>> {
         let (object, optional) = match &expr.kind {
             ExprKind::Member { object, optional, .. } | ExprKind::Index { object, optional, .. } => {
                 (object, optional)
@@ -115,8 +122,8 @@ impl Machine<'_, '_> {
         let mut text = String::new();
         for part in parts {
             let part = self.eval(part)?;
-            let part = self.text(&part)?;
-            self.append(&mut text, &part)?;
+            let part = self.step(|this| this.text(&part).map(Value::Str))?;
+            self.append(&mut text, part.as_str().map_or("", |part| part))?;
         }
         Ok(text.into())
     }
@@ -138,6 +145,7 @@ impl Machine<'_, '_> {
             return Ok(None);
         };
         let source = self.eval(inner)?;
+        let source = if self.tape.is_some() && !source.is_nothing() { self.step(|this| this.list_of(&source))? } else { source };
         values.extend(self.items(&source)?);
         Ok(self.extent(&source))
     }
@@ -183,8 +191,7 @@ impl Machine<'_, '_> {
 
     /// The test of an `if` or `?:`.
     pub fn condition(&mut self, test: &Expr) -> Eval<bool> {
-        let value = self.holds(test, true)?;
-        Ok(self.branch(value, test.span))
+        self.step(|this| this.holds(test, true).map(|value| this.branch(value, test.span)))
     }
 
     /// Whether an expression is true. With `branches`, a survey may force each `and` and `or` in it.
@@ -195,11 +202,16 @@ impl Machine<'_, '_> {
                 let first = if branches { self.condition(left)? } else { self.holds(left, false)? };
                 if first == (*op == LogicalOp::Or) { Ok(first) } else { self.holds(right, branches) }
             }
-            _ => {
-                let value = self.eval(test)?;
-                self.at(test.span);
-                self.truth(&value)
-            }
+            _ => self.step(|this| {
+                if this.tape.as_ref().is_none_or(frame::Tape::is_live)
+                    && let Some(answer) = this.has_items(test)
+                {
+                    return Ok(answer);
+                }
+                let value = this.eval(test)?;
+                this.at(test.span);
+                this.truth(&value)
+            }),
         }
     }
 
@@ -210,14 +222,15 @@ impl Machine<'_, '_> {
         if op != LogicalOp::And && is_empty_literal(right) && first.holes().is_some() {
             return Ok(first);
         }
-        let mut settled = match op {
-            LogicalOp::Nullish => !self.is_missing(&first),
-            _ => self.truth(&first)? == (op == LogicalOp::Or),
-        };
-        if matches!(right.kind, ExprKind::Call { .. } | ExprKind::Assign { .. } | ExprKind::Sequence(_)) {
+        let settled = self.step(|this| {
+            let settled = match op {
+                LogicalOp::Nullish => !this.is_missing(&first),
+                _ => this.truth(&first)? == (op == LogicalOp::Or),
+            };
             let and = op == LogicalOp::And;
-            settled = self.branch(settled != and, left.span) != and;
-        }
+            let acts = matches!(right.kind, ExprKind::Call { .. } | ExprKind::Assign { .. } | ExprKind::Sequence(_));
+            Ok(if acts { this.branch(settled != and, left.span) != and } else { settled })
+        })?;
         if settled { Ok(first) } else { self.eval(right) }
     }
 
@@ -244,7 +257,12 @@ impl Machine<'_, '_> {
         let (object, key) = match &place.kind {
             ExprKind::Member { object, name, .. } => (self.eval(object)?, Value::Str(name.clone())),
             ExprKind::Index { object, index, .. } => (self.eval(object)?, self.eval(index)?),
-            ExprKind::Name(_) => return Ok(Value::Bool(true)),
+            ExprKind::Name(name) => {
+                if self.python {
+                    self.unbind(name);
+                }
+                return Ok(Value::Bool(true));
+            }
             ExprKind::Tuple(places) => {
                 return places.iter().try_fold(Value::Null, |_, place| self.delete(place));
             }
@@ -287,14 +305,36 @@ impl Machine<'_, '_> {
             return self.call_method(&before, method, Args::from([value]));
         }
         let mut after = self.binary(op, &before, &value)?;
-        // The one turn of a loop over an open value stands for any number, so a count is open too.
-        if let Some(hole) =
-            self.open_loop.clone().filter(|_| after.as_float().is_some() && !self.unit.library)
-        {
-            after = self.derive(&format!("the count at line {}", self.loc().line()), &hole);
+        // A turn of a loop over an open value stands for any number, so what it adds up is open too.
+        if let Some(hole) = self.open_loop.clone().filter(|_| !self.unit.library) {
+            after = self.accumulated(place, &before, after, op, &value, &hole);
         }
         self.assign(place, after.clone())?;
         Ok(if postfix { before } else { after })
+    }
+
+    fn accumulated(&mut self, place: &Expr, before: &Value, after: Value, op: BinaryOp, by: &Value, list: &Name) -> Value {
+        // A variable of the turn itself starts afresh with each.
+        if matches!(&place.kind, ExprKind::Name(name) if self.is_of_this_turn(name)) {
+            return after;
+        }
+        let name = format!("`{}` at line {}", self.unit.file.text.get(place.span.range()).unwrap_or(""), self.loc().line());
+        let least = match before.as_str().and_then(|hole| self.run.holes.origin(hole)) {
+            Some(crate::interpreter::Origin::Count { at_least, .. }) => *at_least,
+            _ => before.as_int(),
+        };
+        let growth = match op {
+            BinaryOp::Add => by.as_int(),
+            BinaryOp::Subtract => by.as_int().and_then(i64::checked_neg),
+            _ => None,
+        };
+        let least = least.zip(growth.filter(|growth| *growth >= 0)).and_then(|(least, growth)| least.checked_add(growth));
+        match after {
+            Value::Str(text) if !has_hole(&text) => format!("{text}{}", self.run.derive(&format!("the rest of {name}"), list)).into(),
+            Value::Int(_) | Value::Float(_) => Value::Open(self.run.count(&name, list, least).into()),
+            Value::Open(_) if least.is_some() => Value::Open(self.run.count(&name, list, least).into()),
+            other => other,
+        }
     }
 }
 

@@ -26,6 +26,8 @@ impl Machine<'_, '_> {
             "list" => self.list_folder(&first, &word(&second))?,
             "fail" => self.os_error(&word(&first), &word(&second))?,
             "spawn" => self.spawn(args)?,
+            "resume" => self.resume_for_library(args)?,
+            "wait" => self.wait(first)?,
             "http" => self.http(args)?,
             "sleep" => self.run.sleep(first.as_float().unwrap_or(0.0)).map(|()| Value::Null)?,
             "needs" => self.run.needs(&word(&first), &self.loc()).into(),
@@ -106,7 +108,7 @@ impl Machine<'_, '_> {
 
     pub fn change_folder(&mut self, folder: &Value) -> Eval {
         self.process.cwd = self.path(folder)?;
-        self.changes += 1;
+        
         Ok(Value::Undefined)
     }
 

@@ -23,6 +23,7 @@ impl Machine<'_, '_> {
     }
 
     pub fn key(&mut self, value: &Value) -> Eval<Key> {
+        self.inspect(value);
         Ok(match (self.plain(value), self.kind(value)) {
             (Value::Undefined | Value::Null, _) => Key::Nothing,
             (Value::Bool(flag), _) => Key::Int(flag.into()),
@@ -85,7 +86,8 @@ impl Machine<'_, '_> {
     pub fn insert(&mut self, holder: &Value, key: Value, value: Value) -> Eval<()> {
         let hashed = self.key(&key)?;
         let is_new = self.table(holder).is_some_and(|table| !table.contains_key(&hashed));
-        let partial = key.holes().or(self.open_loop.as_ref().filter(|_| is_new)).cloned();
+        let turns = holder.id().and_then(|id| self.turns_around(id)).filter(|_| is_new);
+        let partial = key.holes().cloned().or(turns);
         if let Some(table) = self.table_mut(holder) {
             table.entry(hashed).or_insert((key, Value::Null)).1 = value;
         }
@@ -112,6 +114,7 @@ impl Machine<'_, '_> {
     }
 
     pub fn index_of(&mut self, object: &Value, index: &Value) -> Eval {
+        [object, index].into_iter().filter(|value| value.id().is_none()).for_each(|value| self.inspect(value));
         let is_ordered = matches!(object, Value::Str(_)) || self.sequence(object).is_some();
         if let Value::Open(hole) = object {
             let name = self.text(index)?;
@@ -141,7 +144,7 @@ impl Machine<'_, '_> {
     fn js_index(&mut self, object: &Value, index: &Value) -> Eval {
         let name = self.text(index)?;
         if let (Some(id), Some(Kind::Plain)) = (object.id(), self.kind(object))
-            && self[id].class.is_none()
+            && self.heap[id].class.is_none()
             && self.tests_keys(id, &name, self[id].props.len(), false)
         {
             let entries = self.pairs(object)?;
@@ -213,6 +216,7 @@ impl Machine<'_, '_> {
     }
 
     pub fn slice(&mut self, object: &Value, from: &Value, to: &Value, step: &Value) -> Eval {
+        self.inspect(object);
         if object.holes().is_some() || [from, to, step].iter().any(|bound| bound.holes().is_some()) {
             let part = self.derive_from("a part", [object, from, to])?;
             return Ok(if matches!(object, Value::Str(_)) { part.into_text() } else { part });

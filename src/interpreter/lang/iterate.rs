@@ -14,6 +14,9 @@ impl Machine<'_, '_> {
     }
 
     pub fn length(&mut self, value: &Value) -> Eval {
+        if matches!(value, Value::Str(_)) {
+            self.inspect(value);
+        }
         if let Some(hole) = value.holes().cloned().or_else(|| self.open_hole(value)) {
             return Ok(self.open_length(&hole));
         }
@@ -30,18 +33,22 @@ impl Machine<'_, '_> {
 
     /// The hole on which the number of items depends.
     pub fn extent(&self, value: &Value) -> Option<Name> {
-        value.id().map_or_else(|| value.holes().cloned(), |id| self[id].partial.clone())
+        value.id().map_or_else(|| value.holes().cloned(), |id| {
+            self.note_shape_read(id);
+            self.heap[id].partial.clone()
+        })
     }
 
     /// Marks that a collection may hold more than we see.
     pub fn widen(&mut self, value: &Value, hole: Option<Name>) {
         if let (Some(id), Some(hole)) = (value.id(), hole) {
-            self[id].partial.get_or_insert(hole);
+            self.note_write(id, None);
+            self.heap[id].partial.get_or_insert(hole);
         }
     }
 
     fn iterator_mut(&mut self, value: &Value) -> Option<&mut VecDeque<Value>> {
-        let id = value.id().filter(|id| matches!(self[*id].kind, Kind::Iterator(_)))?;
+        let id = value.id().filter(|id| matches!(self.heap[*id].kind, Kind::Iterator(_)))?;
         if let Kind::Iterator(items) = &mut self[id].kind { Some(items) } else { None }
     }
 
@@ -49,7 +56,15 @@ impl Machine<'_, '_> {
     pub fn items(&mut self, value: &Value) -> Eval<Vec<Value>> {
         if let Some(hole) = value.holes().cloned().or_else(|| self.open_hole(value)) {
             let is_empty = self.choose(&hole, Claim::IsEmpty, false);
-            return Ok(if is_empty { Vec::new() } else { vec![self.derive("an item", &hole)] });
+            return Ok(if is_empty { Vec::new() } else { vec![self.some_item(&hole)] });
+        }
+        if matches!(value, Value::Str(_)) {
+            self.inspect(value);
+        }
+        if matches!(self.kind(value), Some(Kind::Frame(_))) || self.defines(value, "__next__") {
+            let list = self.list::<Value>([]);
+            self.each_building(value, list.id(), |this, item| this.push(&list, item).map(|()| None::<()>))?;
+            return self.items(&list);
         }
         if let Some(inner) = self.special(value, "__iter__", [])? {
             return self.deeper(|this| this.items(&inner));
@@ -76,6 +91,7 @@ impl Machine<'_, '_> {
                 let inner = self.call(&inner, Args::default())?;
                 return self.deeper(|this| this.items(&inner));
             }
+            _ if !self.python && self.own(value, "next").id().is_some() => return self.give_up("it loops over an iterator of its own making"),
             _ => {
                 vec![self.fault("TypeError", format!("'{}' object is not iterable", self.type_name(value)))?]
             }
@@ -84,34 +100,65 @@ impl Machine<'_, '_> {
         Ok(items)
     }
 
-    /// Calls `turn` with each item until it gives a result. A list may grow meanwhile.
-    pub fn each<T>(
-        &mut self,
-        source: &Value,
-        mut turn: impl FnMut(&mut Self, Value) -> Eval<Option<T>>,
-    ) -> Eval<Option<T>> {
-        let is_live = matches!(self.kind(source), Some(Kind::List(_) | Kind::Iterator(_)));
-        let mut copied = if is_live { Vec::new() } else { self.items(source)? }.into_iter();
-        let outer = self.open_loop.clone();
-        self.open_loop = self.extent(source).or_else(|| outer.clone());
-        let mut result = Ok(None);
-        for index in 0.. {
-            let item = match self.kind(source) {
-                Some(Kind::List(items)) if is_live => items.get(index).cloned(),
-                Some(Kind::Iterator(_)) => self.iterator_mut(source).and_then(VecDeque::pop_front),
-                _ => copied.next(),
-            };
-            let Some(item) = item else { break };
-            result = self.spend(1).and_then(|()| turn(self, item));
-            if !matches!(result, Ok(None)) {
-                break;
+    /// Any one item of a list that is not known. Two loops may each find the item that it looks for.
+    fn some_item(&mut self, list: &str) -> Value {
+        self.derive(&format!("an item (line {}, column {})", self.loc().line(), self.loc().column()), list)
+    }
+
+    /// What [`Self::next_item`] can walk through.
+    pub fn walkable(&mut self, source: &Value) -> Eval {
+        let source = self.seen(source.clone());
+        if self.defines(&source, "__next__") {
+            return Ok(source);
+        }
+        if let Some(inner) = self.special(&source, "__iter__", [])? {
+            return self.deeper(|this| this.walkable(&inner));
+        }
+        match self.kind(&source) {
+            Some(Kind::Frame(frame)) if frame.is_generator() => Ok(source),
+            Some(Kind::Frame(_)) => self.fault("TypeError", "'coroutine' object is not iterable"),
+            Some(Kind::List(_) | Kind::Tuple(_) | Kind::Iterator(_)) => Ok(source),
+            _ => {
+                let items = self.items(&source)?;
+                let extent = self.open_hole(&source).or(self.extent(&source)).filter(|_| !items.is_empty());
+                let list = self.make(Kind::Iterator(items.into()));
+                self.widen(&list, extent);
+                Ok(list)
             }
         }
-        self.open_loop = outer;
-        result
+    }
+
+    pub fn next_item(&mut self, source: &Value, index: usize) -> Eval<Option<Value>> {
+        Ok(match self.kind(source) {
+            Some(Kind::List(items) | Kind::Tuple(items)) => match items.get(index).cloned() {
+                // The one item that we see stands for all, and another loop may have settled what it is.
+                Some(item) if self.extent(source).is_some() && self.is_settled(&item) => {
+                    let other = self.some_item(item.as_str().map_or("", |hole| hole));
+                    Some(if matches!(item, Value::Str(_)) { other.into_text() } else { other })
+                }
+                item => item,
+            },
+            Some(Kind::Iterator(_)) => self.iterator_mut(source).and_then(VecDeque::pop_front),
+            Some(Kind::Frame(_)) => match self.resume(source, Ok(self.nothing()))? {
+                frame::Resumed::Paused(item) => Some(item),
+                frame::Resumed::Ended(_) => None,
+            },
+            None => None,
+            _ => match self.special(source, "__next__", []) {
+                Err(Stop::Throw(error)) if self.is_a(&error, "StopIteration") => self.caught(&error, self.loc()).map(|()| None)?,
+                item => item?,
+            },
+        })
+    }
+
+    fn is_settled(&self, item: &Value) -> bool {
+        item.holes().is_some_and(|hole| self.run.settle(hole) != **hole)
     }
 
     pub fn iterator_of(&mut self, source: &Value) -> Eval {
+        if matches!(self.kind(source), Some(Kind::Iterator(_) | Kind::Frame(_))) {
+            return Ok(source.clone());
+        }
         let items = self.items(source)?;
         let iterator = self.make(Kind::Iterator(items.into()));
         self.widen(&iterator, self.extent(source));
@@ -132,11 +179,15 @@ impl Machine<'_, '_> {
 
     /// Adds one item to a list or set.
     pub fn push(&mut self, collection: &Value, item: Value) -> Eval<()> {
-        match collection.id().map(|id| &mut self[id].kind) {
-            Some(Kind::List(items)) => items.push(item),
-            _ => return self.insert(collection, item, Value::Null),
+        let Some(id) = collection.id().filter(|id| matches!(self.heap[*id].kind, Kind::List(_))) else {
+            return self.insert(collection, item, Value::Null);
+        };
+        // Adding to a list does not depend on what it holds.
+        self.note_write(id, None);
+        if let Kind::List(items) = &mut self.heap[id].kind {
+            items.push(item);
         }
-        self.widen(collection, self.open_loop.clone());
+        self.widen(collection, self.turns_around(id));
         Ok(())
     }
 
@@ -216,8 +267,8 @@ impl Machine<'_, '_> {
             Collection::Dict => Kind::Dict(Table::default()),
             _ => Kind::List(Vec::new()),
         });
-        self.generate(clauses, &mut |this| {
-            let key = key.as_ref().map(|key| this.eval(key)).transpose()?;
+        self.generate(clauses, *kind, result.id(), &mut |this| {
+let key = key.as_ref().map(|key| this.eval(key)).transpose()?;
             let item = this.eval(item)?;
             match key {
                 Some(key) => this.insert(&result, key, item)?,
@@ -232,7 +283,7 @@ impl Machine<'_, '_> {
     pub fn search(&mut self, name: &str, generator: &Expr, default: Option<&Expr>) -> Eval {
         let ExprKind::Comprehension { item, clauses, .. } = &generator.kind else { return Ok(Value::Null) };
         let any = name == "any";
-        let found = self.generate(clauses, &mut |this| match name {
+        let found = self.generate(clauses, Collection::Generator, None, &mut |this| match name {
             "next" => this.eval(item).map(Some),
             _ => Ok((this.holds(item, false)? == any).then_some(any.into())),
         })?;
@@ -247,24 +298,26 @@ impl Machine<'_, '_> {
     fn generate(
         &mut self,
         clauses: &[Clause],
+        kind: Collection,
+        building: Option<Id>,
         emit: &mut dyn FnMut(&mut Self) -> Eval<Option<Value>>,
     ) -> Eval<Option<Value>> {
         match clauses.split_first() {
             None => emit(self),
-            Some((Clause::If(test), rest)) => {
-                if self.condition(test)? {
-                    self.generate(rest, emit)
-                } else {
-                    Ok(None)
-                }
-            }
+            Some((Clause::If(test), rest)) => match self.condition(test)? {
+                true => self.generate(rest, kind, building, emit),
+                false => Ok(None),
+            },
             Some((Clause::For(target, items), rest)) => {
                 let source = self.eval(items)?;
-                self.each(&source, |this, item| {
-                    let scope = this.new_scope(Some(this.scope), false);
+                self.at(items.span);
+                // All turns share their variables. A generator's items are used before the next turn sets them.
+                let shared = (kind != Collection::Generator).then(|| self.new_scope(Some(self.scope), false));
+                self.each_building(&source, building, |this, item| {
+                    let scope = shared.unwrap_or_else(|| this.new_scope(Some(this.scope), false));
                     this.scoped(scope, |this| {
                         this.bind(target, item, Binding::Declare)?;
-                        this.generate(rest, emit)
+                        this.generate(rest, kind, building, emit)
                     })
                 })
             }

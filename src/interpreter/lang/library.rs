@@ -6,6 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::*;
+use crate::interpreter::merge::digest;
 
 /// The modules that a file serves, and its text. "" is the globals. Under `#`, `list_sort` is a method of
 /// `list`. A `$` in a name stands for a dot.
@@ -71,8 +72,7 @@ impl Library {
 
 /// The name that a line at the top level defines, and whether scripts can use it.
 fn defined_name(line: &str) -> Option<(&str, bool)> {
-    const PUBLIC: [&str; 6] =
-        ["def ", "class ", "export function ", "export async function ", "export class ", "export const "];
+    const PUBLIC: [&str; 8] = ["async def ", "export function* ", "def ", "class ", "export function ", "export async function ", "export class ", "export const "];
     const PRIVATE: [&str; 4] = ["import ", "function ", "const ", "let "];
     if line.starts_with(' ') {
         return None;
@@ -108,18 +108,19 @@ impl Machine<'_, '_> {
         let library = self.library();
         let Definition { source, name, .. } = library.definitions[index];
         let globals = self.libraries.get(&source).copied().unwrap_or_else(|| {
-            let globals = self.new_scope(None, true);
+            let globals = self.lastingly(digest(source), |this| this.new_scope(None, true));
             self.libraries.insert(source, globals);
-            self.put(&Value::Ref(globals), "host", Value::builtin("host"));
+            self.heap[globals].props.insert("host".into(), Value::builtin("host"));
             globals
         });
-        if self.slot(globals, name).is_none() {
+        if !self.heap[globals].props.contains_key(name) {
             let (file, module) = library.module(index);
-            let unit = Rc::new(Unit { file: file.clone(), library: true, globals });
-            // No script can tell whether a definition has been run yet, so this changes nothing.
-            let oldest_changed = self.oldest_changed;
-            self.enter(&unit, globals, |this| this.statements(&module.body))?;
-            self.oldest_changed = oldest_changed;
+            let unit = Arc::new(Unit { library: true, marks: module.marks.clone(), ..Unit::new(file, globals) });
+            let (turns, within) = (self.open_loop.take(), self.wording.within.take());
+            let define = |this: &mut Self| this.enter(&unit, globals, |this| this.statements(&module.body));
+            self.lastingly(digest((source, name)), define)?;
+            self.open_loop = turns;
+            self.wording.within.set(within);
         }
         Ok(self.slot(globals, name).cloned())
     }

@@ -1,7 +1,6 @@
 //! The state of one interpreter process, and its line to [`Run`].
 
-use std::cell::Cell;
-use std::ops::{Index, IndexMut};
+
 
 use rustc_hash::FxHashMap;
 
@@ -15,6 +14,8 @@ pub enum Stop {
     Throw(Value),
     /// The process ends at once, with no `finally`.
     Exit(i32),
+    /// A generator yields this, or an async function awaits it.
+    Pause(Value),
     /// The whole path ends.
     End(Box<End>),
 }
@@ -33,7 +34,19 @@ pub struct Unit {
     /// Part of our model of the standard library: it has no places, and leaves no tests in the trace.
     pub library: bool,
     pub globals: Id,
+    pub marks: Arc<Marks>,
+    /// JavaScript's strict mode.
+    pub strict: bool,
 }
+
+impl Unit {
+    pub fn new(file: &Arc<File>, globals: Id) -> Self {
+        Self { file: file.clone(), library: false, globals, marks: Arc::default(), strict: false }
+    }
+}
+
+/// The scope that holds loaded modules, and attributes of built-in and open values: `sys.path`, `process.exitCode`.
+const ASSIGNED: Id = Id(1);
 
 pub struct Machine<'r, 'a> {
     pub run: &'r mut Run<'a>,
@@ -43,25 +56,32 @@ pub struct Machine<'r, 'a> {
     pub main: Arc<File>,
     pub stdout: String,
     pub stderr: String,
-    heap: Vec<Object>,
+    /// How much of `stdout` has left Python's buffer.
+    pub flushed: usize,
+    pub heap: heap::Heap,
     pub scope: Id,
-    pub unit: Rc<Unit>,
+    pub unit: Arc<Unit>,
     /// The place in the script's own code that is being evaluated.
     pub file: Arc<File>,
     pub span: Span,
-    pub modules: FxHashMap<PathBuf, Value>,
+    
     pub libraries: FxHashMap<usize, Id>,
     /// Folders that the script has made.
     pub folders: Vec<PathBuf>,
-    /// The oldest object that the current statement has changed.
-    pub oldest_changed: usize,
-    /// Counts changes to what is neither an object nor a file.
-    pub changes: usize,
+    /// What has changed since the first fork, in order.
+    pub writes: Vec<merging::Place>,
+    /// See [`Self::lastingly`].
+    pub lasting: Option<u64>,
+    pub wording: wording::Wording,
+    pub tape: Option<frame::Tape>,
+    /// One for each turn in progress that stands for any number.
+    pub watches: Vec<turns::Watch>,
+    /// The `open_loop` of the last `yield`.
+    pub yielded_in: Option<Name>,
     /// The object that the script's own code returned last, and the first `return` that passed it on.
     pub returned: Option<Id>,
     pub returned_at: Option<(Arc<File>, Span)>,
-    /// Attributes of built-in and open values that were made or assigned: `sys.path`, `process.exitCode`.
-    pub assigned: FxHashMap<Name, Value>,
+    
     /// For a hole that is a length, the hole whose length it is.
     pub lengths: FxHashMap<Name, Name>,
     /// The hole that the innermost loop over an open value depends on.
@@ -73,8 +93,17 @@ pub struct Machine<'r, 'a> {
     pub status_site: Option<(i64, Loc)>,
     /// Where the status of the coming exit is written.
     pub exit_site: Option<Loc>,
-    /// A call into a third-party module before the script read stdin: the module may be the real hook.
-    pub handed_over: Option<Loc>,
+    /// The installed packages that have no model, each with the place that loads it.
+    pub packages: Vec<(Loc, Name)>,
+    /// The `try` in progress, until a call with no model has been supposed to raise in it.
+    pub untried_handler: Option<Span>,
+    /// The last expression that is a statement, whose value nothing reads.
+    pub discarded: Span,
+    /// The function that was made last, and for the scope of a loop, the first object of its present turn.
+    pub last_closure: usize,
+    pub turn_start: FxHashMap<Id, usize>,
+    /// Only start-up is to run.
+    pub rehearsing: bool,
     pub read_stdin: bool,
     /// A survey has forced a branch, so the state may be impossible.
     pub forced: bool,
@@ -82,29 +111,13 @@ pub struct Machine<'r, 'a> {
     pub tolerant: bool,
 }
 
-// Processes start one another on one stack, so they share the count.
-thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
-
-impl Index<Id> for Machine<'_, '_> {
-    type Output = Object;
-
-    fn index(&self, id: Id) -> &Object {
-        &self.heap[id.0]
-    }
-}
-
-impl IndexMut<Id> for Machine<'_, '_> {
-    fn index_mut(&mut self, id: Id) -> &mut Object {
-        self.oldest_changed = self.oldest_changed.min(id.0);
-        &mut self.heap[id.0]
-    }
-}
-
 impl<'r, 'a> Machine<'r, 'a> {
     pub fn new(run: &'r mut Run<'a>, python: bool, file: &Arc<File>, process: Process) -> Self {
         let globals = Id(0);
-        let mut heap = Vec::with_capacity(128);
-        heap.push(Object { kind: Kind::Scope { parent: None, function: true }, ..Object::default() });
+        let mut heap = heap::Heap::default();
+        for _ in [globals, ASSIGNED] {
+            heap.push(Object { kind: Kind::Scope { parent: None, function: true, def: None }, ..Object::default() });
+        }
         Self {
             run,
             process,
@@ -114,24 +127,33 @@ impl<'r, 'a> Machine<'r, 'a> {
             stderr: String::new(),
             heap,
             scope: globals,
-            unit: Rc::new(Unit { file: file.clone(), library: false, globals }),
+            unit: Arc::new(Unit::new(file, globals)),
             file: file.clone(),
             span: Span::default(),
-            modules: FxHashMap::default(),
+            flushed: 0,
             libraries: FxHashMap::default(),
             folders: Vec::new(),
-            oldest_changed: usize::MAX,
-            changes: 0,
+            writes: Vec::new(),
+lasting: None,
+wording: wording::Wording::default(),
+tape: None,
+watches: Vec::new(),
+yielded_in: None,
             returned: None,
             returned_at: None,
-            assigned: FxHashMap::default(),
+            
             lengths: FxHashMap::default(),
             open_loop: None,
             thrown: Value::Undefined,
             handling: Vec::new(),
             status_site: None,
             exit_site: None,
-            handed_over: None,
+            packages: Vec::new(),
+untried_handler: None,
+rehearsing: false,
+discarded: Span::default(),
+last_closure: 0,
+turn_start: FxHashMap::default(),
             read_stdin: false,
             forced: false,
             tolerant: false,
@@ -162,29 +184,26 @@ impl<'r, 'a> Machine<'r, 'a> {
 
     /// Runs `inner` one call, or one level of a nested value, deeper.
     pub fn deeper<T>(&mut self, inner: impl FnOnce(&mut Self) -> Eval<T>) -> Eval<T> {
-        let depth = DEPTH.get();
-        if depth >= limits::CALL_DEPTH {
-            return self.give_up("its calls nest too deeply");
-        }
         self.spend(1)?;
-        DEPTH.set(depth + 1);
+        self.run.descend(&self.file.loc(self.span))?;
         let result = inner(self);
-        DEPTH.set(depth);
+        self.run.ascend();
         result
     }
 
     /// Runs `inner` in a scope of some file, and comes back.
     pub fn enter<T>(
         &mut self,
-        unit: &Rc<Unit>,
+        unit: &Arc<Unit>,
         scope: Id,
         inner: impl FnOnce(&mut Self) -> Eval<T>,
     ) -> Eval<T> {
         let file = if unit.library { &self.file } else { &unit.file }.clone();
         let file = std::mem::replace(&mut self.file, file);
         let (unit, span) = (std::mem::replace(&mut self.unit, unit.clone()), self.span);
+        let tape = self.tape.take();
         let result = self.scoped(scope, |this| this.deeper(inner));
-        (self.unit, self.file, self.span) = (unit, file, span);
+        (self.unit, self.file, self.span, self.tape) = (unit, file, span, tape);
         result
     }
 
@@ -195,35 +214,9 @@ impl<'r, 'a> Machine<'r, 'a> {
         result
     }
 
-    /// Runs a statement or call. If it forks and leaves nothing behind but output, files and a plain
-    /// `outcome`, its paths may merge.
-    pub fn merging<T>(
-        &mut self,
-        span: Span,
-        inner: impl FnOnce(&mut Self) -> Eval<T>,
-        outcome: fn(&T) -> Option<&Value>,
-    ) -> Eval<T> {
-        let (mark, objects, changes) = (self.run.mark(), self.heap.len(), self.changes);
-        let outer = std::mem::replace(&mut self.oldest_changed, usize::MAX);
-        let result = inner(self);
-        let is_pure = self.oldest_changed >= objects && self.changes == changes;
-        self.oldest_changed = self.oldest_changed.min(outer);
-        if is_pure
-            && self.run.forked_since(mark)
-            && let Some(value) = result.as_ref().ok().and_then(outcome).filter(|value| value.id().is_none())
-        {
-            let value = value
-                .as_str()
-                .map_or_else(|| digest(format!("{value:?}")), |text| self.run.text_digest(text));
-            let output = self.run.output_digest(&self.stdout, &self.stderr, self.process.host_streams);
-            self.run.rejoin(mark, digest((value, output)), &self.file.loc(span));
-        }
-        result
-    }
-
     pub fn alloc(&mut self, kind: Kind) -> Id {
-        self.heap.push(Object { kind, ..Object::default() });
-        Id(self.heap.len() - 1)
+        let birth = self.birth();
+        self.heap.push(Object { kind, birth, ..Object::default() })
     }
 
     pub fn make(&mut self, kind: Kind) -> Value {
@@ -260,7 +253,12 @@ impl<'r, 'a> Machine<'r, 'a> {
 
     /// What kind of object the value points to; `None` for any other value.
     pub fn kind(&self, value: &Value) -> Option<&Kind> {
-        value.id().map(|id| &self[id].kind)
+        let id = value.id()?;
+        let kind = &self.heap[id].kind;
+        if matches!(kind, Kind::List(_) | Kind::Iterator(_) | Kind::Dict(_) | Kind::Set(_)) {
+            self.note_read(id);
+        }
+        Some(kind)
     }
 
     /// An object's own attribute, or `Undefined`.
@@ -306,6 +304,9 @@ impl<'r, 'a> Machine<'r, 'a> {
     }
 
     pub fn print(&mut self, stream: Stream, text: &str) -> Eval<()> {
+        if !self.process.host_streams[usize::from(stream == Stream::Stderr)] {
+            self.inspect(&text.into());
+        }
         let out = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
         out.push_str(text);
         if out.len() > limits::STRING_BYTES {
@@ -318,7 +319,7 @@ impl<'r, 'a> Machine<'r, 'a> {
     }
 
     pub fn stdin(&mut self, line: bool) -> Value {
-        (self.read_stdin, self.handed_over) = (true, None);
+        self.read_stdin = true;
         let (stdin, loc) = (&self.process.stdin, self.loc());
         if line { stdin.read_line(self.run, &loc) } else { stdin.read_all(self.run, &loc) }.into()
     }
@@ -333,12 +334,31 @@ impl<'r, 'a> Machine<'r, 'a> {
         taken
     }
 
+    pub fn assigned(&self, name: &str) -> Option<Value> {
+        self.slot(ASSIGNED, name).cloned()
+    }
+
+    pub fn set_assigned(&mut self, name: &str, value: Value) {
+        self.store(ASSIGNED, &name.into(), value);
+    }
+
+    /// The module that this file or folder holds, if it is loaded.
+    pub fn loaded(&self, path: &Path) -> Option<Value> {
+        self.assigned(&paths::text(path)).filter(|module| !module.is_nothing())
+    }
+
     /// A value that is made when it is first needed.
     pub fn once(&mut self, name: &str, make: impl FnOnce(&mut Self) -> Value) -> Value {
-        self.assigned.get(name).cloned().unwrap_or_else(|| {
-            let value = make(self);
-            self.assigned.insert(name.into(), value.clone());
+        self.assigned(name).unwrap_or_else(|| {
+            let value = self.lastingly(digest(name), make);
+            self.heap[ASSIGNED].props.insert(name.into(), value.clone());
             value
         })
+    }
+
+    /// What Python has printed and would lose by ending at once.
+    pub fn unflushed(&self) -> Option<&str> {
+        let is_buffered = self.python && self.process.env.get("PYTHONUNBUFFERED").is_none_or(String::is_empty);
+        self.stdout.get(self.flushed..).filter(|_| is_buffered)
     }
 }

@@ -52,7 +52,7 @@ impl Machine<'_, '_> {
 
     fn object_member(&mut self, id: Id, name: &str) -> Eval<Option<Value>> {
         let mut this = Value::Ref(id);
-        let is_class = matches!(self[id].kind, Kind::Class(_));
+        let is_class = matches!(self.heap[id].kind, Kind::Class(_));
         let own = self.slot(id, name).filter(|_| !is_class).cloned();
         if !self.python && (own.is_some() || !self.has_builtin_method(&this, name)) {
             self.note_lookup(id, name, own.is_some());
@@ -60,8 +60,8 @@ impl Machine<'_, '_> {
         if let Some(own) = own {
             return self.computed(own, &this).map(Some);
         }
-        let classes = match &self[id].kind {
-            Kind::Super(receiver, home) => {
+        let classes = match &self.heap[id].kind {
+Kind::Super(receiver, home) => {
                 this = receiver.clone();
                 let classes = self.classes_of(&this);
                 let above: Vec<_> =
@@ -78,7 +78,7 @@ impl Machine<'_, '_> {
             Some(Kind::Function(_)) if !self.python => Some(this).filter(|this| this.id() != Some(id)),
             Some(Kind::Function(_)) if self.own(&found, "__static__") == Value::Bool(true) => None,
             Some(Kind::Function(_)) if self.own(&found, "__of_class__") == Value::Bool(true) => {
-                Some(this.id().and_then(|id| self[id].class.clone()).unwrap_or(this))
+                Some(this.id().and_then(|id| self.heap[id].class.clone()).unwrap_or(this))
             }
             Some(Kind::Function(_)) if !is_class => Some(this),
             _ => return self.computed(found, &this).map(Some),
@@ -129,8 +129,8 @@ impl Machine<'_, '_> {
 
     pub fn builtin_member(&mut self, path: &str, name: &str) -> Eval {
         let full = if path.is_empty() { name.to_owned() } else { [path, name].join(".") };
-        if let Some(value) = self.assigned.get(full.as_str()) {
-            return Ok(value.clone());
+        if let Some(value) = self.assigned(&full) {
+return Ok(value);
         }
         let constant =
             if self.python { self.python_constant(&full, name)? } else { self.js_constant(&full, name)? };
@@ -142,7 +142,7 @@ impl Machine<'_, '_> {
 
     /// Records a look into the payload or the environment.
     pub fn note_lookup(&mut self, id: Id, name: &str, present: bool) {
-        match &self[id].origin {
+        match &self.heap[id].origin {
             Origin::Script => {}
             Origin::Payload(path) if path.is_empty() => self.note(Act::Field { path: name.into(), present }),
             Origin::Payload(path) => self.note(Act::Field { path: format!("{path}.{name}"), present }),
@@ -152,10 +152,10 @@ impl Machine<'_, '_> {
     }
 
     pub fn set_member(&mut self, object: &Value, name: &Name, mut value: Value) -> Eval<()> {
-        self.changes += usize::from(object.id().is_none());
+        
         match object {
             Value::Builtin(path) if matches!(&**path, "globalThis" | "builtins") => {
-                self.assigned.insert(name.clone(), value);
+                self.set_assigned(name, value);
             }
             Value::Builtin(path) | Value::Open(path) => {
                 if path.ends_with(".prototype")
@@ -166,10 +166,16 @@ impl Machine<'_, '_> {
                 if &**name == "exitCode" {
                     self.mark_exit(&value);
                 }
-                self.assigned.insert(format!("{path}.{name}").into(), value);
+                self.set_assigned(&format!("{path}.{name}"), value);
             }
+            Value::Ref(id) if matches!(self.heap[*id].kind, Kind::Scope { .. }) => self.store(*id, name, value),
+            Value::Ref(id) if self.heap[*id].frozen => match self.python {
+                true => drop(self.fault("AttributeError", format!("cannot assign to field '{name}'"))?),
+                false if self.unit.strict => drop(self.fault("TypeError", format!("Cannot assign to read only property '{name}'"))?),
+                false => {}
+            },
             Value::Ref(id) => {
-                if self[*id].class.is_some()
+                if self.heap[*id].class.is_some()
                     && self.special(object, &format!("set {name}"), [value.clone()])?.is_some()
                 {
                     return Ok(());

@@ -9,8 +9,16 @@ mod call;
 mod callback;
 mod class;
 mod compare;
+mod encoding;
 mod expr;
+mod foreign;
+mod frame;
+mod heap;
 mod host;
+mod merging;
+mod startup;
+mod turns;
+mod wording;
 mod index;
 mod iterate;
 mod javascript;
@@ -33,6 +41,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use callback::{Slice, run_callback};
+pub use startup::Startup;
 
 use self::bind::Binding;
 use self::machine::{Eval, Machine, Stop, Unit};
@@ -50,11 +59,29 @@ use crate::syntax::regex::{Dialect, Flags, Pattern};
 /// `node`, `bun`, `tsx`, `deno`), the script's path as written (`-c` or `-e` when inline), then its arguments.
 pub fn run_script(run: &mut Run, language: Language, file: &Arc<File>, process: Process) -> Flow<Output> {
     let mut machine = Machine::new(run, language == Language::Python, file, process);
-    let result = if machine.python { machine.python_main(file) } else { machine.js_main(file, language) };
+    let result = machine.run_main(file, language);
     machine.finish(result)
 }
 
 impl Machine<'_, '_> {
+    fn run_main(&mut self, file: &Arc<File>, language: Language) -> Eval<i32> {
+        let opened = match self.skip_startup(file, language) {
+            Some(done) => Ok((self.run.scripts.module(file, language), done)),
+            None => self.open_main(file, language).map(|module| (module, 0)),
+        };
+        let result = opened.and_then(|(module, done)| self.sequence_of(&module.body[done..]).map(drop));
+        if self.python { self.end_python(result) } else { self.end_js(result) }
+    }
+
+    /// Does all that comes before the first statement of the script.
+    fn open_main(&mut self, file: &Arc<File>, language: Language) -> Eval<Arc<Module>> {
+        if !self.python {
+            return self.open_js_main(file, language);
+        }
+        self.prepare_python_module(&Value::Ref(self.scope), file, "__main__");
+        self.parse(file, language)
+    }
+
     /// Turns the way in which the script ended into what its parent sees.
     fn finish(mut self, mut result: Eval<i32>) -> Flow<Output> {
         if let Err(Stop::Throw(error)) = result {
@@ -62,12 +89,9 @@ impl Machine<'_, '_> {
         }
         let status = match result {
             Ok(status) | Err(Stop::Exit(status)) => status,
-            Err(Stop::Throw(_)) => 1,
+            Err(Stop::Throw(_) | Stop::Pause(_)) => 1,
             Err(Stop::End(end)) => return Err(*end),
         };
-        match self.handed_over.filter(|_| self.process.stdin.peek(|rest| !rest.is_empty())) {
-            Some(loc) => give_up(&loc, "it leaves its input to a third-party module"),
-            None => Ok(Output::new(status, self.stdout, self.stderr)),
-        }
+        Ok(Output::new(status, self.stdout, self.stderr))
     }
 }

@@ -1,21 +1,6 @@
 //! Values that are not known, and calls that have no model.
 
 use super::*;
-use crate::interpreter::Source;
-
-/// A function with one of these words in its name may end the process or print the decision.
-#[rustfmt::skip]
-const DECISIVE: &[&str] = &[
-    "exit", "abort", "kill", "deny", "block", "allow", "approve", "ask", "halt", "fail", "die", "echo", "secho",
-    "print", "pprint", "main", "eval", "exec", "execv", "execvp", "fork", "dup2", "assert",
-];
-/// A function with one of these words in its name only reads what it is given.
-#[rustfmt::skip]
-const READING: &[&str] = &[
-    "log", "info", "debug", "warn", "warning", "error", "exception", "trace", "capture", "dump", "dumps", "format",
-    "pformat", "send", "post", "write", "stringify", "inspect", "create", "notify", "encode", "parse", "validate",
-    "choice", "sample", "match",
-];
 /// Methods of a list that take a callback, which we follow for the one item of an open value.
 const VISITING: [&str; 11] = [
     "forEach",
@@ -77,14 +62,18 @@ impl Machine<'_, '_> {
 
     /// The value, or the hole that stands for it since it was lost.
     pub fn seen(&self, value: Value) -> Value {
-        value.id().and_then(|id| self[id].lost.clone()).map_or(value, Value::Open)
+        value.id().and_then(|_| self.open_hole(&value)).map_or(value, Value::Open)
     }
 
     /// The hole of a value that is open as a whole.
     pub fn open_hole(&self, value: &Value) -> Option<Name> {
         match value {
             Value::Open(hole) => Some(hole.clone()),
-            _ => self[value.id()?].lost.clone(),
+            Value::Ref(id) => {
+                self.note_shape_read(*id);
+                self.heap[*id].lost.clone()
+            }
+            _ => None,
         }
     }
 
@@ -98,13 +87,13 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn is_stream(&self, value: &Value) -> bool {
+    pub fn is_stream(&self, value: &Value) -> bool {
         matches!(value, Value::Builtin(name) if name.starts_with("sys.std") || name.starts_with("process.std"))
     }
 
     pub fn open_field(&mut self, hole: &str, name: &str) -> Value {
-        match self.assigned.get(format!("{hole}.{name}").as_str()) {
-            Some(value) => value.clone(),
+        match self.assigned(&format!("{hole}.{name}")) {
+Some(value) => value,
             None if has_hole(name) => self.derive("a field", &format!("{hole}, {name}")),
             // The time of a file keeps its identity, so that comparing two is seen.
             None if matches!(name, "getTime" | "valueOf" | "timestamp") => Value::Open(hole.into()),
@@ -131,8 +120,10 @@ impl Machine<'_, '_> {
     /// Calls an open value, or its method `name`.
     pub fn call_open(&mut self, hole: &Name, name: &str, args: Args) -> Eval {
         let this = Value::Open(hole.clone());
-        let foreign =
-            self.run.holes.sources(hole).iter().any(|source| matches!(source, Source::Unmodelled(_)));
+        args.all().for_each(|arg| self.inspect(arg));
+        if self.package_of(hole).is_some() {
+            self.check_open_call(hole, name, &args)?;
+        }
         match name {
             "startswith" | "endswith" | "startsWith" | "endsWith" | "includes" | "match" | "toString"
             | "decode" | "strip" | "trim" | "lower" | "toLowerCase"
@@ -155,59 +146,12 @@ impl Machine<'_, '_> {
             }
             _ => {}
         }
-        if foreign {
-            // The last part of the description is what is called.
-            let about = self.run.holes.describe(hole);
-            let called = if name.is_empty() { about.split('`').nth(1).unwrap_or("") } else { name };
-            self.check_escape(called, &args)?;
-            if about.contains("the module") && !self.read_stdin && !self.tolerant {
-                self.handed_over.get_or_insert(self.file.loc(self.span));
-            }
-        }
+        self.check_open_call(hole, name, &args)?;
         let how = if name.is_empty() { "the result".to_owned() } else { format!("`{name}`") };
         let data: Vec<Value> =
             args.all().filter(|arg| !matches!(arg, Value::Ref(_) | Value::Builtin(_))).cloned().collect();
         self.derive_from(&how, std::iter::once(&this).chain(&data))
     }
 
-    /// Calls a part of a library that has no model.
-    pub fn call_unmodelled(&mut self, name: &str, args: &Args) -> Eval {
-        self.check_escape(name, args)?;
-        Ok(self.unmodelled(&format!("`{name}`")))
-    }
-
-    /// Gives up if a call that we cannot follow could decide by itself, and forgets what it could change.
-    fn check_escape(&mut self, name: &str, args: &Args) -> Eval<()> {
-        let last = heck::AsSnakeCase(name.rsplit('.').next().unwrap_or(name)).to_string();
-        let has_word = |words: &[&str]| last.split('_').any(|word| words.contains(&word));
-        if (has_word(DECISIVE) && !name.starts_with("__")) || args.all().any(|arg| self.is_stream(arg)) {
-            return self
-                .give_up(format!("`{name}` has no model, and could end the hook or print its decision"));
-        }
-        if args.all().any(|arg| self.holds_code(arg, 3)) {
-            return self.give_up(format!("`{name}` has no model, and is given a function"));
-        }
-        if !has_word(READING) {
-            for id in args.all().filter_map(Value::id) {
-                let changeable =
-                    matches!(self[id].kind, Kind::List(_) | Kind::Dict(_) | Kind::Set(_) | Kind::Plain);
-                if changeable && self[id].class.is_none() && self[id].origin == Origin::Script {
-                    self[id].lost = self.unmodelled(&format!("what `{name}` is given")).as_str().cloned();
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn holds_code(&self, value: &Value, depth: usize) -> bool {
-        let Some(object) = value.id().map(|id| &self[id]) else { return false };
-        let inner = |value: &Value| depth > 0 && self.holds_code(value, depth - 1);
-        match &object.kind {
-            Kind::Function(_) | Kind::Bound(..) => true,
-            Kind::List(items) | Kind::Tuple(items) => items.iter().take(32).any(inner),
-            Kind::Dict(table) => table.values().take(32).any(|(_, value)| inner(value)),
-            Kind::Plain => object.props.values().take(32).any(inner),
-            _ => false,
-        }
-    }
+    
 }

@@ -10,9 +10,17 @@ const SCANNED: usize = 96;
 
 #[derive(Clone, Default)]
 pub struct Props {
-    entries: Vec<(u32, Name, Value)>,
+    entries: Vec<(u32, Name, Slot)>,
     /// Only past [`SCANNED`] entries.
     index: Option<Box<Index>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Slot {
+    pub value: Value,
+    /// The epoch of the run at which a variable was set.
+    pub born: u32,
+    pub constant: bool,
 }
 
 #[derive(Clone)]
@@ -35,6 +43,10 @@ impl Props {
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
+        self.slot(name).map(|slot| &slot.value)
+    }
+
+    pub fn slot(&self, name: &str) -> Option<&Slot> {
         self.position(name).map(|at| &self.entries[at].2)
     }
 
@@ -43,6 +55,10 @@ impl Props {
     }
 
     pub fn insert(&mut self, name: Name, value: Value) {
+        self.set(name, Slot { value, ..Slot::default() });
+    }
+
+    pub fn set(&mut self, name: Name, value: Slot) {
         if let Some(at) = self.position(&name) {
             self.entries[at].2 = value;
             return;
@@ -71,7 +87,7 @@ impl Props {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &Value)> {
-        self.entries.iter().map(|(_, name, value)| (name, value))
+        self.entries.iter().map(|(_, name, slot)| (name, &slot.value))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Name> {

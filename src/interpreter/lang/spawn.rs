@@ -9,6 +9,7 @@ impl Machine<'_, '_> {
     /// `host.spawn(argv, input, env, cwd, seconds, out, err)`. With no `input` the child shares stdin. `out`
     /// and `err` are "pipe", "inherit" or "ignore", and `err` may be "stdout".
     pub fn spawn(&mut self, args: &Args) -> Eval {
+        self.check_rehearsal(true)?;
         let mut argv = Vec::new();
         for word in self.items(&args.get(0))? {
             argv.push(if self.python { self.path_text(&word)? } else { self.text(&word)? }.to_string());
@@ -37,7 +38,10 @@ impl Machine<'_, '_> {
         }
         self.room(stdout.len() + stderr.len())?;
         if &*routes[0] == "inherit" {
-            self.stdout += &stdout;
+            // What Python still holds in its buffer comes after the child's output.
+            let at = self.stdout.len() - self.unflushed().map_or(0, str::len);
+            self.stdout.insert_str(at, &stdout);
+            self.flushed = at + stdout.len();
         }
         if &*routes[1] == "inherit" && !not_started {
             self.stderr += &stderr;
@@ -56,7 +60,7 @@ impl Machine<'_, '_> {
     }
 
     fn child_environment(&mut self, given: &Value) -> Eval<Rc<crate::interpreter::Env>> {
-        let own = self.assigned.get(member::ENVIRONMENT).cloned();
+        let own = self.assigned(member::ENVIRONMENT);
         let Some(source) = Some(given.clone()).filter(|given| !given.is_nothing()).or(own) else {
             return Ok(self.process.env.clone());
         };

@@ -3,6 +3,7 @@
 use super::*;
 
 /// How a statement ended.
+#[derive(Clone)]
 pub enum Done {
     Normal,
     Break(Option<Name>),
@@ -12,7 +13,7 @@ pub enum Done {
 
 impl Done {
     /// How a loop ends after a turn that ended like this; `None` when it goes on.
-    fn after_turn(self, label: Option<&Name>) -> Option<Self> {
+    pub fn after_turn(self, label: Option<&Name>) -> Option<Self> {
         match self {
             Self::Normal => None,
             Self::Continue(name) if name.is_none() || name.as_ref() == label => None,
@@ -30,22 +31,29 @@ impl Machine<'_, '_> {
                 StmtKind::Let { scoped: true, .. } | StmtKind::Function(_) | StmtKind::Class(_)
             )
         };
-        if self.python || !body.iter().any(declares) {
-            return self.statements(body);
-        }
-        let scope = self.block_scope();
-        self.scoped(scope, |this| this.statements(body))
+        self.step(|this| {
+            let scope = if !this.python && body.iter().any(declares) { this.block_scope()? } else { this.scope };
+            this.scoped(scope, |this| this.statements(body))
+        })
     }
 
     /// Runs statements in the current scope.
     pub fn statements(&mut self, body: &[Stmt]) -> Eval<Done> {
         if !self.python {
-            self.hoist(body)?;
+            self.step(|this| this.hoist(body))?;
         }
-        for stmt in body {
-            let goes_on: fn(&Done) -> Option<&Value> =
-                |done| matches!(done, Done::Normal).then_some(&Value::Null);
-            match self.merging(stmt.span, |this| this.exec(stmt, None), goes_on)? {
+        self.sequence_of(body)
+    }
+
+    /// The same, once they are hoisted.
+    pub fn sequence_of(&mut self, body: &[Stmt]) -> Eval<Done> {
+        let since = self.since();
+        for (index, stmt) in body.iter().enumerate() {
+            let forks = self.run.forks.len();
+            match self.step(|this| this.exec_report(stmt, |this| this.exec(stmt, None)))? {
+                Done::Normal if self.run.forks.len() > forks && index + 1 < body.len() => {
+                    self.rejoin(since, index, &Value::Null);
+                }
                 Done::Normal => {}
                 other => return Ok(other),
             }
@@ -54,13 +62,20 @@ impl Machine<'_, '_> {
     }
 
     /// JavaScript's functions and imports take effect before the first statement.
-    fn hoist(&mut self, body: &[Stmt]) -> Eval<()> {
-        for stmt in body {
+    pub fn hoist(&mut self, body: &[Stmt]) -> Eval<()> {
+        let is_import = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Import(_));
+        // Modules that import one another see each other's functions.
+        for stmt in body.iter().filter(|stmt| !is_import(stmt)).chain(body.iter().filter(is_import)) {
             match &stmt.kind {
                 StmtKind::Function(def) => self.define(def)?,
                 StmtKind::Import(import) => {
                     self.at(stmt.span);
+                    let known = self.packages.len();
                     self.import_js(import)?;
+                    // TypeScript drops an import whose names are not used.
+                    if !import.reexport && (!self.is_typed() || bind::bound_names(stmt).is_empty()) {
+                        self.check_import_for_effect(stmt, known, || bind::bound_names(stmt))?;
+                    }
                 }
                 StmtKind::Export(pairs) => self.export(pairs),
                 _ => {}
@@ -78,18 +93,34 @@ impl Machine<'_, '_> {
     pub fn exec(&mut self, stmt: &Stmt, label: Option<&Name>) -> Eval<Done> {
         self.at(stmt.span);
         self.spend(1)?;
+        self.check_rehearsal(false)?;
+        let known = self.packages.len();
         match &stmt.kind {
-            StmtKind::Expr(expr) => drop(self.eval(expr)?),
+            StmtKind::Expr(expr) => {
+                if !self.unit.library {
+                    self.discarded = expr.span;
+                }
+                self.eval(expr)?;
+                if matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Await(_) | ExprKind::Unary(..)) && !loads_for_later(expr) {
+                    self.check_import_for_effect(stmt, known, Vec::new)?;
+                }
+            }
             StmtKind::Let { target, value, scoped, .. } => {
-                let binding = if *scoped { Binding::Declare } else { Binding::Function };
+                let binding = if *scoped { self.declaration(stmt) } else { Binding::Function };
                 match value {
                     Some(value) => self.eval(value).and_then(|value| self.bind(target, value, binding))?,
                     None if *scoped => self.bind(target, Value::Undefined, binding)?,
                     None => {}
                 }
+                self.check_import_for_effect(stmt, known, || bind::bound_names(stmt))?;
             }
             StmtKind::Function(def) if self.python => self.define(def)?,
-            StmtKind::Import(import) if self.python => self.import_python(import)?,
+            StmtKind::Import(import) if self.python => {
+                self.import_python(import)?;
+                if !import.all {
+                    self.check_import_for_effect(stmt, known, || bind::bound_names(stmt))?;
+                }
+            }
             StmtKind::Function(_) | StmtKind::Import(_) | StmtKind::Export(_) => {}
             StmtKind::Class(def) => {
                 let class = self.class(def)?;
@@ -103,6 +134,7 @@ impl Machine<'_, '_> {
             StmtKind::For { .. } => return self.for_each(stmt, label),
             StmtKind::Match { subject, arms, falls_through } => {
                 let subject = self.eval(subject)?;
+                self.inspect(&subject);
                 return if *falls_through {
                     self.switch(&subject, arms)
                 } else {
@@ -160,49 +192,12 @@ impl Machine<'_, '_> {
         self.throw(error, !self.unit.library)
     }
 
-    fn repeat(&mut self, stmt: &Stmt, label: Option<&Name>) -> Eval<Done> {
-        let StmtKind::While { test, body, step, otherwise, body_first } = &stmt.kind else {
-            return Ok(Done::Normal);
-        };
-        let (mut first, mut open_turns, mut open_tests) = (*body_first, 0, 0);
-        let is_bounded = matches!(
-            test,
-            Some(Expr {
-                kind: ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::GreaterEqual, ..),
-                ..
-            })
-        );
-        loop {
-            self.spend(1)?;
-            let choices = self.run.choices.len();
-            if let Some(test) = test.as_ref().filter(|_| !std::mem::take(&mut first))
-                && !self.holds(test, false)?
-            {
-                return self.block(otherwise);
-            }
-            // As over an open list, one turn stands for any number that the world asks for.
-            open_tests += usize::from(self.run.choices.len() > choices && is_bounded);
-            if open_tests > 1 {
-                return self.block(otherwise);
-            }
-            let outer = self.open_loop.clone();
-            if open_tests == 1 && outer.is_none() {
-                self.open_loop = self.ambient("the number of turns").as_str().cloned();
-            }
-            let done = self.block(body);
-            self.open_loop = outer;
-            if let Some(done) = done?.after_turn(label) {
-                return Ok(done);
-            }
-            // A loop that asks the world anew on each turn could go on for ever.
-            open_turns += usize::from(self.run.choices.len() > choices);
-            if open_turns > 24 {
-                return self.give_up("a loop depends on outside state at every turn");
-            }
-            if let Some(step) = step {
-                self.eval(step)?;
-            }
-        }
+    fn is_marked(&self, stmt: &Stmt, mark: Mark) -> bool {
+        !self.python && self.unit.marks.contains(&(stmt.span, mark))
+    }
+
+    fn declaration(&self, stmt: &Stmt) -> Binding {
+        if self.is_marked(stmt, Mark::Constant) { Binding::Constant } else { Binding::Declare }
     }
 
     fn for_each(&mut self, stmt: &Stmt, label: Option<&Name>) -> Eval<Done> {
@@ -211,13 +206,19 @@ impl Machine<'_, '_> {
         };
         let mut source = self.eval(items)?;
         self.at(items.span);
+        let awaits = self.is_marked(stmt, Mark::Awaits);
         if *keys {
-            source = self.entries(&source, "keys")?;
+            source = self.step(|this| this.entries(&source, "keys"))?;
+        } else if awaits {
+            let arrival = self.step(|this| this.call_library("loop.arrival", [source.clone()]))?;
+            source = self.wait(arrival)?;
         }
+        let binding = if self.is_marked(stmt, Mark::OuterVariable) { Binding::Assign } else { self.declaration(stmt) };
         let ended = self.each(&source, |this, item| {
-            let scope = this.block_scope();
+            let item = if awaits && item.id().is_some() { this.wait(item)? } else { item };
+            let scope = this.block_scope()?;
             this.scoped(scope, |this| {
-                this.bind(target, item, Binding::Declare)?;
+                this.step(|this| this.bind(target, item, binding))?;
                 Ok(this.block(body)?.after_turn(label))
             })
         })?;
@@ -230,14 +231,13 @@ impl Machine<'_, '_> {
             let Some(pattern) = arm.patterns.first() else { continue };
             let wanted = self.eval(pattern)?;
             self.at(pattern.span);
-            let fits = self.equal(subject, &wanted)?;
-            if self.branch(fits, pattern.span) {
+            if self.step(|this| this.equal(subject, &wanted).map(|fits| this.branch(fits, pattern.span)))? {
                 start = Some(index);
                 break;
             }
         }
-        let scope = self.block_scope();
-        for arm in arms.iter().skip(start.unwrap_or(arms.len())) {
+        let scope = self.block_scope()?;
+for arm in arms.iter().skip(start.unwrap_or(arms.len())) {
             match self.scoped(scope, |this| this.statements(&arm.body))? {
                 Done::Normal => {}
                 Done::Break(None) => break,
@@ -252,10 +252,11 @@ impl Machine<'_, '_> {
         let span = manager.span;
         let manager = self.eval(manager)?;
         let method = |this: &Self, plain, later| if this.defines(&manager, later) { later } else { plain };
-        let entered = self.call_method(&manager, method(self, "__enter__", "__aenter__"), Args::default())?;
-        if let Some(target) = target {
-            self.bind(target, entered, Binding::Assign)?;
-        }
+        self.step(|this| {
+            let entered = this.call_method(&manager, method(this, "__enter__", "__aenter__"), Args::default())?;
+            let entered = if this.defines(&manager, "__aenter__") { this.wait(entered)? } else { entered };
+            target.as_ref().map_or(Ok(()), |target| this.bind(target, entered, Binding::Assign))
+        })?;
         let result = self.deeper(|this| this.with(rest, body));
         let error = match &result {
             Err(Stop::Throw(error)) => error.clone(),
@@ -263,13 +264,23 @@ impl Machine<'_, '_> {
             Ok(_) => Value::Null,
         };
         self.at(span);
-        let class = error.id().and_then(|id| self[id].class.clone()).into();
+        let class = error.id().and_then(|id| self.heap[id].class.clone()).into();
         let args = Args::from([class, error.clone(), Value::Null]);
         let swallows = self.call_method(&manager, method(self, "__exit__", "__aexit__"), args)?;
-        if result.is_err() && swallows == Value::Bool(true) {
+        let swallows = self.wait(swallows)?;
+        if result.is_err() && !matches!(swallows, Value::Open(_)) && self.truth(&swallows)? {
             self.caught(&error, self.loc())?;
             return Ok(Done::Normal);
         }
         result
+    }
+}
+
+/// `import("x").then(…)` goes on to use what it loads.
+fn loads_for_later(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Await(inner) | ExprKind::Unary(_, inner) => loads_for_later(inner),
+        ExprKind::Call { callee, .. } => matches!(&callee.kind, ExprKind::Member { name, .. } if &**name == "then"),
+        _ => false,
     }
 }

@@ -71,14 +71,19 @@ impl Machine<'_, '_> {
         last: &Block,
     ) -> Eval<Done> {
         if let Some(handler) = handlers.iter().find(|handler| catches_all(handler) && !self.unit.library) {
-            self.run.note(Act::Try, &self.file.loc(handler.span));
+            let site = self.file.loc(handler.span);
+            self.step(|this| Ok(this.run.note(Act::Try, &site)))?;
         }
-        let result = match self.block(body) {
+        let own = handlers.first().filter(|_| !self.unit.library).map(|handler| handler.span);
+        let outer = own.map(|span| self.untried_handler.replace(span));
+        let result = self.block(body);
+        self.untried_handler = outer.unwrap_or(self.untried_handler);
+        let result = match result {
             Ok(Done::Normal) => self.block(otherwise),
-            Err(Stop::Throw(error)) => self.handle(error, handlers),
+            Err(Stop::Throw(error)) => self.step(|this| this.handle(error, handlers)),
             other => other,
         };
-        if matches!(result, Err(Stop::Exit(_) | Stop::End(_))) {
+        if matches!(result, Err(Stop::Exit(_) | Stop::End(_) | Stop::Pause(_))) {
             return result;
         }
         match self.block(last)? {
@@ -91,23 +96,26 @@ impl Machine<'_, '_> {
         for handler in handlers {
             if let Some(classes) = &handler.catches {
                 let classes = self.eval(classes)?;
-                if !self.is_instance(&error, &classes)? {
+                if !self.step(|this| this.is_instance(&error, &classes))? {
                     continue;
                 }
             }
             self.at(handler.span);
             if !self.unit.library {
-                self.caught(&error, self.loc())?;
+                self.step(|this| this.caught(&error, this.loc()))?;
             }
+            let scope = self.block_scope()?;
             self.handling.push(error.clone());
-            let scope = self.block_scope();
             let result = self.scoped(scope, |this| {
                 if let Some(target) = &handler.target {
-                    this.bind(target, error, Binding::Declare)?;
+                    this.step(|this| this.bind(target, error, Binding::Declare))?;
                 }
                 this.block(&handler.body)
             });
             self.handling.pop();
+            if let (Some(Target::Name(name)), true, Ok(_)) = (&handler.target, self.python, &result) {
+                self.unbind(name);
+            }
             return result;
         }
         Err(Stop::Throw(error))
@@ -191,6 +199,7 @@ impl Machine<'_, '_> {
 
     /// The tree of a script, unless it cannot be read.
     pub fn parse(&mut self, file: &Arc<File>, language: Language) -> Eval<Arc<Module>> {
+        self.check_source_encoding(file)?;
         let module = self.run.scripts.module(file, language);
         let Some(error) = &module.error else { return Ok(module) };
         (self.file, self.span) = (file.clone(), error.span);

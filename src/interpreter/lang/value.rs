@@ -1,13 +1,14 @@
 //! Values, and the objects that they point to. Objects live in one arena, which ends with the process.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::frame::Frame;
 use super::machine::Unit;
+use super::merging::Birth;
 use super::props::Props;
 use crate::interpreter::has_hole;
 use crate::syntax::ir::{Class, Function, Name};
@@ -152,9 +153,12 @@ pub struct Object {
     pub partial: Option<Name>,
     /// Something that we cannot follow may have changed it; this hole stands for it from now on.
     pub lost: Option<Name>,
+    /// `Object.freeze`.
+    pub frozen: bool,
+    pub birth: Birth,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Hash)]
 pub enum Origin {
     #[default]
     Script,
@@ -174,14 +178,14 @@ pub enum Kind {
     /// A dict or `Map`.
     Dict(Table),
     Set(Table),
-    Function(Rc<Closure>),
+    Function(Arc<Closure>),
     /// A function with its receiver.
     Bound(Value, Value),
     /// A built-in method with its receiver.
     Method(Value, Name),
     /// An attribute that is computed by this function.
     Getter(Value),
-    Class(Rc<ClassInfo>),
+    Class(Arc<ClassInfo>),
     /// The receiver, seen from above this class.
     Super(Value, Id),
     Regex(Pattern),
@@ -189,7 +193,11 @@ pub enum Kind {
     Scope {
         parent: Option<Id>,
         function: bool,
+        /// The Python function whose call it is.
+        def: Option<Arc<Function>>,
     },
+    /// A generator or a call of an async function.
+    Frame(Box<Frame>),
     /// Stands in a scope for a variable of this other scope: `global`, `nonlocal`, an export.
     Alias(Id, Name),
 }
@@ -198,7 +206,7 @@ pub enum Kind {
 pub struct Closure {
     pub def: Arc<Function>,
     pub scope: Id,
-    pub unit: Rc<Unit>,
+    pub unit: Arc<Unit>,
     /// The class whose method it is.
     pub home: Option<Id>,
     /// Python evaluates them once, at the definition.
@@ -208,7 +216,7 @@ pub struct Closure {
 pub struct ClassInfo {
     pub def: Arc<Class>,
     pub scope: Id,
-    pub unit: Rc<Unit>,
+    pub unit: Arc<Unit>,
     /// Every class above it, nearest first.
     pub ancestors: Vec<Value>,
 }

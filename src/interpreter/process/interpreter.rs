@@ -1,6 +1,7 @@
 //! The command lines of shells, Python and the JavaScript runtimes.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::launcher::{self, first_operand};
@@ -123,7 +124,11 @@ fn start_python(run: &mut Run, name: &str, process: Process) -> Flow<Output> {
 }
 
 /// `name` has provided the interpreter, and reports a script that is missing.
-pub(super) fn python(run: &mut Run, name: &str, process: Process) -> Flow<Output> {
+pub(super) fn python(run: &mut Run, name: &str, mut process: Process) -> Flow<Output> {
+    let options = process.argv.iter().skip(1).take_while(|word| word.starts_with('-'));
+    if options.into_iter().any(|word| !word.starts_with("--") && !word.starts_with("-X") && word.contains('u')) {
+        Rc::make_mut(&mut process.env).insert("PYTHONUNBUFFERED".into(), "1".into());
+    }
     let mut at = 1;
     let (file, process) = loop {
         let word = process.word(at);
@@ -181,7 +186,7 @@ fn start_javascript(run: &mut Run, name: &str, process: Process) -> Flow<Output>
 pub(super) fn javascript(run: &mut Run, name: &str, process: Process) -> Flow<Output> {
     const VALUED: &str = "-r --require --import --loader --experimental-loader --env-file --tsconfig -P --project \
                           --config -O --compiler-options --input-type --cwd";
-    let runtime = if name.starts_with("ts-node") { "tsx" } else { name.trim_end_matches("js") };
+    let mut runtime = if name.starts_with("ts-node") { "tsx" } else { name.trim_end_matches("js") };
     let packaged = ["bun", "deno"].contains(&name);
     let mut at = first_operand(&process, 1, VALUED);
     if packaged && process.word(at) == "x" {
@@ -193,6 +198,13 @@ pub(super) fn javascript(run: &mut Run, name: &str, process: Process) -> Flow<Ou
     let has = |options: &[&str]| process.argv.iter().take(at).any(|word| options.contains(&word.as_str()));
     if has(&["-v", "--version", "--check", "--test"]) || (has(&["-c"]) && !packaged) {
         return outside::call_as(run, name, true, &process);
+    }
+    for preloaded in preloads(&process, at) {
+        match preloaded.split('/').next() {
+            Some("tsx" | "ts-node" | "esbuild-register" | "@swc-node") => runtime = "tsx",
+            Some("dotenv" | "source-map-support" | "tsconfig-paths") => {}
+            _ => return Ok(outside::unmodelled(run, &format!("the preloaded module `{preloaded}`"), &process)),
+        }
     }
     let typed = if runtime == "node" { Language::JavaScript } else { Language::TypeScript };
     let prints = has(&["-p", "--print", "-pe"]);
@@ -224,6 +236,15 @@ pub(super) fn javascript(run: &mut Run, name: &str, process: Process) -> Flow<Ou
         }
         Err(output) => Ok(output),
     }
+}
+
+/// The modules that the options before `end` load ahead of the script.
+fn preloads(process: &Process, end: usize) -> Vec<String> {
+    let value = |at: usize| {
+        let (option, value) = process.word(at).split_once('=').unwrap_or((process.word(at), process.word(at + 1)));
+        ["-r", "--require", "--import", "--loader", "--experimental-loader", "--preload"].contains(&option).then(|| value.to_owned())
+    };
+    (1..end).filter_map(value).collect()
 }
 
 /// A program that prints the value of the last statement of `source`, as `node -p` does.

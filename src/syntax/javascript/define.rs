@@ -38,6 +38,7 @@ pub fn function(node: Syn) -> Function {
         is_arrow: node.kind() == "arrow_function",
         is_static: has("static") || has("static get"),
         is_getter: has("get") || has("static get"),
+        locals: Default::default(),
         span: node.span(),
     }
 }

@@ -28,7 +28,39 @@ pub fn key(node: Syn) -> Name {
 }
 
 pub fn expr(node: Syn) -> Expr {
+    let mut lowered = lower(node);
+    if node.text().starts_with("await") {
+        lowered = lift_await(lowered);
+    }
+    lowered
+}
+
+/// The grammar reads `await (f)(x).y` as `(await(f))(x).y`, and `await [x]` as an index. The whole chain is awaited.
+fn lift_await(mut whole: Expr) -> Expr {
+    let start = whole.span.start;
+    let (ExprKind::Call { callee: head, .. } | ExprKind::Member { object: head, .. } | ExprKind::Index { object: head, .. }) =
+        &mut whole.kind
+    else {
+        return whole;
+    };
+    match std::mem::replace(&mut head.kind, ExprKind::Null) {
+        ExprKind::Await(inner) if head.span.start == start => {
+            *head = inner;
+            let span = whole.span;
+            Expr::new(ExprKind::Await(Box::new(whole)), span)
+        }
+        kind => {
+            head.kind = kind;
+            whole
+        }
+    }
+}
+
+fn lower(node: Syn) -> Expr {
     node.expr(match node.kind() {
+        "subscript_expression" if node.field_text("object") == "await" => {
+            ExprKind::Await(Box::new(node.expr(ExprKind::List(vec![field(node, "index")]))))
+        }
         "identifier" | "this" | "super" | "import" | "shorthand_property_identifier" => {
             ExprKind::Name(node.name())
         }
@@ -190,9 +222,14 @@ fn call(node: Syn) -> ExprKind {
         }
         list => list.map(Syn::children).unwrap_or_default().into_iter().map(expr).collect(),
     };
+    // Outside a function, the grammar reads `await (x)` as a call.
+    if style == CallStyle::Plain && callee.is_some_and(|callee| callee.text() == "await") {
+        return ExprKind::Await(Box::new(node.expr(ExprKind::Sequence(values))));
+    }
     let args = values.into_iter().map(|value| Arg { name: None, value }).collect();
     // With type arguments, the grammar reads `await f<T>(x)` and `!f<T>(x)` as calls of `await f` and `!f`.
-    match callee.filter(|callee| callee.kind() == "await_expression" || callee.text().starts_with('!')) {
+    let is_prefixed = |callee: &Syn| callee.kind() == "await_expression" || callee.text().starts_with('!');
+    match callee.filter(is_prefixed) {
         Some(prefixed) => {
             let call = Box::new(node.expr(ExprKind::Call { callee: inner(prefixed), args, style }));
             if prefixed.has("!") { ExprKind::Unary(UnaryOp::Not, call) } else { ExprKind::Await(call) }

@@ -54,6 +54,9 @@ fn push(node: Syn, out: &mut Block) {
         | ";" => {}
         "lexical_declaration" | "variable_declaration" => {
             out.extend(node.children().into_iter().map(|one| {
+                if node.text().starts_with("const") {
+                    one.mark(Mark::Constant);
+                }
                 one.stmt(StmtKind::Let {
                     target: one.field("name").map_or(Target::Ignore, target),
                     ty: annotation(one, "type"),
@@ -65,6 +68,8 @@ fn push(node: Syn, out: &mut Block) {
         "import_statement" | "export_statement" if node.has("type") => {}
         "import_statement" => out.push(node.stmt(import(node))),
         "export_statement" => export(node, out),
+        "expression_statement" if let Some(inner) = node.first().filter(|inner| inner.kind() == "internal_module") => push(inner, out),
+        "internal_module" => out.push(node.stmt(namespace(node))),
         _ => out.push(node.stmt(statement(node))),
     }
 }
@@ -89,13 +94,7 @@ fn statement(node: Syn) -> StmtKind {
         },
         "while_statement" | "do_statement" => repeat(node),
         "for_statement" => counted(node, None),
-        "for_in_statement" => StmtKind::For {
-            target: node.field("left").map_or(Target::Ignore, target),
-            items: field(node, "right"),
-            body: body(node.field("body")),
-            otherwise: Vec::new(),
-            keys: node.field_text("operator") == "in",
-        },
+        "for_in_statement" => each(node),
         "labeled_statement" => match (label(), node.field("body")) {
             (name, Some(inner)) if inner.kind() == "for_statement" => counted(inner, name),
             (Some(name), Some(inner)) => StmtKind::Labelled(name, Box::new(inner.stmt(statement(inner)))),
@@ -109,6 +108,40 @@ fn statement(node: Syn) -> StmtKind {
         "class_declaration" | "abstract_class_declaration" => StmtKind::Class(Arc::new(define::class(node))),
         "enum_declaration" => StmtKind::Class(Arc::new(define::enumeration(node))),
         _ => StmtKind::Unsupported("this statement"),
+    }
+}
+
+/// A TypeScript namespace: a block, and an object of what it exports.
+fn namespace(node: Syn) -> StmtKind {
+    let mut inner = body(node.field("body"));
+    let name = |name: &Name| node.expr(ExprKind::Name(name.clone()));
+    let mut entries = Vec::new();
+    inner.retain(|stmt| {
+        let StmtKind::Export(pairs) = &stmt.kind else { return true };
+        entries.extend(pairs.iter().map(|(local, key)| (Some(node.expr(ExprKind::Str(key.clone()))), name(local))));
+        false
+    });
+    inner.push(node.stmt(StmtKind::Return(Some(node.expr(ExprKind::Object(entries))))));
+    let function = Function { body: inner, is_arrow: true, span: node.span(), ..Function::default() };
+    let value = node.expr(ExprKind::call(node.expr(ExprKind::Function(Arc::new(function))), []));
+    StmtKind::Let { target: Target::Name(node.field_text("name").into()), ty: None, value: Some(value), scoped: true }
+}
+
+fn each(node: Syn) -> StmtKind {
+    match node.field_text("kind") {
+        "const" => node.mark(Mark::Constant),
+        "let" => {}
+        _ => node.mark(Mark::OuterVariable),
+    }
+    if node.has("await") {
+        node.mark(Mark::Awaits);
+    }
+    StmtKind::For {
+        target: node.field("left").map_or(Target::Ignore, target),
+        items: field(node, "right"),
+        body: body(node.field("body")),
+        otherwise: Vec::new(),
+        keys: node.field_text("operator") == "in",
     }
 }
 

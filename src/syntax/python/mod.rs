@@ -233,6 +233,7 @@ fn definition(node: Syn, whole: Syn, decorators: Vec<Expr>) -> StmtKind {
         is_arrow: false,
         is_static: marked("staticmethod"),
         is_getter: marked("property"),
+        locals: Default::default(),
         decorators,
         span: if node.kind() == "function_definition" { node.span() } else { whole.span() },
     }))

@@ -45,8 +45,8 @@ impl Machine<'_, '_> {
     /// The methods that pass each item to a callback.
     fn visit(&mut self, array: &Value, name: &str, callback: &Value, receiver: Value) -> Eval {
         let (kept, mut indexes) = (self.list::<Value>([]), 0usize..);
-        let found = self.each(array, |this, item| {
-            let index = Value::from(indexes.next());
+        let found = self.each_building(array, kept.id(), |this, item| {
+            let index = this.position(array, indexes.next().unwrap_or(0) as i64);
             let args = Args::from([item.clone(), index.clone(), array.clone()]);
             let result = this.invoke(callback, receiver.clone(), args)?;
             Ok(match name {

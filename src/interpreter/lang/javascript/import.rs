@@ -22,39 +22,41 @@ impl Machine<'_, '_> {
         let exports = self.make(Kind::Plain);
         let module = self.object([("exports", exports), ("filename", paths::text(&file.path).into())]);
         if file.within.is_none() {
-            self.modules.insert(file.path.clone(), module.clone());
+            self.set_assigned(&paths::text(&file.path), module.clone());
         }
         module
     }
 
-    pub(super) fn run_js_file(&mut self, module: &Value, file: &Arc<File>, language: Language) -> Eval<()> {
+    fn run_js_file(&mut self, module: &Value, file: &Arc<File>, language: Language) -> Eval<()> {
         let globals = self.new_scope(None, true);
-        let unit = Rc::new(Unit { file: file.clone(), library: false, globals });
-        self.enter(&unit, globals, |this| {
-            let (tree, scope) = (this.parse(file, language)?, Value::Ref(globals));
-            let declared = this.declared_kind(file).filter(|_| this.runtime() != "bun" && !this.tolerant);
-            if declared == Some(false)
-                && tree.es_module
-                && language == Language::JavaScript
-                && this.runtime() == "node"
-            {
-                let first = tree
-                    .body
-                    .iter()
-                    .find(|stmt| matches!(stmt.kind, StmtKind::Import(_) | StmtKind::Export(_)));
-                this.at(first.map_or_else(Span::default, |stmt| stmt.span));
-                this.note(Act::Defect(Defect::ModuleKind("`import` in a CommonJS module".into())));
-                return this.raise("SyntaxError", "Cannot use import statement outside a module");
-            }
-            let detected = tree.es_module && this.runtime() == "node" && !this.tolerant;
-            this.put(&scope, "module", module.clone());
-            this.prepare_js_module(&scope, file, !declared.unwrap_or(detected));
-            if tree.es_module {
-                this.put(module, "es", true);
-            }
-            this.hoist_vars(&tree.body);
+        self.enter(&Arc::new(Unit::new(file, globals)), globals, |this| {
+            let tree = this.open_js_file(module, file, language)?;
             this.module_body(&tree.body)
         })
+    }
+
+    /// Makes the current scope that of this file.
+    pub(super) fn open_js_file(&mut self, module: &Value, file: &Arc<File>, language: Language) -> Eval<Arc<Module>> {
+        let (tree, scope) = (self.parse(file, language)?, Value::Ref(self.scope));
+        let is_node = self.runtime() == "node" && !self.tolerant;
+        let declared = self.declared_kind(file).filter(|_| self.runtime() != "bun" && !self.tolerant);
+        if declared == Some(false) && tree.es_module && language == Language::JavaScript && is_node {
+            let first = tree.body.iter().find(|stmt| matches!(stmt.kind, StmtKind::Import(_) | StmtKind::Export(_)));
+            self.at(first.map_or_else(Span::default, |stmt| stmt.span));
+            self.note(Act::Defect(Defect::ModuleKind("`import` in a CommonJS module".into())));
+            return self.raise("SyntaxError", "Cannot use import statement outside a module");
+        }
+        let is_es = declared.unwrap_or(tree.es_module && is_node);
+        let is_directive = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Expr(Expr { kind: ExprKind::Str(text), .. }) if &**text == "use strict");
+        let strict = !self.tolerant && (is_es || tree.es_module || tree.body.first().is_some_and(is_directive));
+        self.unit = Arc::new(Unit { marks: tree.marks.clone(), strict, ..Unit::new(file, self.scope) });
+        self.put(&scope, "module", module.clone());
+        self.prepare_js_module(&scope, file, !is_es);
+        if tree.es_module {
+            self.put(module, "es", true);
+        }
+        self.hoist_vars(&tree.body);
+        Ok(tree)
     }
 
     /// Whether the file's name, or else the nearest `package.json`, makes it an ES module.
@@ -78,7 +80,7 @@ impl Machine<'_, '_> {
         let path = if file.within.is_some() { self.process.cwd.join("[eval]") } else { file.path.clone() };
         let (name, folder) = (Value::from(paths::text(&path)), Value::from(path.parent().map(paths::text)));
         let module = self.own(scope, "module");
-        let is_main = self.assigned.get("require.main") == Some(&module);
+        let is_main = self.assigned("require.main").as_ref() == Some(&module);
         let places = [("dirname", &folder), ("dir", &folder), ("filename", &name), ("path", &name)]
             .map(|(key, place)| (key, place.clone()));
         let meta = self.object(
@@ -109,7 +111,7 @@ impl Machine<'_, '_> {
         let [require, resolve] =
             ["<require>", "<resolve>"].map(|name| self.make(Kind::Method(folder.clone(), name.into())));
         let (main, cache) =
-            (self.assigned.get("require.main").cloned().unwrap_or_default(), self.make(Kind::Plain));
+            (self.assigned("require.main").unwrap_or_default(), self.make(Kind::Plain));
         [("main", main), ("resolve", resolve), ("cache", cache)]
             .into_iter()
             .for_each(|(name, value)| self.put(&require, name, value));
@@ -120,16 +122,16 @@ impl Machine<'_, '_> {
     pub(super) fn request(&mut self, how: &str, folder: &str, specifier: &Value) -> Eval {
         let specifier = self.path_text(specifier)?;
         match how {
-            "<resolve>" => match self.resolve(&paths::join(Path::new(folder), &*specifier)) {
+            "<resolve>" => match self.resolve(&paths::join(Path::new(folder), &*specifier), false) {
                 Some(path) => Ok(paths::text(&path).into()),
                 None if specifier.starts_with(['.', '/']) => self.not_found(&specifier),
                 None => Ok(self.unmodelled("the path of a package")),
             },
             "<import>" => {
-                let namespace = self.js_module(folder, &specifier).and_then(|module| self.namespace(module));
+                let namespace = self.js_module(folder, &specifier, true).and_then(|module| self.namespace(module));
                 self.promise_of(namespace)
             }
-            _ => self.js_module(folder, &specifier).map(|(exports, _)| exports),
+            _ => self.js_module(folder, &specifier, false).map(|(exports, _)| exports),
         }
     }
 
@@ -143,7 +145,7 @@ impl Machine<'_, '_> {
     }
 
     /// A module's exports, and whether it is an ES module.
-    fn js_module(&mut self, folder: &str, specifier: &str) -> Eval<(Value, bool)> {
+    fn js_module(&mut self, folder: &str, specifier: &str, imports: bool) -> Eval<(Value, bool)> {
         if has_hole(specifier) {
             return self.give_up("it loads a module whose name is not known");
         }
@@ -152,9 +154,9 @@ impl Machine<'_, '_> {
             return Ok((self.package(specifier)?, false));
         }
         let written = paths::join(Path::new(folder), specifier);
-        let path = self.resolve(&written).unwrap_or(written);
-        let module = match self.modules.get(&path) {
-            Some(module) => module.clone(),
+        let path = self.resolve(&written, imports).unwrap_or(written);
+        let module = match self.loaded(&path) {
+            Some(module) => module,
             None => {
                 let file = match self.load(&path) {
                     Err(Stop::Throw(_)) => return self.not_found(specifier).map(|value| (value, false)),
@@ -179,11 +181,17 @@ impl Machine<'_, '_> {
         self.throw(error, false)
     }
 
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        let endings = ["", ".js", ".json", ".ts", ".tsx", ".cjs", ".mjs", "/index.js", "/index.ts"];
-        let source = path.with_extension(paths::extension(path).replace("js", "ts"));
+    /// Bundlers and Bun try endings. Node tries fewer, and for `import` none, as Deno.
+    fn resolve(&self, path: &Path, imports: bool) -> Option<PathBuf> {
+        let is_exact = matches!(self.runtime(), "node" | "deno") && !self.tolerant;
+        let endings: &[&str] = match (is_exact, imports) {
+            (true, true) => &[""],
+            (true, false) => &["", ".js", ".json", "/index.js", "/index.json"],
+            _ => &["", ".js", ".json", ".ts", ".tsx", ".cjs", ".mjs", "/index.js", "/index.ts"],
+        };
+        let source = (!is_exact).then(|| path.with_extension(paths::extension(path).replace("js", "ts")));
         let candidates = endings.iter().map(|ending| PathBuf::from(paths::text(path) + ending));
-        candidates.chain([source]).find(|candidate| self.run.scripts.tree().is_file(candidate))
+        candidates.chain(source).find(|candidate| self.run.scripts.tree().is_file(candidate))
     }
 
     fn package(&mut self, specifier: &str) -> Eval {
@@ -196,27 +204,36 @@ impl Machine<'_, '_> {
         }
         // A path alias of the project's own is no package.
         if name.starts_with(['#', '~']) || name.starts_with("@/") {
-            return Ok(self.unmodelled(&format!("the module `{name}`")));
+            return Ok(self.package_value(name));
         }
         match package {
             "bun" => Ok(Value::builtin("Bun")),
             _ if !self.run.needs(package, &self.loc()) => self.not_found(specifier),
             "yaml" | "js-yaml" => Ok(Value::builtin("yaml")),
             "dotenv" => Ok(Value::builtin("dotenv")),
-            _ => Ok(self.unmodelled(&format!("the module `{name}`"))),
+            _ => Ok(self.package_value(name)),
         }
+    }
+
+    pub fn is_typed(&self) -> bool {
+        matches!(paths::extension(&self.unit.file.path), "ts" | "mts" | "tsx")
     }
 
     pub fn import_js(&mut self, import: &Import) -> Eval<()> {
         // TypeScript drops an import of which only types are taken.
-        let is_typed = matches!(paths::extension(&self.unit.file.path), "ts" | "mts" | "tsx");
         let only_types = import.alias.is_none() && !import.all && self.loc().text().contains('{');
-        if is_typed && only_types && import.names.is_empty() {
+        if self.is_typed() && only_types && import.names.is_empty() {
             return Ok(());
         }
         let folder = self.own(&self.own(&self.variable("import").unwrap_or_default(), "meta"), "dirname");
         let folder = self.text(&folder)?;
-        let module = self.js_module(&folder, &import.module)?;
+        let is_strict = self.runtime() == "node" && !self.tolerant && !self.is_typed();
+        if is_strict && import.module.ends_with(".json") && !self.loc().text().contains("type") {
+            self.note(Act::Defect(Defect::ModuleKind("`import` of JSON without `with { type: \"json\" }`".into())));
+            return self.raise("TypeError", format!("Module \"{}\" needs an import attribute of type \"json\"", import.module));
+        }
+        let module = self.js_module(&folder, &import.module, true)?;
+        let is_es = module.1;
         let namespace = self.namespace(module)?;
         let target = if import.reexport { self.lookup(EXPORTS)? } else { Value::Ref(self.scope) };
         if import.all {
@@ -224,7 +241,14 @@ impl Machine<'_, '_> {
         }
         import.alias.iter().for_each(|alias| self.put(&target, alias, namespace.clone()));
         for (name, local) in &import.names {
-            let value = self.member(&namespace, name)?;
+            let own = namespace.id().filter(|_| is_es).and_then(|id| self[id].props.get(name)).cloned();
+            if own.is_none() && is_es && is_strict && self.extent(&namespace).is_none() && self.open_hole(&namespace).is_none() {
+                let why = format!("The requested module '{}' does not provide an export named '{name}'", import.module);
+                self.note(Act::Defect(Defect::Syntax(why.clone())));
+                return self.raise("SyntaxError", why);
+            }
+            // The name follows the exported variable.
+            let value = own.map_or_else(|| self.member(&namespace, name), Ok)?;
             self.put(&target, local, value);
         }
         Ok(())

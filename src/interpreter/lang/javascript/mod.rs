@@ -47,6 +47,7 @@ pub fn methods(class: &str) -> &'static [&'static str] {
             "unshift", "values", "with",
         ],
         "Iterator" => &["next", "map", "filter", "some", "every", "find", "forEach", "toArray"],
+        "Generator" => &["next", "return", "throw", "map", "filter", "some", "every", "find", "forEach", "toArray"],
         "Map" => &["clear", "delete", "entries", "forEach", "get", "has", "keys", "set", "values"],
         "Set" => &["add", "clear", "delete", "entries", "forEach", "has", "keys", "values", "union", "intersection"],
         "RegExp" => &["exec", "test"],
@@ -67,12 +68,17 @@ const GLOBALS: &[&str] = &[
 ];
 
 impl Machine<'_, '_> {
-    pub fn js_main(&mut self, file: &Arc<File>, language: Language) -> Eval<i32> {
+    pub fn open_js_main(&mut self, file: &Arc<File>, language: Language) -> Eval<Arc<Module>> {
         let module = self.module_record(file);
         if file.within.is_none() {
-            self.assigned.insert("require.main".into(), module.clone());
+            self.set_assigned("require.main", module.clone());
         }
-        let mut result = self.run_js_file(&module, file, language);
+        let tree = self.open_js_file(&module, file, language)?;
+        self.hoist(&tree.body).map(|()| tree)
+    }
+
+    /// Runs the event loop after the last statement, and ends the process.
+    pub fn end_js(&mut self, mut result: Eval<()>) -> Eval<i32> {
         while self.libraries.contains_key(&LOOP) {
             if let Err(Stop::Throw(error)) = &result {
                 if self.call_library("loop.rescue", [error.clone()])? != true.into() {
@@ -98,7 +104,7 @@ impl Machine<'_, '_> {
         if self.libraries.contains_key(&LOOP) {
             self.call_library("loop.exiting", [])?;
         }
-        self.assigned.get("process.exitCode").cloned().map_or(Ok(0), |code| self.exit_status(&code))
+        self.assigned("process.exitCode").map_or(Ok(0), |code| self.exit_status(&code))
     }
 
     fn runtime(&self) -> &str {
@@ -135,10 +141,7 @@ impl Machine<'_, '_> {
             }
             "loop" if self.unit.library => Value::builtin(name),
             _ => {
-                return self
-                    .assigned
-                    .get(name)
-                    .cloned()
+                return self.assigned(name)
                     .map_or_else(|| self.library_value(name), |value| Ok(Some(value)));
             }
         }))
@@ -160,7 +163,7 @@ impl Machine<'_, '_> {
                 prototype
             }
             ("constructor", class) => {
-                object.id().and_then(|id| self[id].class.clone()).unwrap_or_else(|| Value::builtin(class))
+                object.id().and_then(|id| self.heap[id].class.clone()).unwrap_or_else(|| Value::builtin(class))
             }
             (_, "RegExp") => return Ok(self.regexp_property(object, name)),
             (_, "String") if object.holes().is_some() && !self.has_builtin_method(object, name) => {
@@ -187,7 +190,7 @@ impl Machine<'_, '_> {
             ("call", _) if self.is_callable(this) => self.invoke(this, args.get(0), args.skip(1))?,
             _ if self.pattern_of(this).is_some() => return self.regexp_method(this, name, &args.get(0)),
             _ if self.table(this).is_some() => return self.table_method(this, name, args),
-            _ if matches!(self.kind(this), Some(Kind::List(_) | Kind::Iterator(_))) => {
+            _ if matches!(self.kind(this), Some(Kind::List(_) | Kind::Iterator(_) | Kind::Frame(_))) => {
                 return self.array_method(this, name, args);
             }
             _ => return Ok(None),
@@ -220,14 +223,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    /// `await`. Python's coroutines have already run.
-    pub fn wait(&mut self, value: Value) -> Eval {
-        if !self.python && self.defines(&value, "then") {
-            self.call_library("loop.wait", [value])
-        } else {
-            Ok(value)
-        }
-    }
+    
 
     pub fn js_host_call(&mut self, name: &str, args: &Args) -> Eval<Option<Value>> {
         let first = args.get(0);

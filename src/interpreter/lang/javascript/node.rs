@@ -16,7 +16,7 @@ impl Machine<'_, '_> {
             "process.execArgv" => self.list::<Value>([]),
             "process.execPath" | "process.argv0" => self.runtime().into(),
             "process.platform" => "linux".into(),
-            "process.mainModule" => self.assigned.get("require.main").cloned().unwrap_or_default(),
+            "process.mainModule" => self.assigned("require.main").unwrap_or_default(),
             "process.exitCode"
             | "process.stdout.isTTY"
             | "process.stderr.isTTY"

@@ -86,15 +86,21 @@ impl Machine<'_, '_> {
             "range" => self.range(args)?,
             "sorted" => self.sorted(&first, args)?,
             "iter" if args.items.len() == 1 => self.iterator_of(&first)?,
+            "next" if matches!(self.kind(&first), Some(Kind::List(_) | Kind::Tuple(_) | Kind::Dict(_) | Kind::Set(_))) => {
+                self.fault("TypeError", format!("'{}' object is not an iterator", self.type_name(&first)))?
+            }
+            "next" if self.defines(&first, "readline") => self.call_method(&first, "readline", Args::default())?,
             "next" => match self.each(&first, |_, item| Ok(Some(item)))?.or(args.items.get(1).cloned()) {
                 Some(item) => item,
                 None => self.fault("StopIteration", "")?,
             },
             "enumerate" => {
                 let start = args.pick(1, "start").as_int().unwrap_or(0);
-                let numbers = (0..).map(|index| Value::Int(start.saturating_add(index)));
-                let pairs: Vec<Value> =
-                    numbers.zip(self.items(&first)?).map(|(at, item)| self.tuple([at, item])).collect();
+                let mut pairs = Vec::new();
+                for (index, item) in (0..).zip(self.items(&first)?) {
+                    let number = self.position(&first, start.saturating_add(index));
+                    pairs.push(self.tuple([number, item]));
+                }
                 let pairs = self.make(Kind::Iterator(pairs.into()));
                 self.widen(&pairs, self.extent(&first));
                 pairs
@@ -104,7 +110,9 @@ impl Machine<'_, '_> {
                 let rows = 0..columns.iter().map(Vec::len).min().unwrap_or(0);
                 let rows =
                     rows.map(|row| self.tuple(columns.iter().map(|column| column[row].clone()))).collect();
-                self.make(Kind::Iterator(rows))
+                let rows = self.make(Kind::Iterator(rows));
+                self.widen(&rows, args.items.iter().find_map(|column| self.extent(column)));
+                rows
             }
             _ => return self.module_call(name, args),
         }))
@@ -124,6 +132,9 @@ impl Machine<'_, '_> {
         let file = Some(args.named("file")).filter(|file| !file.is_nothing());
         let file = file.map_or_else(|| self.builtin_member("sys", "stdout"), Ok)?;
         self.call_method(&file, "write", Args::from([(line + &option("end", "\n")).into()]))?;
+        if self.truth(&args.named("flush"))? {
+            self.call_method(&file, "flush", Args::default())?;
+        }
         Ok(Value::Null)
     }
 

@@ -32,10 +32,9 @@ impl Machine<'_, '_> {
         }
         if import.all {
             let globals = Value::Ref(self.unit.globals);
-            let unseen = if module.id().is_none() {
-                self.unmodelled("a name from `import *`").as_str().cloned()
-            } else {
-                None
+            let unseen = match &module {
+                Value::Builtin(name) => self.package_value(name).as_str().cloned(),
+                module => self.open_hole(module),
             };
             self.widen(&globals, unseen);
             let names = module.id().map(|id| self[id].props.to_vec()).unwrap_or_default();
@@ -103,7 +102,7 @@ impl Machine<'_, '_> {
             "typing_extensions" => Value::builtin("typing"),
             "tomli" => Value::builtin("tomllib"),
             "ujson" | "simplejson" | "orjson" => Value::builtin("json"),
-            _ => self.unmodelled(&format!("the module `{name}`")),
+            _ => self.package_value(name),
         })
     }
 
@@ -171,18 +170,18 @@ impl Machine<'_, '_> {
             return Ok(None);
         }
         let key = file.clone().unwrap_or_else(|| inner.clone());
-        if let Some(module) = self.modules.get(&key) {
-            return Ok(Some(module.clone()));
+        if let Some(module) = self.loaded(&key) {
+return Ok(Some(module));
         }
         let module = Value::Ref(self.new_scope(None, true));
-        self.modules.insert(key.clone(), module.clone());
+        self.set_assigned(&paths::text(&key), module.clone());
         self.put(&module, "__name__", full);
         if key.starts_with(&inner) {
             let path = self.list([paths::text(&inner)]);
             self.put(&module, "__path__", path);
         }
         if let Some(Err(stop)) = file.map(|file| self.run_python_file(&module, &file, full)) {
-            self.modules.remove(&key);
+            self.set_assigned(&paths::text(&key), Value::Null);
             return Err(stop);
         }
         Ok(Some(module))
@@ -191,7 +190,7 @@ impl Machine<'_, '_> {
     pub(super) fn run_python_file(&mut self, module: &Value, path: &Path, name: &str) -> Eval {
         let (file, globals) = (self.load(path)?, module.id().unwrap_or(self.scope));
         self.prepare_python_module(module, &file, name);
-        let unit = Rc::new(Unit { file: file.clone(), library: false, globals });
+        let unit = Arc::new(Unit::new(&file, globals));
         self.enter(&unit, globals, |this| {
             let tree = this.parse(&file, Language::Python)?;
             this.module_body(&tree.body)

@@ -6,8 +6,7 @@ impl Machine<'_, '_> {
     pub fn match_arms(&mut self, subject: &Value, arms: &[Arm]) -> Eval<Done> {
         for arm in arms {
             let Some(pattern) = arm.patterns.first() else { continue };
-            let fits = self.fits(subject, pattern)?;
-            if self.branch(fits, pattern.span)
+            if self.step(|this| this.fits(subject, pattern).map(|fits| this.branch(fits, pattern.span)))?
                 && arm.guard.as_ref().map_or(Ok(true), |guard| self.condition(guard))?
             {
                 return self.block(&arm.body);

@@ -5,6 +5,7 @@ mod classes;
 mod collections;
 mod format;
 mod import;
+mod keywords;
 mod matching;
 mod modules;
 mod re;
@@ -81,6 +82,8 @@ pub fn methods(class: &str) -> &'static [&'static str] {
             "add", "clear", "copy", "difference", "difference_update", "discard", "intersection", "intersection_update",
             "isdisjoint", "issubset", "issuperset", "pop", "remove", "symmetric_difference", "union", "update",
         ],
+        "generator" => &["close", "send", "throw", "__next__"],
+        "coroutine" => &["close"],
         "Pattern" => &["findall", "finditer", "fullmatch", "match", "search", "split", "sub", "subn"],
         "int" | "float" => &["bit_length", "is_integer", "to_bytes", "total_seconds"],
         "function" => &["setter", "cache_clear"],
@@ -99,23 +102,39 @@ const GLOBALS: &[&str] = &[
 ];
 
 impl Machine<'_, '_> {
-    pub fn python_main(&mut self, file: &Arc<File>) -> Eval<i32> {
-        let module = self.parse(file, Language::Python)?;
-        let globals = Value::Ref(self.scope);
-        self.prepare_python_module(&globals, file, "__main__");
-        let result = self.statements(&module.body);
-        if let (Some(hooks), Ok(_) | Err(Stop::Throw(_))) = (self.assigned.get("<atexit>").cloned(), &result)
+    /// Does what follows the last statement, an exit or an exception that nothing caught.
+    pub fn end_python(&mut self, mut result: Eval<()>) -> Eval<i32> {
+        if let (Err(Stop::Throw(error)), Some(hook)) = (&result, self.assigned("sys.excepthook"))
+            && !self.is_a(error, "SystemExit")
         {
-            self.items(&hooks)?
-                .iter()
-                .rev()
-                .try_for_each(|hook| self.call(hook, Args::default()).map(drop))?;
+            if let Some(Kind::Function(closure)) = self.kind(&hook) {
+                self.run.note(Act::Caught, &closure.unit.file.loc(closure.def.span));
+            }
+            let args = Args::from([self.class_of(error), error.clone(), Value::Null]);
+            result = self.call(&hook, args).and_then(|_| self.python_call("sys.exit", &[Value::Int(1)].into()).map(drop));
         }
-        if matches!(&result, Err(Stop::Throw(error)) if !self.is_a(error, "SystemExit") && self.assigned.contains_key("sys.excepthook"))
-        {
-            return self.give_up("it sets `sys.excepthook`");
+        if let (Some(hooks), Ok(()) | Err(Stop::Throw(_))) = (self.assigned("<atexit>"), &result) {
+            for hook in self.items(&hooks)?.iter().rev() {
+                // Neither an exception nor `sys.exit` in such a function changes the status.
+                match self.call(hook, Args::default()) {
+                    Err(Stop::Throw(error)) => self.caught(&error, self.loc())?,
+                    other => drop(other?),
+                }
+            }
         }
-        result.map(|_| 0)
+        result.map(|()| 0)
+    }
+
+    /// Runs a built-in that is modelled in Rust, and gives up if that has passed over a keyword.
+    pub fn with_keywords(&mut self, name: &str, args: &Args, call: impl FnOnce(&mut Self) -> Eval<Option<Value>>) -> Eval<Option<Value>> {
+        let result = call(self);
+        let ignored = args.named.iter().find(|(keyword, _)| !keywords::is_modelled(name, keyword));
+        match (ignored, &result) {
+            (Some((keyword, _)), Ok(Some(_)) | Err(Stop::Throw(_))) if !self.unit.library && !matches!(&result, Ok(Some(Value::Open(_))) if keywords::is_outside(name)) => {
+                self.give_up(format!("the argument `{keyword}` of `{name}` has no model"))
+            }
+            _ => result,
+        }
     }
 
     pub fn python_global(&mut self, name: &str) -> Eval<Option<Value>> {
@@ -145,7 +164,7 @@ impl Machine<'_, '_> {
     fn class_of(&self, value: &Value) -> Value {
         value
             .id()
-            .and_then(|id| self[id].class.clone())
+            .and_then(|id| self.heap[id].class.clone())
             .unwrap_or_else(|| Value::builtin(self.builtin_type(value)))
     }
 

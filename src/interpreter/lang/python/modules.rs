@@ -3,7 +3,7 @@
 use super::*;
 
 /// Modules whose functions compute from their arguments, or else from the clock, the machine or chance.
-const AMBIENT: [&str; 12] = [
+pub const AMBIENT: [&str; 12] = [
     "time", "datetime", "random", "uuid", "secrets", "hashlib", "hmac", "getpass", "calendar", "zoneinfo",
     "platform", "locale",
 ];
@@ -51,6 +51,7 @@ impl Machine<'_, '_> {
             "json.decoder" => Value::builtin("json"),
             "re.PatternError" => Value::builtin("re.error"),
             "claude_agent_sdk.types" => Value::builtin("claude_agent_sdk"),
+            "os.sys" | "os.path.sys" | "os.path.os" | "subprocess.os" | "subprocess.sys" | "pathlib.os" | "shutil.os" => Value::builtin(name),
             _ if name == "__name__" => {
                 Value::Str(self.class_name(&Value::builtin(full.trim_end_matches(".__name__"))))
             }
@@ -96,7 +97,7 @@ impl Machine<'_, '_> {
                     self.once("<atexit>", |this| this.list::<Value>([])),
                     self.call_library("functools.partial", args.clone())?,
                 );
-                self.changes += 1;
+                
                 self.push(&hooks, hook).map(|()| first)?
             }
             ("signal", "alarm" | "setitimer") => return self.python_host_call("watchdog", args),
@@ -105,7 +106,7 @@ impl Machine<'_, '_> {
             ("socket", "setdefaulttimeout") => {
                 self.set_member(&Value::builtin("socket"), &"limit".into(), first).map(|()| Value::Null)?
             }
-            ("socket", "getdefaulttimeout") => self.assigned.get("socket.limit").cloned().into(),
+            ("socket", "getdefaulttimeout") => self.assigned("socket.limit").into(),
             ("time", "sleep") => return self.host_call("sleep", args),
             ("platform", "system") => "Linux".into(),
             ("datetime", "timedelta") => self.call_library("functools.seconds_in", args.clone())?,
@@ -140,7 +141,7 @@ impl Machine<'_, '_> {
                 self.throw(exit, true)?
             }
             "read" if let Some(most) = first.as_int().and_then(|most| usize::try_from(most).ok()) => {
-                (self.read_stdin, self.handed_over) = (true, None);
+                self.read_stdin = true;
                 self.process.stdin.read_bytes(most, self.run, &self.file.loc(self.span)).into()
             }
             "read" | "readline" => self.stdin(action == "readline"),
@@ -152,6 +153,13 @@ impl Machine<'_, '_> {
             "fileno" => descriptor,
             "isatty" => false.into(),
             "detach" | "__enter__" => Value::builtin(&format!("sys.{stream}")),
+            "flush" | "close" | "reconfigure" if stream == "stdout" => {
+                self.flushed = self.stdout.len();
+                if args.named("line_buffering") == true.into() || args.named("write_through") == true.into() {
+                    Rc::make_mut(&mut self.process.env).insert("PYTHONUNBUFFERED".into(), "1".into());
+                }
+                Value::Null
+            }
             "flush" | "reconfigure" | "close" | "__exit__" | "setrecursionlimit" => Value::Null,
             "exception" => self.handling.last().cloned().into(),
             "exc_info" => {
@@ -175,6 +183,7 @@ impl Machine<'_, '_> {
                 self.ambient(&format!("`os.{name}()`"))
             }
             "_exit" => {
+                self.drop_unflushed();
                 self.mark_exit(&first);
                 return Err(Stop::Exit(self.exit_status(&first)?));
             }
@@ -207,6 +216,16 @@ impl Machine<'_, '_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// The process ends, or is replaced, without emptying its buffer.
+    fn drop_unflushed(&mut self) {
+        // A full buffer is written out.
+        const BUFFER_BYTES: usize = 8192;
+        let lost = self.unflushed().map_or(0, str::len);
+        if lost < BUFFER_BYTES {
+            self.stdout.truncate(self.stdout.len() - lost);
+        }
     }
 
     fn path_part(&mut self, name: &str, path: &str) -> Eval {
@@ -274,12 +293,7 @@ impl Machine<'_, '_> {
                 let base = format!("{}/", base.trim_end_matches('/'));
                 self.test_text(Dialect::Prefix, &base.into(), &format!("{path}/"))?.into()
             }
-            "mentions" => match (self.kind(&first), args.get(1).as_str()) {
-                (Some(Kind::Function(closure)), Some(word)) => {
-                    closure.unit.file.loc(closure.def.span).text().contains(&**word).into()
-                }
-                _ => true.into(),
-            },
+            
             // A watchdog would fire only if the hook hung.
             "watchdog" if !self.run.job.world.hanging.is_empty() => self.give_up("it sets a watchdog")?,
             "watchdog" => Value::Null,

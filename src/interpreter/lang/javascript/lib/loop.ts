@@ -1,8 +1,9 @@
-// Promises, timers and the event loop. `await` runs the loop until its promise settles.
+// Promises, timers and the event loop.
 type Callback = (...args: any[]) => any;
 type Timer = { due: number; run: Callback; args: any[]; every: number; kept: boolean };
 
 const soon: Callback[] = [];
+const ticks: Callback[] = [];
 const input: Callback[] = [];
 const listeners: Record<string, Callback> = {};
 let timers: Timer[] = [];
@@ -21,7 +22,7 @@ export class Promise {
     }
   }
   adopt(value: any): void {
-    if (!(host.is_open(value) === false && value instanceof Promise)) this.settle(1, value);
+    if (host.is_open(value) || typeof value?.then !== "function") this.settle(1, value);
     else value.then((result: any): void => this.settle(1, result), (error: any): void => this.settle(2, error));
   }
   settle(state: number, value: any): void {
@@ -48,11 +49,33 @@ export class Promise {
   }
   catch(rejected: Callback): Promise { return this.then(undefined, rejected); }
   finally(last: Callback): Promise {
-    return this.then((value: any): any => (last(), value), (error: any): Promise => (last(), loop$rejected(error)));
+    return this.then(
+      (value: any): Promise => loop$resolved(last()).then((): any => value),
+      (error: any): Promise => loop$resolved(last()).then((): Promise => loop$rejected(error)),
+    );
   }
   static resolve(value: any): Promise { return loop$resolved(value); }
   static reject(error: any): Promise { return loop$rejected(error); }
-  static async all(all: any[]): Promise { return [...all].map((one: any): any => loop$wait(loop$resolved(one))); }
+  static all(all: any[]): Promise {
+    const promises: Promise[] = [...all].map((one: any): Promise => loop$resolved(one));
+    return new Promise((yes: Callback, no: Callback): void => {
+      const check = (): void => {
+        if (promises.every((one: Promise): boolean => one.state === 1)) yes(promises.map((one: Promise): any => one.value));
+      };
+      promises.forEach((one: Promise): Promise => one.then(check, no));
+      if (!promises.some((): boolean => true)) yes([]);
+    });
+  }
+  static any(all: any[]): Promise {
+    return new Promise((yes: Callback, no: Callback): void => {
+      Promise.all([...all].map((one: any): Promise => loop$resolved(one).then(yes, (): void => {}))).then((): void => no(new Error("All promises were rejected")));
+    });
+  }
+  static withResolvers(): object {
+    const made: any = {};
+    made.promise = new Promise((resolve: Callback, reject: Callback): object => Object.assign(made, { resolve, reject }));
+    return made;
+  }
   static allSettled(all: any[]): Promise {
     const kept = (value: any): object => ({ status: "fulfilled", value });
     const broken = (reason: any): object => ({ status: "rejected", reason });
@@ -63,7 +86,32 @@ export class Promise {
   }
 }
 
+// Runs an async function on from each `await` to its end.
+export function loop$follow(frame: any, first: any): Promise {
+  const result: Promise = new Promise();
+  const follow = (awaited: any): void => {
+    const promise: Promise = loop$resolved(awaited);
+    promise.handled = true;
+    (promise.state ? soon : promise.waiting).push((): void => {
+      try {
+        const next: any = host.resume(frame, promise.value, promise.state === 2);
+        next.done ? result.adopt(next.value) : follow(next.value);
+      } catch (error) {
+        result.settle(2, error);
+      }
+    });
+  };
+  return follow(first), result;
+}
+
+// What `for await` goes through. A stream has nothing before the loop has looked for input.
+export function loop$arrival(source: any): any {
+  if (host.is_open(source) || !(source instanceof events.EventEmitter)) return source;
+  return new Promise((done: Callback): void => setImmediate(done, source));
+}
+
 export function loop$resolved(value: any): Promise {
+  if (!host.is_open(value) && value instanceof Promise) return value;
   const promise: Promise = new Promise();
   promise.adopt(value);
   return promise;
@@ -88,11 +136,12 @@ export function setImmediate(run: Callback, ...args: any[]): void { input.push((
 export function clearTimeout(timer: Timer): void { timers = timers.filter((other: Timer): boolean => other !== timer); }
 export const clearInterval: Callback = clearTimeout;
 export function queueMicrotask(run: Callback, ...args: any[]): void { soon.push((): any => run(...args)); }
-export const process$nextTick: Callback = queueMicrotask;
+export function process$nextTick(run: Callback, ...args: any[]): void { ticks.push((): any => run(...args)); }
 
 export function process$on(event: string, listener: Callback): any {
   if (event === "uncaughtException" || event === "unhandledRejection") host.guards(listener);
-  listeners[event] = listener;
+  const earlier: Callback | undefined = listeners[event];
+  listeners[event] = earlier ? (value: any): void => (earlier(value), listener(event === "exit" ? process.exitCode ?? 0 : value)) : listener;
   return process;
 }
 export const process$once: Callback = process$on;
@@ -109,7 +158,7 @@ export function loop$patience(limit?: number): number | undefined {
 export function loop$passed(seconds: number): void { now += seconds * 1000; }
 
 function turn(): boolean {
-  const job: Callback | undefined = soon.shift() || input.shift();
+  const job: Callback | undefined = ticks.shift() || soon.shift() || input.shift();
   if (job) return job(), true;
   if (!timers.some((timer: Timer): boolean => timer.kept)) return false;
   const timer: Timer = nextTimer();
@@ -121,22 +170,35 @@ function turn(): boolean {
   return true;
 }
 
-export function loop$wait(promise: Promise): any {
-  if (!(promise instanceof Promise)) return loop$wait(new Promise((yes: Callback, no: Callback): any => promise.then(yes, no)));
+// `await` outside an async function, which runs the loop until the value is there.
+export function loop$wait(awaited: any): any {
+  const promise: Promise = loop$resolved(awaited);
+  let waits: boolean = true;
   promise.handled = true;
-  while (!promise.state) if (!turn()) host.give_up("it awaits a promise that nothing so far settles");
+  (promise.state ? soon : promise.waiting).push((): boolean => (waits = false));
+  while (waits) {
+    check();
+    if (!turn()) host.give_up("it awaits a promise that nothing settles");
+  }
   if (promise.state === 2) throw promise.value;
   return promise.value;
 }
 
+// A rejection that nothing has taken by the end of a task is an exception.
+function check(): void {
+  if (soon.length || ticks.length || !rejections.length) return;
+  const lost: Promise | undefined = rejections.find((promise: Promise): boolean => !promise.handled);
+  rejections = [];
+  if (lost && !listeners.unhandledRejection) throw lost.value;
+  if (lost) host.catches(listeners.unhandledRejection), listeners.unhandledRejection(lost.value);
+}
+
 export function loop$drain(): void {
-  do {
-    if (soon.length || !rejections.length) continue;
-    const lost: Promise | undefined = rejections.find((promise: Promise): boolean => !promise.handled);
-    rejections = [];
-    if (lost && !listeners.unhandledRejection) throw lost.value;
-    if (lost) host.catches(listeners.unhandledRejection), listeners.unhandledRejection(lost.value);
-  } while (turn());
+  do check();
+  while (turn());
+  const last: Callback | undefined = listeners.beforeExit;
+  delete listeners.beforeExit;
+  if (last) last(process.exitCode ?? 0), loop$drain();
 }
 
 // Whether a listener takes an exception that nothing caught.

@@ -43,6 +43,9 @@ export function Iterator_next(items: any): object {
   for (const value of items) return { value, done: false };
   return { value: undefined, done: true };
 }
+export function Generator_toArray(items: any): any[] { return [...items]; }
+export function Generator_next(frame: any, value: any): object { return host.resume(frame, value, false); }
+export function Generator_throw(frame: any, error: any): object { return host.resume(frame, error, true); }
 export function Map_forEach(map: Map<any, any>, visit: Callback): void { for (const [key, value] of map) visit(value, key, map); }
 export function Set_forEach(set: Set<any>, visit: Callback): void { for (const item of set) visit(item, item, set); }
 

@@ -53,7 +53,7 @@ export class stream$Readable extends events$EventEmitter {
     return host.is_open(text) || text ? text : null;
   }
   __iter__(): string[] { return [this.read()].filter((chunk: string | null): boolean => chunk !== null); }
-  async toArray(): Promise<string[]> { return this.__iter__(); }
+  async toArray(): Promise<string[]> { return await loop.arrival(this), this.__iter__(); }
   pipe(target: any): any { return this.on("data", (chunk: string): any => target.write(chunk)), target; }
   setEncoding(): this { return this; }
   pause(): this { return this; }
@@ -62,8 +62,8 @@ export class stream$Readable extends events$EventEmitter {
 }
 
 export const process$stdin: stream$Readable = new stream$Readable((): string => host.stdin());
-export async function stream$consumers$text(source: any): Promise<string> { return [...source].join(""); }
-export async function stream$consumers$json(source: any): Promise<any> { return JSON.parse([...source].join("")); }
+export async function stream$consumers$text(source: any): Promise<string> { return [...(await loop.arrival(source))].join(""); }
+export async function stream$consumers$json(source: any): Promise<any> { return JSON.parse(await stream$consumers$text(source)); }
 export const stream$consumers$buffer: Callback = stream$consumers$text;
 export function events$once(source: any, event: string): Promise<any[]> {
   return new Promise((done: Callback): void => source.once(event, (...args: any[]): void => done(args)));
@@ -73,7 +73,7 @@ class Lines extends events$EventEmitter {
   constructor(private source: any) {
     super();
     setImmediate((): void => {
-      for (const line of this.__iter__()) this.emit("line", line);
+      if (this.listening.line) for (const line of this.__iter__()) this.emit("line", line);
       this.close();
     });
   }

@@ -77,20 +77,26 @@ class redirect_stderr(redirect_stdout):
     _stream = "stderr"
 
 
-class _Generated(nullcontext):
-    """Its generator has already run to the end, so it cannot see an exception from the body."""
+class _Generated:
+    def __init__(self, function: Any, args: tuple, named: dict) -> None: self._start = lambda: function(*args, **named)
 
-    def __exit__(self, kind: Any, error: Any, trace: Any) -> None:
-        if error is not None and self._catches:
-            host.give_up("an exception passes through a generator's context manager")
+    def __enter__(self) -> Any:
+        self._frame = self._start()
+        return next(self._frame)
+
+    def __exit__(self, kind: Any, error: Any, trace: Any) -> bool:
+        if not host.resume(self._frame, error, kind is not None).done:
+            raise RuntimeError("generator didn't stop")
+        return True
+
+    def __call__(self, function: Any) -> Any:
+        def within(*args: Any, **named: Any) -> Any:
+            with self:
+                return function(*args, **named)
+        return within
 
 
-def contextmanager(function: Any) -> Any:
-    def enter(*args: Any, **named: Any) -> _Generated:
-        manager = _Generated(next(function(*args, **named)))
-        manager._catches = host.mentions(function, "except")
-        return manager
-    return enter
+def contextmanager(function: Any) -> Any: return lambda *args, **named: _Generated(function, args, named)
 
 
 closing: type = nullcontext

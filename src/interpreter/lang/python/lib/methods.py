@@ -85,3 +85,22 @@ def set_pop(items: set) -> Any:
     item = next(iter(items))
     items.discard(item)
     return item
+
+
+def generator_send(frame: Any, value: Any, failed: bool = False) -> Any:
+    step = host.resume(frame, value, failed)
+    if step.done:
+        raise StopIteration(step.value)
+    return step.value
+
+
+def generator___next__(frame: Any) -> Any: return generator_send(frame, None)
+def generator_throw(frame: Any, error: Any) -> Any: return generator_send(frame, error() if callable(error) else error, True)
+def coroutine_close(frame: Any) -> None: pass
+
+
+def generator_close(frame: Any) -> None:
+    try:
+        host.resume(frame, GeneratorExit(), True)
+    except GeneratorExit:
+        pass

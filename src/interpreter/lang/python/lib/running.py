@@ -1,10 +1,39 @@
-"""`asyncio`, `threading`, `importlib`, `runpy` and `select`. A coroutine or thread runs when it is made or started."""
+"""`asyncio`, `threading`, `importlib`, `runpy` and `select`. Tasks and threads run one after another."""
 import contextlib
 
 
-def run(result: Any, **options: Any) -> Any: return result
-def create_task(result: Any) -> Any: return result
-def gather(*results: Any, **options: Any) -> list: return list(results)
+def run(coroutine: Any, debug: Any = None) -> Any: return host.wait(coroutine)
+def create_task(coroutine: Any, name: Any = None) -> Any: return coroutine
+def ensure_future(coroutine: Any) -> Any: return coroutine
+
+
+def wait_for(coroutine: Any, timeout: Any) -> Any:
+    host.watchdog()
+    return coroutine
+
+
+def gather(*coroutines: Any, return_exceptions: bool = False) -> list:
+    results = []
+    for coroutine in coroutines:
+        try:
+            results.append(host.wait(coroutine))
+        except Exception as error:
+            if not return_exceptions:
+                raise
+            results.append(error)
+    return results
+
+
+class _Loop:
+    def run_until_complete(self, coroutine: Any) -> Any: return host.wait(coroutine)
+    def run_in_executor(self, executor: Any, function: Any, *args: Any) -> Any: return function(*args)
+    def close(self) -> None: pass
+
+
+def get_event_loop() -> _Loop: return _Loop()
+def get_running_loop() -> _Loop: return _Loop()
+def new_event_loop() -> _Loop: return _Loop()
+def set_event_loop(loop: _Loop) -> None: pass
 def sleep(seconds: float) -> None: host.sleep(seconds)
 def to_thread(function: Any, *args: Any, **named: Any) -> Any: return function(*args, **named)
 def select(readers: list, writers: list, others: list, timeout: Any = None) -> tuple: return readers, writers, []

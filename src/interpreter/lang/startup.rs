@@ -1,0 +1,101 @@
+//! Evaluates a script's imports, definitions and tables once, for all calls and paths.
+//!
+//! Start-up is the statements before the first that reads the payload, makes a choice or has an effect. It is
+//! rehearsed without a payload, so that it is the same whichever call comes first.
+
+use rustc_hash::FxHashMap;
+
+use super::heap::Heap;
+use super::*;
+use crate::interpreter::hole::Holes;
+use crate::interpreter::merge::digest;
+use crate::interpreter::process::Stdin;
+use crate::interpreter::{Job, Step};
+
+/// A start-up of fewer steps is quicker to run than to look up.
+const WORTH_KEEPING: u32 = 40;
+
+pub struct Startup {
+    /// The statements of the script that have run.
+    pub statements: usize,
+    objects: Arc<Vec<Object>>,
+    unit: Arc<Unit>,
+    libraries: FxHashMap<usize, Id>,
+    packages: Vec<(Loc, Name)>,
+    folders: Vec<PathBuf>,
+    lengths: FxHashMap<Name, Name>,
+    cwd: PathBuf,
+    holes: Holes,
+    steps: Vec<Step>,
+}
+
+/// Whether nothing has happened that a later step could depend on.
+fn is_quiet(run: &Run) -> bool {
+    let only_looks = |step: &Step| {
+        matches!(
+            step.act,
+            Act::Needs { .. } | Act::Script { .. } | Act::Read { .. } | Act::Env { .. } | Act::Test { .. }
+                | Act::Branch { .. } | Act::Try | Act::Raise { .. } | Act::Caught
+        )
+    };
+    run.forks.is_empty() && run.clock() == 0.0 && run.steps.iter().all(only_looks)
+}
+
+/// Runs up to `most` statements. Gives how many were part of start-up, and the state if all were.
+fn rehearse(run: &Run, language: Language, file: &Arc<File>, process: &Process, most: usize) -> Option<Result<Startup, usize>> {
+    let job = Job { payload: "", budget: limits::RUN_STEPS, ..*run.job };
+    let mut run = Run::new(run.scripts, &job, &[], false);
+    let mut stdin = Stdin::default();
+    stdin.from_host = process.stdin.from_host;
+    let mut machine = Machine::new(&mut run, language == Language::Python, file, Process { stdin, ..process.clone() });
+    machine.rehearsing = true;
+    let is_starting = |machine: &Machine| !machine.read_stdin &&  is_quiet(machine.run);
+    let module = machine.open_main(file, language).ok().filter(|_| is_starting(&machine))?;
+    let statements = most.min(module.body.len());
+    for (index, stmt) in module.body[..statements].iter().enumerate() {
+        let spent = machine.run.spent;
+        if !matches!(machine.exec(stmt, None), Ok(Done::Normal)) || !is_starting(&machine) {
+            return (spent >= WORTH_KEEPING).then_some(Err(index));
+        }
+    }
+    let Machine { heap, unit, libraries, packages, folders, lengths, process, .. } = machine;
+    let (objects, cwd) = (heap.into_shared(), process.cwd);
+    Some(Ok(Startup { statements, objects, unit, libraries, packages, folders, lengths, cwd, holes: run.holes, steps: run.steps }))
+}
+
+impl Machine<'_, '_> {
+    /// Takes on the state after start-up, if that can be shared. Gives the number of statements that have run.
+    pub fn skip_startup(&mut self, file: &Arc<File>, language: Language) -> Option<usize> {
+        let (run, process) = (&*self.run, &self.process);
+        // A payload in the arguments or variables would make a start-up for each call.
+        let awaits_payload = process.stdin.peek(|rest| rest.trim() == run.job.payload.trim());
+        if file.within.is_some() || !awaits_payload || run.holes.count() > 0 || !is_quiet(run) {
+            return None;
+        }
+        let streams = (process.host_streams, process.stdin.from_host);
+        let key = digest((Arc::as_ptr(file) as usize, &process.argv, &process.cwd, &process.env, streams, run.job.world));
+        let startup = run.scripts.startups.get(key, || {
+            let rehearsal = |most| rehearse(run, language, file, process, most);
+            rehearsal(usize::MAX)?.map_or_else(|count| rehearsal(count)?.ok(), Some).map(Arc::new)
+        })?;
+        if run.survey && startup.steps.iter().any(|step| matches!(step.act, Act::Branch { .. })) {
+            return None;
+        }
+        self.heap = Heap::over(startup.objects.clone());
+        (self.scope, self.unit) = (startup.unit.globals, startup.unit.clone());
+        (self.libraries, self.packages) = (startup.libraries.clone(), startup.packages.clone());
+        (self.folders, self.lengths) = (startup.folders.clone(), startup.lengths.clone());
+        self.process.cwd.clone_from(&startup.cwd);
+        self.run.holes = startup.holes.clone();
+        self.run.steps.extend_from_slice(&startup.steps);
+        Some(startup.statements)
+    }
+
+    /// Ends a rehearsal that has gone past start-up.
+    pub fn check_rehearsal(&self, has_effect: bool) -> Eval<()> {
+        match self.rehearsing && (has_effect || self.read_stdin || !self.run.forks.is_empty()) {
+            true => self.give_up("start-up has ended"),
+            false => Ok(()),
+        }
+    }
+}

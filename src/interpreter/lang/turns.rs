@@ -1,0 +1,277 @@
+//! Loops, and above all those over a list that is not known.
+//!
+//! One turn stands for any number that leave the state as they found it, holes apart. After a turn that changed
+//! something, there may be another item. What keeps changing becomes unknown.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::merging::Place;
+use super::*;
+use crate::interpreter::merge::digest;
+
+/// The change at which a variable or object becomes unknown.
+const LAST_CHANGE: usize = 3;
+/// The turns for which a loop may ask the world anew.
+const OPEN_TURNS: usize = 24;
+
+/// The places that a turn has written to, each with its outline from before.
+pub struct Watch {
+    objects: usize,
+    before: Vec<(Place, u64)>,
+    seen: FxHashSet<Place>,
+}
+
+/// How often each place has changed in one loop.
+type Changes = FxHashMap<Place, usize>;
+
+impl Machine<'_, '_> {
+    pub fn watch_write(&mut self, id: Id, name: Option<&Name>) {
+        let (object, place) = (&self.heap[id], (id, name.cloned()));
+        let is_new = name.is_some_and(|name| !object.props.contains_key(name));
+        let is_state = !object.birth.lasting && !matches!(object.kind, Kind::Iterator(_) | Kind::Frame(_) | Kind::Regex(_));
+        for at in 0..self.watches.len() {
+            if is_state && id.0 < self.watches[at].objects && self.watches[at].seen.insert(place.clone()) && !is_new {
+                let outline = self.place_outline(&place);
+                self.watches[at].before.push((place.clone(), outline));
+            }
+        }
+    }
+
+    /// Whether the variable was made in the innermost turn that stands for any number.
+    pub fn is_of_this_turn(&self, name: &str) -> bool {
+        let Some((scope, watch)) = self.holder_of(name).zip(self.watches.last()) else { return false };
+        let place = (scope, Some(name.into()));
+        scope.0 >= watch.objects || (watch.seen.contains(&place) && watch.before.iter().all(|(own, _)| *own != place))
+    }
+
+    /// The hole on which it depends how often this collection is added to.
+    pub fn turns_around(&self, id: Id) -> Option<Name> {
+        let is_older = self.watches.last().is_some_and(|watch| id.0 < watch.objects);
+        self.open_loop.clone().filter(|_| is_older && !self.heap[id].birth.lasting)
+    }
+
+    fn place_outline(&self, (id, name): &Place) -> u64 {
+        match name {
+            Some(name) => self.heap[*id].props.get(name).map_or(0, |value| self.outline(value, 3)),
+            None => self.outline(&Value::Ref(*id), 3),
+        }
+    }
+
+    /// A digest of the distinct known values in this one.
+    fn outline(&self, value: &Value, depth: usize) -> u64 {
+        let Some(id) = value.id() else { return if value.holes().is_some() { 0 } else { self.plain_digest(value) } };
+        let object = &self.heap[id];
+        if object.lost.is_some() || depth == 0 || matches!(object.kind, Kind::Function(_) | Kind::Class(_) | Kind::Scope { .. }) {
+            return 0;
+        }
+        let mut parts = Vec::new();
+        object.parts(&mut |part| parts.push(self.outline(part, depth - 1)));
+        if !matches!(object.kind, Kind::Plain) || object.partial.is_some() {
+            parts.sort_unstable();
+            parts.dedup();
+        }
+        digest(parts)
+    }
+
+    /// Runs a turn that stands for any number, and says whether it changed the state. Items with holes that it adds
+    /// to `building` are no change.
+    fn open_turn<T>(
+        &mut self,
+        hole: &Name,
+        changes: &mut Changes,
+        building: Option<Id>,
+        turn: impl FnOnce(&mut Self) -> Eval<T>,
+    ) -> Eval<(T, bool)> {
+        self.watches.push(Watch { objects: self.heap.len(), before: Vec::new(), seen: FxHashSet::default() });
+        let outer = self.open_loop.replace(hole.clone());
+        let result = turn(self);
+        self.open_loop = outer;
+        let written = self.watches.pop().map(|watch| watch.before).unwrap_or_default();
+        let (result, mut changed) = (result?, false);
+        for (place, before) in written {
+            if self.place_outline(&place) == before || (Some(place.0) == building && self.ends_in_hole(place.0)) {
+                continue;
+            }
+            let count = changes.entry(place.clone()).or_default();
+            *count += 1;
+            changed |= *count <= LAST_CHANGE;
+            if *count >= LAST_CHANGE {
+                self.forget(&place, hole);
+            }
+        }
+        Ok((result, changed))
+    }
+
+    fn forget(&mut self, (id, name): &Place, hole: &Name) {
+        let what = name.as_ref().map_or("a value".to_owned(), |name| format!("`{name}`"));
+        let unknown = self.derive(&format!("{what} after the loop at line {}", self.loc().line()), hole);
+        match name {
+            Some(name) => self.store(*id, name, unknown),
+            None if matches!(self.heap[*id].kind, Kind::Plain) => {
+                for (name, value) in self[*id].props.to_vec().into_iter().filter(|(_, value)| value.id().is_none()) {
+                    let field = self.derive(&format!("field `{name}`"), unknown.as_str().unwrap_or(hole));
+                    self[*id].props.insert(name, if matches!(value, Value::Str(_)) { field.into_text() } else { field });
+                }
+            }
+            None => self[*id].lost = unknown.as_str().cloned(),
+        }
+    }
+
+    fn ends_in_hole(&self, id: Id) -> bool {
+        match &self.heap[id].kind {
+            Kind::List(items) => items.last().is_some_and(|last| self.holds_hole(last, 2)),
+            Kind::Dict(table) | Kind::Set(table) => table.last().is_some_and(|(_, (key, _))| self.holds_hole(key, 2)),
+            _ => false,
+        }
+    }
+
+    fn holds_hole(&self, value: &Value, depth: usize) -> bool {
+        let mut found = value.holes().is_some();
+        if let Some(id) = value.id().filter(|_| depth > 0) {
+            self.heap[id].parts(&mut |part| found = found || self.holds_hole(part, depth - 1));
+        }
+        found
+    }
+
+    /// Calls `turn` with each item until it gives a result. A list may grow meanwhile.
+    pub fn each<T>(&mut self, source: &Value, turn: impl FnMut(&mut Self, Value) -> Eval<Option<T>>) -> Eval<Option<T>> {
+        self.each_building(source, None, turn)
+    }
+
+    /// The same for a loop whose purpose is to fill `building`.
+    pub fn each_building<T>(
+        &mut self,
+        source: &Value,
+        building: Option<Id>,
+        mut turn: impl FnMut(&mut Self, Value) -> Eval<Option<T>>,
+    ) -> Eval<Option<T>> {
+        let source = self.step(|this| this.walkable(source))?;
+        let ((at, first), since) = (self.enter_loop()?, self.since());
+        let (mut changes, mut may_go_on, mut further) = (Changes::default(), false, 0);
+        for index in first.. {
+            let forks = self.run.forks.len();
+            let item = self.step(|this| match this.next_item(&source, index)? {
+                None if may_go_on => Ok(this.further_item(&source, index)),
+                item => Ok(item),
+            })?;
+            let Some(item) = item else { break };
+            self.spend(1)?;
+            let result = match self.extent(&source) {
+                Some(hole) => {
+                    // Each known value that such a list can hold is in it already.
+                    let is_open = self.holds_hole(&item, 2);
+                    let (result, changed) = self.open_turn(&hole, &mut changes, building, |this| turn(this, item))?;
+                    may_go_on = changed && is_open;
+                    further += usize::from(may_go_on);
+                    result
+                }
+                None => turn(self, item)?,
+            };
+            if result.is_some() {
+                return Ok(result);
+            }
+            if further > OPEN_TURNS {
+                return self.give_up("a loop over a list that is not known keeps changing its state");
+            }
+            self.next_turn(at, index + 1);
+            if self.run.forks.len() > forks {
+                self.rejoin(since, index, &may_go_on.into());
+            }
+        }
+        Ok(None)
+    }
+
+    /// The number of an item, which in a list that is not known may be any from there on.
+    pub fn position(&mut self, list: &Value, number: i64) -> Value {
+        match self.extent(list) {
+            Some(hole) => Value::Open(self.run.count("the position of an item", &hole, Some(number)).into()),
+            None => Value::Int(number),
+        }
+    }
+
+    fn further_item(&mut self, source: &Value, count: usize) -> Option<Value> {
+        let hole = self.extent(source)?;
+        self.choose(&hole, Claim::HasMoreThan(count), false).then(|| Value::Open(self.run.item(count + 1, &hole).into()))
+    }
+
+    /// `while`, `do` and `for (;;)`.
+    pub fn repeat(&mut self, stmt: &Stmt, label: Option<&Name>) -> Eval<Done> {
+        let StmtKind::While { test, body, step, otherwise, body_first } = &stmt.kind else { return Ok(Done::Normal) };
+        let bound = test.as_ref().and_then(|test| match &test.kind {
+            ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::GreaterEqual, counter, _) => Some(counter),
+            _ => None,
+        });
+        let ((at, first), since) = (self.enter_loop()?, self.since());
+        let (mut changes, mut open_turns) = (Changes::default(), 0);
+        for index in first.. {
+            self.spend(1)?;
+            let (forks, steps) = (self.run.forks.len(), self.run.steps.len());
+            if let Some(test) = test.as_ref().filter(|_| index > 0 || !body_first)
+                && !self.holds(test, false)?
+            {
+                break;
+            }
+            let hole = self.turns_depend_on(steps);
+            if let (Some(hole), Some(Expr { kind: ExprKind::Name(name), .. })) = (&hole, bound.map(|counter| &**counter))
+                && let Some(Value::Int(start)) = self.variable(name)
+            {
+                let number = self.run.count(&format!("`{name}`"), hole, step.as_ref().map(|_| start.min(0)));
+                self.bind(&Target::Name(name.clone()), Value::Open(number.into()), Binding::Assign)?;
+            }
+            let turn = |this: &mut Self| this.block(body);
+            let (done, changed) = match &hole {
+                Some(hole) => self.open_turn(hole, &mut changes, None, turn)?,
+                None => (turn(self)?, true),
+            };
+            if let Some(done) = done.after_turn(label) {
+                return Ok(done);
+            }
+            if !changed && bound.is_some() {
+                break;
+            }
+            // A loop that asks the world anew on each turn could go on for ever.
+            open_turns += usize::from( self.run.forks[forks..].iter().any(|fork| fork.choice.is_some()));
+            if open_turns > OPEN_TURNS {
+                return self.give_up("a loop depends on outside state at every turn");
+            }
+            if let Some(step) = step {
+                self.leave_turn_to_closures(stmt);
+                self.eval(step)?;
+            }
+            self.next_turn(at, index + 1);
+            if self.run.forks.len() > forks {
+                self.rejoin(since, index, &Value::Null);
+            }
+        }
+        self.block(otherwise)
+    }
+
+    /// The text or list on whose content the test of a loop has just made a choice.
+    fn turns_depend_on(&mut self, steps: usize) -> Option<Name> {
+        let chosen = self.run.steps[steps..].iter().rfind(|step| matches!(step.act, Act::Chose))?;
+        let choice = self.run.choices.iter().rfind(|choice| choice.loc == chosen.loc)?;
+        let is_content = !matches!(choice.claim, Claim::Exists | Claim::Succeeds | Claim::Exits(_));
+        is_content.then(|| choice.subject.text.as_str().into())
+    }
+
+    /// Each turn of `for (let …;;)` has its own variables, which only a closure can tell. The closures of this turn
+    /// get a copy.
+    fn leave_turn_to_closures(&mut self, stmt: &Stmt) {
+        let (scope, made) = (self.scope, std::mem::take(&mut self.last_closure));
+        let Kind::Scope { parent, function: false, .. } = self.heap[scope].kind else { return };
+        let is_inside = |def: &Function| stmt.span.contains(def.span);
+        if !matches!(&self.heap[Id(made)].kind, Kind::Function(closure) if is_inside(&closure.def)) {
+            return;
+        }
+        let copy = self.new_scope(parent, false);
+        self[copy].props = self[scope].props.clone();
+        let first = self.turn_start.insert(scope, copy.0).unwrap_or(scope.0);
+        for id in (first + 1..copy.0).map(Id) {
+            match &mut self.heap[id].kind {
+                Kind::Scope { parent: Some(parent), .. } if *parent == scope => *parent = copy,
+                Kind::Function(closure) if closure.scope == scope => Arc::make_mut(closure).scope = copy,
+                _ => {}
+            }
+        }
+    }
+}
