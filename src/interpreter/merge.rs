@@ -12,7 +12,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::hole::has_hole;
 use super::run::Run;
-use crate::source::Loc;
 
 /// A piece of state: a variable, a file, the answer to a question.
 type Key = u64;
@@ -59,13 +58,13 @@ pub struct Journal {
 }
 
 impl Run<'_> {
-    /// Call before a statement, and [`Self::rejoin`] after it.
+    /// Call before a statement, and [`Self::rejoin_holding`] after it.
     pub fn mark(&mut self) -> Mark {
         self.journal.marks += 1;
         Mark { ordinal: self.journal.marks, forks: self.forks.len(), writes: self.journal.writes.len() }
     }
 
-    /// Whether [`Self::rejoin`] has anything to do.
+    /// Whether [`Self::rejoin_holding`] has anything to do.
     pub fn forked_since(&self, mark: Mark) -> bool {
         self.journal.kept && self.forks.len() > mark.forks
     }
@@ -75,13 +74,8 @@ impl Run<'_> {
         self.journal.kept && !self.forks.is_empty()
     }
 
-    /// The statement has ended and control goes on. `summary` is a digest of all that it may have changed,
-    /// apart from files, choices and what went through [`Self::wrote`].
-    pub fn rejoin(&mut self, mark: Mark, summary: u64, loc: &Loc) {
-        self.rejoin_holding(mark, digest(loc.span), summary, Vec::new());
-    }
-
-    /// For a sequence that began at `mark` and has reached `step`. `state` has a digest of the value under
+    /// A sequence that began at `mark` has reached `step`. `summary` is a digest of all that it may have changed,
+    /// apart from files, choices and what went through [`Self::wrote`]. `state` has a digest of the value under
     /// each name, which counts only if [`Self::uses`] names it later.
     pub fn rejoin_holding(&mut self, mark: Mark, step: u64, summary: u64, state: Vec<(u64, u64)>) {
         if !self.forked_since(mark) {

@@ -20,7 +20,7 @@ pub struct Module {
     pub marks: Arc<Marks>,
 }
 
-/// JavaScript's keywords that only the exact evaluator heeds, by the span of their statement.
+/// Keywords that only the exact evaluator heeds, by the span of their statement.
 pub type Marks = FxHashSet<(Span, Mark)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +31,8 @@ pub enum Mark {
     OuterVariable,
     /// `for await`.
     Awaits,
+    /// Python's `match` or `except*`.
+    NewerSyntax,
 }
 
 #[derive(Debug)]

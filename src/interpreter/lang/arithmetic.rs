@@ -9,11 +9,18 @@ impl Machine<'_, '_> {
         if op != BinaryOp::Add && !right.is_nothing() {
             [left, right].into_iter().for_each(|operand| self.inspect(operand));
         }
+        if let Some(result) = self.own_comparison(op, left, right)? {
+            return Ok(result);
+        }
         Ok(Value::Bool(match op {
             BinaryOp::Equal => self.equal(left, right)?,
             BinaryOp::NotEqual => !self.equal(left, right)?,
             BinaryOp::LooseEqual => self.loosely_equal(left, right)?,
             BinaryOp::LooseNotEqual => !self.loosely_equal(left, right)?,
+            // The libraries ask only whether a callback was given.
+            BinaryOp::Is | BinaryOp::IsNot if self.unit.library && matches!(left, Value::Builtin(_)) => {
+                (left == right) == (op == BinaryOp::Is)
+            }
             BinaryOp::Is => self.identical(left, right)?,
             BinaryOp::IsNot => !self.identical(left, right)?,
             BinaryOp::Less => self.ordered(left, &[Less], right)?,
@@ -28,9 +35,26 @@ impl Machine<'_, '_> {
         }))
     }
 
+    /// A Python class may define each comparison apart.
+    fn own_comparison(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Eval<Option<Value>> {
+        let (method, mirrored) = match op {
+            _ if !self.python || (left.id().is_none() && right.id().is_none()) => return Ok(None),
+            _ if left.holes().or(right.holes()).is_some() => return Ok(None),
+            BinaryOp::NotEqual => ("__ne__", "__ne__"),
+            BinaryOp::Less => ("__lt__", "__gt__"),
+            BinaryOp::Greater => ("__gt__", "__lt__"),
+            BinaryOp::LessEqual => ("__le__", "__ge__"),
+            BinaryOp::GreaterEqual => ("__ge__", "__le__"),
+            _ => return Ok(None),
+        };
+        self.special(left, method, [right.clone()])?
+            .map_or_else(|| self.special(right, mirrored, [left.clone()]), |result| Ok(Some(result)))
+    }
+
     fn arithmetic(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Eval {
         // A number or text with a class of its own, such as a flag or a span of time, has its own operators.
-        if self.python && [left, right].iter().any(|operand| self.plain(operand) != **operand)
+        if self.python
+            && [left, right].iter().any(|operand| self.plain(operand) != **operand)
             && left.holes().or(right.holes()).is_none()
             && let Some(result) = self.python_operator(op, left, right)?
         {
@@ -38,7 +62,13 @@ impl Machine<'_, '_> {
         }
         let (mut left, mut right) = (self.as_data(&self.plain(left)), self.as_data(&self.plain(right)));
         if !self.python {
-            (left, right) = (self.primitive(&left)?, self.primitive(&right)?);
+            // A date is added as text.
+            let mut operand = |value: &Value| match op == BinaryOp::Add && self.defines(value, "toISOString")
+            {
+                true => self.text(value).map(Value::Str),
+                false => self.primitive(value),
+            };
+            (left, right) = (operand(&left)?, operand(&right)?);
         } else if let Some(result) = self.python_operator(op, &left, &right)? {
             return Ok(result);
         }
@@ -109,6 +139,12 @@ impl Machine<'_, '_> {
             (BinaryOp::Add, "list", "list") | (BinaryOp::Add, "tuple", "tuple") => {
                 self.joined(left, right)?
             }
+            (BinaryOp::BitOr | BinaryOp::BitAnd | BinaryOp::Subtract, "list", "list")
+                if self.own(left, "<keys>") != Value::Undefined =>
+            {
+                let set = self.set_of(left)?;
+                self.call_method(&set, set_method, Args::from([right.clone()]))?
+            }
             (BinaryOp::Add, "list", _) if matches!(right, Value::Open(_)) => self.joined(left, right)?,
             (BinaryOp::BitOr, "dict", "dict") => {
                 let merged = Value::Ref(self.record([]));
@@ -117,6 +153,11 @@ impl Machine<'_, '_> {
             }
             // A union of types, as `isinstance` takes it.
             (BinaryOp::BitOr, "function" | "tuple", "function" | "NoneType") => {
+                self.check_version(
+                    crate::interpreter::Construct::PythonUnion,
+                    self.loc().text(),
+                    "TypeError",
+                )?;
                 self.tuple([left.clone(), right.clone()])
             }
             (_, "set", "set" | "list") | (_, "list", "set") if spelling(op).2 || op == BinaryOp::Subtract => {

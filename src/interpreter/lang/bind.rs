@@ -4,7 +4,7 @@ use super::props::Slot;
 use super::*;
 
 /// The value of a Python variable that was deleted.
-const UNBOUND: &str = "<unbound>";
+pub const UNBOUND: &str = "<unbound>";
 
 /// Python decides which names are a function's own before it runs.
 fn locals(def: &Function) -> &[Name] {
@@ -21,9 +21,17 @@ fn bindings(body: &[Stmt], bound: &mut Vec<Name>, outer: &mut Vec<Name>) {
         bound.extend(bound_names(stmt));
         match &stmt.kind {
             StmtKind::For { target, .. } => target.names(bound),
-            StmtKind::With { items, .. } => items.iter().flat_map(|(_, target)| target).for_each(|target| target.names(bound)),
-            StmtKind::Try { handlers, .. } => handlers.iter().flat_map(|handler| &handler.target).for_each(|target| target.names(bound)),
-            StmtKind::Expr(Expr { kind: ExprKind::Update { place, .. }, .. }) if let ExprKind::Name(name) = &place.kind => bound.push(name.clone()),
+            StmtKind::With { items, .. } => {
+                items.iter().flat_map(|(_, target)| target).for_each(|target| target.names(bound))
+            }
+            StmtKind::Try { handlers, .. } => {
+                handlers.iter().flat_map(|handler| &handler.target).for_each(|target| target.names(bound))
+            }
+            StmtKind::Expr(Expr { kind: ExprKind::Update { place, .. }, .. })
+                if let ExprKind::Name(name) = &place.kind =>
+            {
+                bound.push(name.clone())
+            }
             StmtKind::Outer { names, .. } => outer.extend(names.iter().cloned()),
             _ => {}
         }
@@ -68,7 +76,11 @@ impl Machine<'_, '_> {
 
     /// The scope for a block: a new one, but Python has none.
     pub fn block_scope(&mut self) -> Eval<Id> {
-        if self.python { Ok(self.scope) } else { self.step(|this| Ok(this.new_scope(Some(this.scope), false))) }
+        if self.python {
+            Ok(self.scope)
+        } else {
+            self.step(|this| Ok(this.new_scope(Some(this.scope), false)))
+        }
     }
 
     fn chain(&self, from: Id) -> impl Iterator<Item = Id> {
@@ -139,7 +151,8 @@ impl Machine<'_, '_> {
             Ok(Some(value)) => return Ok(value),
             Ok(None) => {}
             Err(()) => {
-                let why = format!("cannot access local variable '{name}' where it is not associated with a value");
+                let why =
+                    format!("cannot access local variable '{name}' where it is not associated with a value");
                 return self.fault("UnboundLocalError", why);
             }
         }
@@ -150,10 +163,10 @@ impl Machine<'_, '_> {
         }
         match if self.python { self.python_global(name)? } else { self.js_global(name)? } {
             Some(value) => Ok(value),
-            None if let Some(hole) = self.heap[self.unit.globals].partial.clone() => Ok(self.open_field(&hole, name)),
-            None if self.tolerant => {
-                Ok(self.once(name, |this| this.unmodelled(&format!("`{name}`"))))
+            None if let Some(hole) = self.heap[self.unit.globals].partial.clone() => {
+                Ok(self.open_field(&hole, name))
             }
+            None if self.tolerant => Ok(self.once(name, |this| this.unmodelled(&format!("`{name}`")))),
             None if self.python => self.fault("NameError", format!("name '{name}' is not defined")),
             None => self.fault("ReferenceError", format!("{name} is not defined")),
         }
@@ -168,7 +181,8 @@ impl Machine<'_, '_> {
     }
 
     fn store_as(&mut self, scope: Id, name: &Name, value: Value, constant: bool) {
-        let scope = match self.heap[scope].props.get(name).and_then(Value::id).map(|old| &self.heap[old].kind) {
+        let scope = match self.heap[scope].props.get(name).and_then(Value::id).map(|old| &self.heap[old].kind)
+        {
             Some(Kind::Alias(outer, _)) if self.python => *outer,
             _ => scope,
         };
@@ -233,7 +247,9 @@ impl Machine<'_, '_> {
                 let holder = |scope: Id| Some((scope, self.heap[scope].props.slot(name)?.constant));
                 let holder = self.chain(self.scope).find_map(holder);
                 match holder {
-                    Some((_, true)) => return self.fault("TypeError", "Assignment to constant variable.").map(drop),
+                    Some((_, true)) => {
+                        return self.fault("TypeError", "Assignment to constant variable.").map(drop);
+                    }
                     Some((scope, false)) => scope,
                     None if self.unit.strict && self.is_undeclared(name) => {
                         return self.fault("ReferenceError", format!("{name} is not defined")).map(drop);

@@ -14,6 +14,10 @@ impl Machine<'_, '_> {
     /// The function without its decorators.
     pub fn closure(&mut self, def: &Arc<Function>, home: Option<Id>) -> Eval {
         let mut defaults = Vec::new();
+        if self.python {
+            let mut annotations = def.params.iter().map(|param| &param.ty).chain([&def.returns]);
+            annotations.try_for_each(|written| self.check_annotation(written.as_ref()))?;
+        }
         if self.python && def.params.iter().any(|param| param.default.is_some()) {
             for param in &def.params {
                 defaults
@@ -245,7 +249,8 @@ impl Machine<'_, '_> {
 
     pub fn call_closure(&mut self, closure: &Arc<Closure>, this: Value, args: Args) -> Eval {
         let (since, within) = (self.since(), self.wording.within.get());
-        let is_inside = |span: &Span| Arc::ptr_eq(&closure.unit, &self.unit) && span.contains(closure.def.span);
+        let is_inside =
+            |span: &Span| Arc::ptr_eq(&closure.unit, &self.unit) && span.contains(closure.def.span);
         self.wording.within.set(within.filter(is_inside));
         let result = self.run_closure(closure, this, args);
         self.wording.within.set(within);

@@ -215,8 +215,6 @@ fn words(file: &File, span: Span) -> impl Iterator<Item = String> {
         .map(str::to_owned)
 }
 
-
-
 /// Whether the statement binds or changes a needed name.
 fn concerns(stmt: &Stmt, file: &File, needed: &FxHashSet<String>) -> bool {
     let changes = |expr: &Expr| {

@@ -6,7 +6,11 @@ impl Machine<'_, '_> {
     pub fn class(&mut self, def: &Arc<Class>) -> Eval {
         let mut ancestors: Vec<Value> = Vec::new();
         for base in &def.bases {
-            let base = self.eval(base)?;
+            let mut base = self.eval(base)?;
+            // This module is its own class.
+            if base.is_builtin("events") {
+                base = self.builtin_member("events", "EventEmitter")?;
+            }
             let line = self.lineage(&base);
             // A class that two bases share comes after both.
             ancestors.retain(|class| !line.contains(class));
@@ -20,6 +24,9 @@ impl Machine<'_, '_> {
             self.scoped(scope, |this| this.python_class_body(def, id))?;
         } else {
             self.scoped(scope, |this| this.js_class_body(def, id))?;
+        }
+        if self.python {
+            self.announce_subclass(&class)?;
         }
         self.decorate(class, &def.decorators)
     }
@@ -66,7 +73,11 @@ impl Machine<'_, '_> {
 
     /// The classes of an instance, nearest first.
     pub fn ancestry(&self, value: &Value) -> Vec<Value> {
-        value.id().and_then(|id| self.heap[id].class.as_ref()).map(|class| self.lineage(class)).unwrap_or_default()
+        value
+            .id()
+            .and_then(|id| self.heap[id].class.as_ref())
+            .map(|class| self.lineage(class))
+            .unwrap_or_default()
     }
 
     /// Whether it is an instance of a class that descends from this built-in one.
@@ -123,6 +134,8 @@ impl Machine<'_, '_> {
                 "Mapping" | "MutableMapping" | "Dict" => own == "dict",
                 "Sequence" => matches!(own, "list" | "tuple" | "str"),
                 "Iterable" => matches!(own, "list" | "tuple" | "str" | "dict" | "set" | "iterator"),
+                "Date" => self.defines(value, "getTime"),
+                "Buffer" | "Uint8Array" => self.defines(value, "byteLength"),
                 "PathLike" => self.defines(value, "__fspath__"),
                 "String" | "Number" | "Boolean" => false,
                 name => name == own,

@@ -145,7 +145,11 @@ impl Machine<'_, '_> {
             return Ok(None);
         };
         let source = self.eval(inner)?;
-        let source = if self.tape.is_some() && !source.is_nothing() { self.step(|this| this.list_of(&source))? } else { source };
+        let source = if self.tape.is_some() && !source.is_nothing() {
+            self.step(|this| this.list_of(&source))?
+        } else {
+            source
+        };
         values.extend(self.items(&source)?);
         Ok(self.extent(&source))
     }
@@ -228,7 +232,8 @@ impl Machine<'_, '_> {
                 _ => this.truth(&first)? == (op == LogicalOp::Or),
             };
             let and = op == LogicalOp::And;
-            let acts = matches!(right.kind, ExprKind::Call { .. } | ExprKind::Assign { .. } | ExprKind::Sequence(_));
+            let acts =
+                matches!(right.kind, ExprKind::Call { .. } | ExprKind::Assign { .. } | ExprKind::Sequence(_));
             Ok(if acts { this.branch(settled != and, left.span) != and } else { settled })
         })?;
         if settled { Ok(first) } else { self.eval(right) }
@@ -313,12 +318,24 @@ impl Machine<'_, '_> {
         Ok(if postfix { before } else { after })
     }
 
-    fn accumulated(&mut self, place: &Expr, before: &Value, after: Value, op: BinaryOp, by: &Value, list: &Name) -> Value {
+    fn accumulated(
+        &mut self,
+        place: &Expr,
+        before: &Value,
+        after: Value,
+        op: BinaryOp,
+        by: &Value,
+        list: &Name,
+    ) -> Value {
         // A variable of the turn itself starts afresh with each.
         if matches!(&place.kind, ExprKind::Name(name) if self.is_of_this_turn(name)) {
             return after;
         }
-        let name = format!("`{}` at line {}", self.unit.file.text.get(place.span.range()).unwrap_or(""), self.loc().line());
+        let name = format!(
+            "`{}` at line {}",
+            self.unit.file.text.get(place.span.range()).unwrap_or(""),
+            self.loc().line()
+        );
         let least = match before.as_str().and_then(|hole| self.run.holes.origin(hole)) {
             Some(crate::interpreter::Origin::Count { at_least, .. }) => *at_least,
             _ => before.as_int(),
@@ -328,9 +345,13 @@ impl Machine<'_, '_> {
             BinaryOp::Subtract => by.as_int().and_then(i64::checked_neg),
             _ => None,
         };
-        let least = least.zip(growth.filter(|growth| *growth >= 0)).and_then(|(least, growth)| least.checked_add(growth));
+        let least = least
+            .zip(growth.filter(|growth| *growth >= 0))
+            .and_then(|(least, growth)| least.checked_add(growth));
         match after {
-            Value::Str(text) if !has_hole(&text) => format!("{text}{}", self.run.derive(&format!("the rest of {name}"), list)).into(),
+            Value::Str(text) if !has_hole(&text) => {
+                format!("{text}{}", self.run.derive(&format!("the rest of {name}"), list)).into()
+            }
             Value::Int(_) | Value::Float(_) => Value::Open(self.run.count(&name, list, least).into()),
             Value::Open(_) if least.is_some() => Value::Open(self.run.count(&name, list, least).into()),
             other => other,

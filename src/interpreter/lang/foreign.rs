@@ -9,7 +9,7 @@ const COMPUTING: &str = "ascii ast base64 bin binascii calendar codecs.decode co
     memoryview mimetypes ntpath numbers oct operator os.path pathlib platform pow pprint.pformat re secrets shlex slice \
     stat statistics string struct sysconfig textwrap time tokenize traceback.extract_stack traceback.extract_tb \
     traceback.format_exception traceback.format_stack traceback.format_tb type typing unicodedata urllib.parse uuid xml \
-    zlib zoneinfo compile str bytes int float Pattern tuple sys.getsizeof sys.getdefaultencoding sys.intern \
+    zlib zoneinfo yaml compile str bytes int float Pattern tuple sys.getsizeof sys.getdefaultencoding sys.intern \
     ArrayBuffer BigInt Blob Buffer FormData Headers Int32Array Intl JSON Math Number Object.getPrototypeOf \
     Object.isFrozen Request SharedArrayBuffer String Symbol Uint8Array encodeURI escape path performance querystring \
     string_decoder tty unescape url util.isDeepStrictEqual util.stripVTControlCharacters util.styleText util.types";
@@ -20,11 +20,12 @@ const CHANGING: &str = "array bisect bytearray collections configparser contextv
     os.ftruncate os.get_terminal_size os.getgid os.getloadavg os.getpgid os.link os.lseek os.nice os.readlink os.rmdir \
     os.set_blocking os.setsid os.symlink os.truncate os.utime plistlib pwd py_compile queue random resource select \
     selectors set shutil smtplib socket sqlite3 ssl syslog tarfile tempfile termios threading types urllib weakref \
-    webbrowser zipfile Array Atomics Map Object Reflect Set crypto dns fs http https net os perf_hooks sqlite tls v8 \
+    webbrowser zipfile requests httpx Array Atomics Map Object Reflect Set crypto dns fs http https net os perf_hooks sqlite tls v8 \
     bun:sqlite";
 
 fn is_listed(list: &str, name: &str) -> bool {
-    list.split(' ').any(|own| name.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+    list.split(' ')
+        .any(|own| name.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
 impl Machine<'_, '_> {
@@ -40,24 +41,37 @@ impl Machine<'_, '_> {
             return None;
         }
         let sources = self.run.holes.sources(hole);
-        let is_source = |loc: &Loc| sources.iter().any(|source| matches!(source, Source::Unmodelled(own) if own == loc));
+        let is_source =
+            |loc: &Loc| sources.iter().any(|source| matches!(source, Source::Unmodelled(own) if own == loc));
         self.packages.iter().rfind(|(loc, _)| is_source(loc)).map(|(_, name)| name.clone())
     }
 
     /// Gives up if the statement has loaded a package and nothing uses the `names` that it binds.
-    pub fn check_import_for_effect(&mut self, stmt: &Stmt, known: usize, names: impl FnOnce() -> Vec<Name>) -> Eval<()> {
+    pub fn check_import_for_effect(
+        &mut self,
+        stmt: &Stmt,
+        known: usize,
+        names: impl FnOnce() -> Vec<Name>,
+    ) -> Eval<()> {
         let Some((loc, package)) = self.packages.get(known..).and_then(<[_]>::last) else { return Ok(()) };
         let (file, own) = (&self.unit.file, self.unit.file.loc(stmt.span));
         // A package's `__init__.py` imports names for others to use.
-        if self.tolerant || loc.path() != own.path() || !own.span.contains(loc.span) || file.path.ends_with("__init__.py") {
+        if self.tolerant
+            || loc.path() != own.path()
+            || !own.span.contains(loc.span)
+            || file.path.ends_with("__init__.py")
+        {
             return Ok(());
         }
         let others = [&file.text[..stmt.span.start as usize], &file.text[stmt.span.end as usize..]];
         let is_letter = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-        let is_used = |name: &Name| others.iter().any(|text| text.split(|c| !is_letter(c)).any(|word| word == &**name));
+        let is_used =
+            |name: &Name| others.iter().any(|text| text.split(|c| !is_letter(c)).any(|word| word == &**name));
         match names().iter().any(is_used) {
             true => Ok(()),
-            false => self.give_up(format!("the package `{package}` is loaded for its effect, and is not analysed")),
+            false => {
+                self.give_up(format!("the package `{package}` is loaded for its effect, and is not analysed"))
+            }
         }
     }
 
@@ -68,11 +82,19 @@ impl Machine<'_, '_> {
             Some(package) if !self.tolerant || args.all().any(|arg| self.holds_payload(arg)) => {
                 self.give_up(format!("it calls the package `{package}`, which is not analysed"))
             }
-            _ if self.run.holes.sources(hole).iter().any(|source| matches!(source, Source::Unmodelled(_))) => {
+            _ if self
+                .run
+                .holes
+                .sources(hole)
+                .iter()
+                .any(|source| matches!(source, Source::Unmodelled(_))) =>
+            {
                 self.check_arguments(if name.is_empty() { "a function" } else { name }, args, true)?;
                 self.may_raise(hole)
             }
-            _ if args.all().any(|arg| self.holds_code(arg, 0)) && !self.python => self.check_arguments(name, args, false),
+            _ if args.all().any(|arg| self.holds_code(arg, 0)) && !self.python => {
+                self.check_arguments(name, args, false)
+            }
             _ => Ok(()),
         }
     }
@@ -85,7 +107,8 @@ impl Machine<'_, '_> {
     pub fn call_unmodelled(&mut self, name: &str, args: &Args) -> Eval {
         let computes = is_listed(COMPUTING, name);
         if !computes && !is_listed(CHANGING, name) && !self.tolerant {
-            return self.give_up(format!("`{name}` has no model, and could end the hook or print its decision"));
+            return self
+                .give_up(format!("`{name}` has no model, and could end the hook or print its decision"));
         }
         self.check_arguments(name, args, !computes)?;
         let result = self.unmodelled(&format!("`{name}`"));
@@ -103,7 +126,8 @@ impl Machine<'_, '_> {
         }
         for id in args.all().filter_map(Value::id).filter(|_| changes) {
             let object = &self.heap[id];
-            let changeable = matches!(object.kind, Kind::List(_) | Kind::Dict(_) | Kind::Set(_) | Kind::Plain);
+            let changeable =
+                matches!(object.kind, Kind::List(_) | Kind::Dict(_) | Kind::Set(_) | Kind::Plain);
             if changeable && object.class.is_none() && (object.origin == Origin::Script || !self.tolerant) {
                 self[id].lost = self.unmodelled(&format!("what `{name}` is given")).as_str().cloned();
             }
@@ -113,7 +137,10 @@ impl Machine<'_, '_> {
 
     /// Many such calls answer by raising, so the handler of the `try` in progress gets a path.
     fn may_raise(&mut self, hole: &str) -> Eval<()> {
-        if !self.tolerant && self.untried_handler.take().is_some() && !self.choose(hole, Claim::Succeeds, true) {
+        if !self.tolerant
+            && self.untried_handler.take().is_some()
+            && !self.choose(hole, Claim::Succeeds, true)
+        {
             let error = self.derive("the exception", hole);
             return self.throw(error, false);
         }

@@ -109,7 +109,10 @@ impl Frame {
 
     /// A digest of where it stands.
     pub fn mark(&self) -> u64 {
-        let ends = self.entries.iter().map(|entry| entry.as_ref().map(|end| end.as_ref().ok().map(std::mem::discriminant)));
+        let ends = self
+            .entries
+            .iter()
+            .map(|entry| entry.as_ref().map(|end| end.as_ref().ok().map(std::mem::discriminant)));
         digest((Arc::as_ptr(&self.closure.def) as usize, self.ended, ends.collect::<Vec<_>>()))
     }
 
@@ -178,7 +181,9 @@ impl Machine<'_, '_> {
 
     pub fn yield_value(&mut self, value: Value, each: bool) -> Eval {
         if each {
-            return self.each(&value, |this, item| this.yield_value(item, false).map(|_| None::<()>)).map(|_| self.nothing());
+            return self
+                .each(&value, |this, item| this.yield_value(item, false).map(|_| None::<()>))
+                .map(|_| self.nothing());
         }
         self.yielded_in = self.open_loop.clone();
         self.pause(value)
@@ -244,9 +249,9 @@ impl Machine<'_, '_> {
         }
         self.step(|this| match this.kind(&value) {
             _ if !this.python => this.call_library("loop.wait", [value]),
-            Some(Kind::Frame(frame)) if !frame.is_generator() => {
-                this.resume(&value, Ok(Value::Null)).map(|(Resumed::Ended(value) | Resumed::Paused(value))| value)
-            }
+            Some(Kind::Frame(frame)) if !frame.is_generator() => this
+                .resume(&value, Ok(Value::Null))
+                .map(|(Resumed::Ended(value) | Resumed::Paused(value))| value),
             _ => Ok(value),
         })
     }

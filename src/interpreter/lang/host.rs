@@ -14,13 +14,64 @@ impl Machine<'_, '_> {
             "exists" => self.exists(&first, &word(&second))?.into(),
             "read" => self.read(&first)?,
             "write" => self.write(&first, &second, args.get(2) == Value::Bool(true))?,
-            "remove" => self
-                .path(&first)
-                .map(|path| self.run.remove_file(&path, &self.loc()))
-                .map(|()| Value::Null)?,
-            "mkdir" => self.make_folder(&first)?,
+            "remove" => {
+                let path = self.path(&first)?;
+                self.folders.retain(|folder| !folder.starts_with(&path));
+                self.run.remove_file(&path, &self.loc());
+                Value::Null
+            }
+            "mkdir" => {
+                self.make_folder(&first, second == Value::Bool(true), args.get(2) == Value::Bool(true))?
+            }
             "time" => {
-                self.path(&first).map(|path| Value::Open(self.run.file_time(&path, &self.loc()).into()))?
+                let time = self.path(&first).map(|path| self.run.file_time(&path, &self.loc()))?;
+                time.parse().map_or_else(|_| Value::Open(time.into()), |seconds| self.number(seconds))
+            }
+            "set_time" => {
+                let (path, seconds) = (self.path(&first)?, second.as_float().or(self.run.now()));
+                self.run.write_file(&path, "", true, &self.loc());
+                seconds.into_iter().for_each(|seconds| self.run.set_file_time(&path, seconds as i64));
+                Value::Null
+            }
+            "is_committed" => {
+                let path = self.path(&first)?;
+                let is_stated = self.run.closed().is_some() && self.run.exists(&path, None, &self.loc());
+                (is_stated || self.run.committed(&path, &self.loc()).is_some()).into()
+            }
+            "temporary_name" => {
+                let number = self.assigned("<temporary>").and_then(|count| count.as_int()).unwrap_or(0) + 1;
+                self.set_assigned("<temporary>", Value::Int(number));
+                match self.run.closed() {
+                    Some(world) => format!("{:x}{number}", world.now).into(),
+                    None => self.ambient(&format!("temporary name {number}")).into_text(),
+                }
+            }
+            // Past Python's buffer.
+            "write_through" => {
+                let held = self.stdout.split_off(self.stdout.len() - self.unflushed().map_or(0, str::len));
+                let count = self.write(&first, &second, true)?;
+                self.flushed = self.stdout.len();
+                self.stdout += &held;
+                count
+            }
+            "script" => paths::text(&self.file.path).into(),
+            "detach" => self.detach(args)?,
+            "is_text" => matches!(first, Value::Str(_)).into(),
+            "same" => (first == second).into(),
+            "convert" => self.convert(&word(&first), &word(&second))?,
+            "freeze" => {
+                first.id().into_iter().for_each(|id| self[id].frozen = true);
+                first
+            }
+            "only" => {
+                let known = word(&second);
+                let unknown = self
+                    .pairs(&first)?
+                    .into_iter()
+                    .map(|(key, _)| word(&key))
+                    .find(|key| known.split(' ').all(|own| own != &**key));
+                unknown
+                    .map_or(Ok(Value::Null), |key| self.give_up(format!("the option `{key}` has no model")))?
             }
             "size" => self.size(&first)?,
             "list" => self.list_folder(&first, &word(&second))?,
@@ -39,6 +90,7 @@ impl Machine<'_, '_> {
             "unmodelled" => self.unmodelled(&word(&first)),
             "give_up" => self.give_up(&*word(&first))?,
             "splice" => self.splice(&first, &second, &args.get(2), &args.get(3))?,
+            _ if let Some(value) = self.clock_call(name, args)? => value,
             _ => {
                 return if self.python {
                     self.python_host_call(name, args)
@@ -108,7 +160,7 @@ impl Machine<'_, '_> {
 
     pub fn change_folder(&mut self, folder: &Value) -> Eval {
         self.process.cwd = self.path(folder)?;
-        
+
         Ok(Value::Undefined)
     }
 
@@ -129,9 +181,20 @@ impl Machine<'_, '_> {
         Ok(self.run.exists(&path, kind.map(|(_, kind)| kind), &self.loc()))
     }
 
-    fn make_folder(&mut self, path: &Value) -> Eval {
-        let path = self.path(path)?;
-        self.folders.push(path);
+    /// With `fresh` it fails if the folder is there, which makes it a lock.
+    fn make_folder(&mut self, folder: &Value, parents: bool, fresh: bool) -> Eval {
+        let path = self.path(folder)?;
+        if fresh && self.exists(folder, "")? {
+            return self.os_error("EEXIST", &paths::text(&path));
+        }
+        if !parents && !self.run.can_create(&path, &self.loc()) {
+            return self.os_error("ENOENT", &paths::text(&path));
+        }
+        self.check_rehearsal(self.run.closed().is_some())?;
+        self.run.make_folder(&path);
+        if self.run.closed().is_none() {
+            self.folders.push(path);
+        }
         Ok(Value::Undefined)
     }
 
@@ -148,7 +211,7 @@ impl Machine<'_, '_> {
             "/dev/null" => (-1, false),
             _ => return Ok(None),
         };
-        if is_socket {
+        if is_socket && self.run.lacks(crate::interpreter::Construct::StreamByName, &path, &self.loc()) {
             self.note(Act::Defect(Defect::StreamByName(path.to_string())));
             self.os_error("ENXIO", &path)?;
         }
@@ -166,13 +229,13 @@ impl Machine<'_, '_> {
             return self.os_error("EISDIR", &paths::text(&path));
         }
         match self.run.read_file(&path, &self.loc()) {
-            Some(text) => self.room(text.len()).map(|()| text.into()),
+            Some(text) => self.room(text.len()).map(|()| self.stored_bytes(&path, text).into()),
             None => self.path_text(file).and_then(|path| self.os_error("ENOENT", &path)),
         }
     }
 
     pub fn write(&mut self, file: &Value, text: &Value, append: bool) -> Eval {
-        let text = self.text(text)?;
+        let text = self.raw_text(text)?;
         match self.descriptor(file)? {
             Some(1) => self.print(Stream::Stdout, &text)?,
             Some(2) => self.print(Stream::Stderr, &text)?,
@@ -180,6 +243,9 @@ impl Machine<'_, '_> {
             None => {
                 let path = self.path(file)?;
                 self.room(text.len())?;
+                if !self.run.can_create(&path, &self.loc()) {
+                    return self.os_error("ENOENT", &paths::text(&path));
+                }
                 self.run.write_file(&path, &text, append, &self.loc());
             }
         }
@@ -198,8 +264,11 @@ impl Machine<'_, '_> {
         self.note(Act::Read { path: paths::text(&folder) });
         let depth = if glob.contains("**") { 8 } else { glob.split('/').count() };
         let matcher = globset::GlobBuilder::new(glob).literal_separator(true).build().ok();
-        let all =
-            if folder.iter().any(|part| part == ".git") { Vec::new() } else { tree.list(&folder, depth) };
+        let stated = self.stated_entries(&folder, depth);
+        let is_closed = stated.is_some();
+        let all = stated.unwrap_or_else(|| {
+            if folder.iter().any(|part| part == ".git") { Vec::new() } else { tree.list(&folder, depth) }
+        });
         self.spend(all.len())?;
         let names =
             all.iter().map(|path| paths::relative(path, &folder)).filter(|name| !name.ends_with(".gitkeep"));
@@ -208,7 +277,7 @@ impl Machine<'_, '_> {
             Some(matcher) => names.filter(|name| matcher.is_match(name)).collect(),
             None => Vec::new(),
         };
-        if !names.is_empty() {
+        if !names.is_empty() || is_closed {
             return Ok(self.list(names));
         }
         let pattern = folder.join(glob);
@@ -217,6 +286,15 @@ impl Machine<'_, '_> {
             return Ok(self.derive("the list", &written));
         }
         Ok(Value::Open(self.run.file_hole(&pattern, FilePart::Listing).into()))
+    }
+
+    /// All down to this depth below a folder, in a closed world.
+    fn stated_entries(&mut self, folder: &Path, depth: usize) -> Option<Vec<PathBuf>> {
+        let mut all = self.run.list(folder, &self.loc())?;
+        for entry in all.clone().iter().filter(|_| depth > 1) {
+            all.extend(self.stated_entries(entry, depth - 1)?);
+        }
+        Some(all)
     }
 
     /// Raises what the language makes of this `errno`.

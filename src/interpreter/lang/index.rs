@@ -114,7 +114,10 @@ impl Machine<'_, '_> {
     }
 
     pub fn index_of(&mut self, object: &Value, index: &Value) -> Eval {
-        [object, index].into_iter().filter(|value| value.id().is_none()).for_each(|value| self.inspect(value));
+        [object, index]
+            .into_iter()
+            .filter(|value| value.id().is_none())
+            .for_each(|value| self.inspect(value));
         let is_ordered = matches!(object, Value::Str(_)) || self.sequence(object).is_some();
         if let Value::Open(hole) = object {
             let name = self.text(index)?;
@@ -216,6 +219,9 @@ impl Machine<'_, '_> {
     }
 
     pub fn slice(&mut self, object: &Value, from: &Value, to: &Value, step: &Value) -> Eval {
+        if let Some(part) = self.special(object, "__getslice__", [from.clone(), to.clone(), step.clone()])? {
+            return Ok(part);
+        }
         self.inspect(object);
         if object.holes().is_some() || [from, to, step].iter().any(|bound| bound.holes().is_some()) {
             let part = self.derive_from("a part", [object, from, to])?;

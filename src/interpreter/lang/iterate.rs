@@ -33,10 +33,13 @@ impl Machine<'_, '_> {
 
     /// The hole on which the number of items depends.
     pub fn extent(&self, value: &Value) -> Option<Name> {
-        value.id().map_or_else(|| value.holes().cloned(), |id| {
-            self.note_shape_read(id);
-            self.heap[id].partial.clone()
-        })
+        value.id().map_or_else(
+            || value.holes().cloned(),
+            |id| {
+                self.note_shape_read(id);
+                self.heap[id].partial.clone()
+            },
+        )
     }
 
     /// Marks that a collection may hold more than we see.
@@ -91,7 +94,9 @@ impl Machine<'_, '_> {
                 let inner = self.call(&inner, Args::default())?;
                 return self.deeper(|this| this.items(&inner));
             }
-            _ if !self.python && self.own(value, "next").id().is_some() => return self.give_up("it loops over an iterator of its own making"),
+            _ if !self.python && self.own(value, "next").id().is_some() => {
+                return self.give_up("it loops over an iterator of its own making");
+            }
             _ => {
                 vec![self.fault("TypeError", format!("'{}' object is not iterable", self.type_name(value)))?]
             }
@@ -145,7 +150,9 @@ impl Machine<'_, '_> {
             },
             None => None,
             _ => match self.special(source, "__next__", []) {
-                Err(Stop::Throw(error)) if self.is_a(&error, "StopIteration") => self.caught(&error, self.loc()).map(|()| None)?,
+                Err(Stop::Throw(error)) if self.is_a(&error, "StopIteration") => {
+                    self.caught(&error, self.loc()).map(|()| None)?
+                }
                 item => item?,
             },
         })
@@ -268,7 +275,7 @@ impl Machine<'_, '_> {
             _ => Kind::List(Vec::new()),
         });
         self.generate(clauses, *kind, result.id(), &mut |this| {
-let key = key.as_ref().map(|key| this.eval(key)).transpose()?;
+            let key = key.as_ref().map(|key| this.eval(key)).transpose()?;
             let item = this.eval(item)?;
             match key {
                 Some(key) => this.insert(&result, key, item)?,

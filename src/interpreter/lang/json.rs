@@ -21,14 +21,17 @@ impl Machine<'_, '_> {
     /// Parses `format` ("JSON", "YAML", "TOML"). Text from outside may or may not be valid.
     pub fn parse_data(&mut self, format: &str, text: &str) -> Eval {
         self.room(text.len())?;
-        let text = &self.run.settle(text);
+        let mut text = &*self.run.settle(text.strip_prefix(encoding::RAW_MARK).unwrap_or(text));
+        if format == "YAML" {
+            text = text.trim_start_matches('\u{feff}');
+        }
         let parsed = match format {
             _ if text.trim().starts_with(is_hole) || (format != "JSON" && has_hole(text)) => {
                 Err(String::new())
             }
             "JSON" => serde_json::from_str(text).map_err(|error| error.to_string()),
             "TOML" => toml::from_str(text).map_err(|error| error.to_string()),
-            _ => match data::yaml(text) {
+            _ => match data::yaml(&if self.python { with_old_booleans(text) } else { text.to_owned() }) {
                 Err(error) if !error.certain => return self.give_up(error.message),
                 result => result.map(|node| node.to_value()).map_err(|error| error.message),
             },
@@ -116,6 +119,11 @@ impl Machine<'_, '_> {
     }
 
     fn emit_object(&mut self, value: &Value, style: &Style, level: usize, out: &mut String) -> Eval<bool> {
+        let own = self.own(value, "toJSON");
+        if !self.python && self.is_callable(&own) {
+            let converted = self.invoke(&own, value.clone(), Args::default())?;
+            return self.emit(&converted, style, level, out);
+        }
         if let Some(converted) = self.special(value, "toJSON", [])? {
             return self.emit(&converted, style, level, out);
         }
@@ -164,6 +172,19 @@ impl Machine<'_, '_> {
         out.push(if is_list { ']' } else { '}' });
         Ok(true)
     }
+}
+
+/// PyYAML reads YAML 1.1, in which a bare `yes`, `no`, `on` or `off` is a boolean.
+fn with_old_booleans(text: &str) -> String {
+    let line = |line: &str| {
+        let code = line.split(" #").next().unwrap_or(line).trim_end();
+        match code.rsplit_once(' ').filter(|(head, _)| head.trim_end().ends_with(':') || head.trim() == "-") {
+            Some((head, "yes" | "Yes" | "YES" | "on" | "On" | "ON")) => format!("{head} true\n"),
+            Some((head, "no" | "No" | "NO" | "off" | "Off" | "OFF")) => format!("{head} false\n"),
+            _ => format!("{line}\n"),
+        }
+    };
+    text.lines().map(line).collect()
 }
 
 fn quoted(text: &str, ascii: bool) -> String {

@@ -72,7 +72,16 @@ impl Library {
 
 /// The name that a line at the top level defines, and whether scripts can use it.
 fn defined_name(line: &str) -> Option<(&str, bool)> {
-    const PUBLIC: [&str; 8] = ["async def ", "export function* ", "def ", "class ", "export function ", "export async function ", "export class ", "export const "];
+    const PUBLIC: [&str; 8] = [
+        "async def ",
+        "export function* ",
+        "def ",
+        "class ",
+        "export function ",
+        "export async function ",
+        "export class ",
+        "export const ",
+    ];
     const PRIVATE: [&str; 4] = ["import ", "function ", "const ", "let "];
     if line.starts_with(' ') {
         return None;
@@ -115,7 +124,8 @@ impl Machine<'_, '_> {
         });
         if !self.heap[globals].props.contains_key(name) {
             let (file, module) = library.module(index);
-            let unit = Arc::new(Unit { library: true, marks: module.marks.clone(), ..Unit::new(file, globals) });
+            let unit =
+                Arc::new(Unit { library: true, marks: module.marks.clone(), ..Unit::new(file, globals) });
             let (turns, within) = (self.open_loop.take(), self.wording.within.take());
             let define = |this: &mut Self| this.enter(&unit, globals, |this| this.statements(&module.body));
             self.lastingly(digest((source, name)), define)?;

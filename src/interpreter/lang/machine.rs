@@ -1,7 +1,5 @@
 //! The state of one interpreter process, and its line to [`Run`].
 
-
-
 use rustc_hash::FxHashMap;
 
 use super::*;
@@ -64,7 +62,7 @@ pub struct Machine<'r, 'a> {
     /// The place in the script's own code that is being evaluated.
     pub file: Arc<File>,
     pub span: Span,
-    
+
     pub libraries: FxHashMap<usize, Id>,
     /// Folders that the script has made.
     pub folders: Vec<PathBuf>,
@@ -81,7 +79,7 @@ pub struct Machine<'r, 'a> {
     /// The object that the script's own code returned last, and the first `return` that passed it on.
     pub returned: Option<Id>,
     pub returned_at: Option<(Arc<File>, Span)>,
-    
+
     /// For a hole that is a length, the hole whose length it is.
     pub lengths: FxHashMap<Name, Name>,
     /// The hole that the innermost loop over an open value depends on.
@@ -116,7 +114,10 @@ impl<'r, 'a> Machine<'r, 'a> {
         let globals = Id(0);
         let mut heap = heap::Heap::default();
         for _ in [globals, ASSIGNED] {
-            heap.push(Object { kind: Kind::Scope { parent: None, function: true, def: None }, ..Object::default() });
+            heap.push(Object {
+                kind: Kind::Scope { parent: None, function: true, def: None },
+                ..Object::default()
+            });
         }
         Self {
             run,
@@ -134,14 +135,14 @@ impl<'r, 'a> Machine<'r, 'a> {
             libraries: FxHashMap::default(),
             folders: Vec::new(),
             writes: Vec::new(),
-lasting: None,
-wording: wording::Wording::default(),
-tape: None,
-watches: Vec::new(),
-yielded_in: None,
+            lasting: None,
+            wording: wording::Wording::default(),
+            tape: None,
+            watches: Vec::new(),
+            yielded_in: None,
             returned: None,
             returned_at: None,
-            
+
             lengths: FxHashMap::default(),
             open_loop: None,
             thrown: Value::Undefined,
@@ -149,11 +150,11 @@ yielded_in: None,
             status_site: None,
             exit_site: None,
             packages: Vec::new(),
-untried_handler: None,
-rehearsing: false,
-discarded: Span::default(),
-last_closure: 0,
-turn_start: FxHashMap::default(),
+            untried_handler: None,
+            rehearsing: false,
+            discarded: Span::default(),
+            last_closure: 0,
+            turn_start: FxHashMap::default(),
             read_stdin: false,
             forced: false,
             tolerant: false,
@@ -304,6 +305,10 @@ turn_start: FxHashMap::default(),
     }
 
     pub fn print(&mut self, stream: Stream, text: &str) -> Eval<()> {
+        let is_unicode = |this: &Self| this.process.env.contains_key("PYTHONIOENCODING");
+        if stream == Stream::Stdout && !text.is_ascii() && !is_unicode(self) {
+            self.check_output_encoding(text)?;
+        }
         if !self.process.host_streams[usize::from(stream == Stream::Stderr)] {
             self.inspect(&text.into());
         }
@@ -358,7 +363,8 @@ turn_start: FxHashMap::default(),
 
     /// What Python has printed and would lose by ending at once.
     pub fn unflushed(&self) -> Option<&str> {
-        let is_buffered = self.python && self.process.env.get("PYTHONUNBUFFERED").is_none_or(String::is_empty);
+        let is_buffered =
+            self.python && self.process.env.get("PYTHONUNBUFFERED").is_none_or(String::is_empty);
         self.stdout.get(self.flushed..).filter(|_| is_buffered)
     }
 }

@@ -61,7 +61,7 @@ impl Machine<'_, '_> {
             return self.computed(own, &this).map(Some);
         }
         let classes = match &self.heap[id].kind {
-Kind::Super(receiver, home) => {
+            Kind::Super(receiver, home) => {
                 this = receiver.clone();
                 let classes = self.classes_of(&this);
                 let above: Vec<_> =
@@ -102,7 +102,8 @@ Kind::Super(receiver, home) => {
     /// A member that we do not see may yet exist when a part of the object is only modelled, or not at all.
     fn unseen_member(&mut self, object: &Value, name: &str) -> Eval<Option<Value>> {
         let Some(id) = object.id() else { return Ok(None) };
-        if let Some(value) = self.special(object, "__getattr__", [name.into()])? {
+        let is_protocol = self.python && name.starts_with("__");
+        if !is_protocol && let Some(value) = self.special(object, "__getattr__", [name.into()])? {
             return Ok(Some(value));
         }
         if let (Some(hole), Kind::Plain | Kind::Scope { .. }) = (self[id].partial.clone(), &self[id].kind) {
@@ -130,7 +131,10 @@ Kind::Super(receiver, home) => {
     pub fn builtin_member(&mut self, path: &str, name: &str) -> Eval {
         let full = if path.is_empty() { name.to_owned() } else { [path, name].join(".") };
         if let Some(value) = self.assigned(&full) {
-return Ok(value);
+            return Ok(value);
+        }
+        if self.lacks_name(&full) {
+            return self.raise("AttributeError", format!("module '{path}' has no attribute '{name}'"));
         }
         let constant =
             if self.python { self.python_constant(&full, name)? } else { self.js_constant(&full, name)? };
@@ -152,7 +156,6 @@ return Ok(value);
     }
 
     pub fn set_member(&mut self, object: &Value, name: &Name, mut value: Value) -> Eval<()> {
-        
         match object {
             Value::Builtin(path) if matches!(&**path, "globalThis" | "builtins") => {
                 self.set_assigned(name, value);
@@ -168,10 +171,14 @@ return Ok(value);
                 }
                 self.set_assigned(&format!("{path}.{name}"), value);
             }
-            Value::Ref(id) if matches!(self.heap[*id].kind, Kind::Scope { .. }) => self.store(*id, name, value),
+            Value::Ref(id) if matches!(self.heap[*id].kind, Kind::Scope { .. }) => {
+                self.store(*id, name, value)
+            }
             Value::Ref(id) if self.heap[*id].frozen => match self.python {
                 true => drop(self.fault("AttributeError", format!("cannot assign to field '{name}'"))?),
-                false if self.unit.strict => drop(self.fault("TypeError", format!("Cannot assign to read only property '{name}'"))?),
+                false if self.unit.strict => {
+                    drop(self.fault("TypeError", format!("Cannot assign to read only property '{name}'"))?)
+                }
                 false => {}
             },
             Value::Ref(id) => {

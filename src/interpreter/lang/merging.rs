@@ -44,7 +44,8 @@ impl Machine<'_, '_> {
             *site = digest(*site);
             return Birth { site: *site, lasting: true, ..Birth::default() };
         }
-        let site = (Arc::as_ptr(&self.file) as u64) ^ (u64::from(self.span.start) << 32 | u64::from(self.span.end));
+        let site =
+            (Arc::as_ptr(&self.file) as u64) ^ (u64::from(self.span.start) << 32 | u64::from(self.span.end));
         Birth { site, forks: self.run.forks.len() as u32, epoch: self.run.epoch() as u32, ..Birth::default() }
     }
 
@@ -115,7 +116,10 @@ impl Machine<'_, '_> {
         let mut known = FxHashSet::default();
         for place in &self.writes[since.writes..] {
             if self.is_older(place.0, since) && known.insert(place) {
-                places.push((digest((self.identity(place.0), place.1.as_ref().map(|name| self.run.text_digest(name)))), place));
+                places.push((
+                    digest((self.identity(place.0), place.1.as_ref().map(|name| self.run.text_digest(name)))),
+                    place,
+                ));
             }
         }
         places.sort_by_key(|(order, _)| *order);
@@ -146,8 +150,18 @@ impl Machine<'_, '_> {
         let output = self.run.output_digest(&self.stdout, &self.stderr, process.host_streams);
         let unflushed = self.unflushed().map(|text| self.run.output_digest(text, "", process.host_streams));
         let input = (!process.stdin.from_host).then(|| process.stdin.peek(str::len));
-        let folders: Vec<u64> = self.folders.iter().chain([&process.cwd]).map(|folder| self.run.text_digest(&paths::text(folder))).collect();
-        self.run.rejoin_holding(since.mark, step as u64, digest((values, output, unflushed, input, folders)), state);
+        let folders: Vec<u64> = self
+            .folders
+            .iter()
+            .chain([&process.cwd])
+            .map(|folder| self.run.text_digest(&paths::text(folder)))
+            .collect();
+        self.run.rejoin_holding(
+            since.mark,
+            step as u64,
+            digest((values, output, unflushed, input, folders)),
+            state,
+        );
     }
 
     /// Whether every path that began at `since` has this object.
@@ -175,7 +189,9 @@ impl Walk<'_, '_, '_> {
     fn value(&mut self, value: &Value) -> u64 {
         self.values += 1;
         match value {
-            Value::Ref(id) if self.machine.is_older(*id, self.since) => digest((0, self.machine.identity(*id))),
+            Value::Ref(id) if self.machine.is_older(*id, self.since) => {
+                digest((0, self.machine.identity(*id)))
+            }
             Value::Ref(id) if let Some(number) = self.numbers.get(id) => digest((1, number)),
             Value::Ref(_) if self.values > COMPARED_VALUES => 0,
             Value::Ref(id) => {
@@ -233,8 +249,12 @@ impl Object {
             Kind::Plain | Kind::Regex(_) => {}
             Kind::List(items) | Kind::Tuple(items) => items.iter().for_each(visit),
             Kind::Iterator(items) => items.iter().for_each(visit),
-            Kind::Dict(table) | Kind::Set(table) => table.values().flat_map(|(key, value)| [key, value]).for_each(visit),
-            Kind::Function(closure) => [Value::Ref(closure.scope)].iter().chain(&closure.defaults).for_each(visit),
+            Kind::Dict(table) | Kind::Set(table) => {
+                table.values().flat_map(|(key, value)| [key, value]).for_each(visit)
+            }
+            Kind::Function(closure) => {
+                [Value::Ref(closure.scope)].iter().chain(&closure.defaults).for_each(visit)
+            }
             Kind::Bound(this, function) => [this, function].into_iter().for_each(visit),
             Kind::Method(inner, _) | Kind::Getter(inner) | Kind::Super(inner, _) => visit(inner),
             Kind::Class(info) => [Value::Ref(info.scope)].iter().chain(&info.ancestors).for_each(visit),

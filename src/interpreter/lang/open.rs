@@ -56,6 +56,18 @@ impl Machine<'_, '_> {
         Ok(self.ambient(&format!("`{function}({})`", &known[..known.floor_char_boundary(200)])))
     }
 
+    /// Reads text with holes as a number or time. In a `try`, that it is no valid `format` gets a path of its own.
+    pub fn convert(&mut self, format: &str, text: &str) -> Eval {
+        if !format.is_empty()
+            && self.untried_handler.is_some()
+            && !self.choose(text, Claim::Parses(format.into()), true)
+        {
+            return self.raise("ValueError", format!("not a valid {format}"));
+        }
+        let hole = text.trim();
+        Ok(if hole.chars().count() == 1 { Value::Open(hole.into()) } else { self.derive("the value", hole) })
+    }
+
     pub fn choose(&mut self, about: &str, claim: Claim, likely: bool) -> bool {
         self.run.choose(about, claim, likely, &self.loc())
     }
@@ -93,7 +105,7 @@ impl Machine<'_, '_> {
 
     pub fn open_field(&mut self, hole: &str, name: &str) -> Value {
         match self.assigned(&format!("{hole}.{name}")) {
-Some(value) => value,
+            Some(value) => value,
             None if has_hole(name) => self.derive("a field", &format!("{hole}, {name}")),
             // The time of a file keeps its identity, so that comparing two is seen.
             None if matches!(name, "getTime" | "valueOf" | "timestamp") => Value::Open(hole.into()),
@@ -131,6 +143,7 @@ Some(value) => value,
             {
                 return self.call_method(&this.into_text(), name, args);
             }
+            "total_seconds" => return Ok(this),
             "get" if args.items.len() <= 2 => return self.index_of(&this, &args.get(0)),
             "has" => return Ok(self.contains(&this, &args.get(0))?.into()),
             "getTime" | "valueOf" | "timestamp" | "copy" | "keys" | "__enter__" | "catch" | "sort"
@@ -138,7 +151,7 @@ Some(value) => value,
                 return Ok(this);
             }
             "filter" if args.get(0).is_builtin("Boolean") => return Ok(self.derive("the filled items", hole)),
-            "then" => return self.call(&args.get(0), Args::from([this])),
+            "then" if !self.python => return self.call(&args.get(0), Args::from([this])),
             _ if !self.python && VISITING.contains(&name) && self.is_callable(&args.get(0)) => {
                 let list = self.list::<Value>([]);
                 self.extend(&list, &this)?;
@@ -148,10 +161,7 @@ Some(value) => value,
         }
         self.check_open_call(hole, name, &args)?;
         let how = if name.is_empty() { "the result".to_owned() } else { format!("`{name}`") };
-        let data: Vec<Value> =
-            args.all().filter(|arg| !matches!(arg, Value::Ref(_) | Value::Builtin(_))).cloned().collect();
+        let data: Vec<Value> = args.all().filter(|arg| !self.is_callable(arg)).cloned().collect();
         self.derive_from(&how, std::iter::once(&this).chain(&data))
     }
-
-    
 }

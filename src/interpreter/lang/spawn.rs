@@ -1,14 +1,35 @@
 //! Child processes and HTTP requests.
 
 use super::*;
-use crate::interpreter::calls::Reply;
+use crate::interpreter::calls::{Reply, Request};
 use crate::interpreter::process::{self, Stdin};
 use crate::interpreter::run::Status;
+use crate::interpreter::{Job, Step};
 
 impl Machine<'_, '_> {
     /// `host.spawn(argv, input, env, cwd, seconds, out, err)`. With no `input` the child shares stdin. `out`
     /// and `err` are "pipe", "inherit" or "ignore", and `err` may be "stdout".
     pub fn spawn(&mut self, args: &Args) -> Eval {
+        let (child, routes) = self.child(args)?;
+        let limited = child.limit.is_some();
+        self.run_child(child, routes, limited)
+    }
+
+    /// The same for a child that outlives the script. Only what it starts is noted, along its likely path.
+    pub fn detach(&mut self, args: &Args) -> Eval {
+        let (child, _) = self.child(args)?;
+        // Each generation gets less, so a script that starts itself comes to an end.
+        let job = Job { budget: self.run.job.budget.min(limits::PROBE_STEPS) / 8, ..*self.run.job };
+        let mut apart = Run::new(self.run.scripts, &job, &[], false);
+        apart.holes = std::mem::take(&mut self.run.holes);
+        drop(process::spawn(&mut apart, Process { stdin: Stdin::default(), ..child }));
+        self.run.holes = apart.holes;
+        let starts = |step: &Step| matches!(step.act, Act::Call { .. } | Act::Script { found: true, .. });
+        self.run.steps.extend(apart.steps.into_iter().filter(starts));
+        Ok(Value::Null)
+    }
+
+    fn child(&mut self, args: &Args) -> Eval<(Process, [Name; 2])> {
         self.check_rehearsal(true)?;
         let mut argv = Vec::new();
         for word in self.items(&args.get(0))? {
@@ -24,14 +45,17 @@ impl Machine<'_, '_> {
             stdin: if input.is_nothing() {
                 self.process.stdin.clone()
             } else {
-                Stdin::pipe(self.text(&input)?.to_string())
+                Stdin::pipe(self.raw_text(&input)?.to_string())
             },
             stdin_loc: None,
             host_streams: [0, 1].map(|at| &*routes[at] == "inherit" && self.process.host_streams[at]),
             limit: args.get(4).as_float().filter(|seconds| *seconds > 0.0),
             loc,
         };
-        let limited = child.limit.is_some();
+        Ok((child, routes))
+    }
+
+    fn run_child(&mut self, child: Process, routes: [Name; 2], limited: bool) -> Eval {
         let Output { status, mut stdout, mut stderr, not_started } = process::spawn(self.run, child)?;
         if &*routes[1] == "stdout" {
             stdout += &std::mem::take(&mut stderr);
@@ -80,7 +104,7 @@ impl Machine<'_, '_> {
         self.run.statuses.iter().find(|call| *call == hole).cloned().map(Status::Open)
     }
 
-    /// `host.http(method, url, seconds)`.
+    /// `host.http(method, url, seconds, body)`.
     pub fn http(&mut self, args: &Args) -> Eval {
         let argv = [
             "http".to_owned(),
@@ -88,12 +112,25 @@ impl Machine<'_, '_> {
             self.text(&args.get(1))?.to_string(),
         ];
         let loc = self.loc();
-        let (outcome, body) = match self.run.call(&argv, args.get(2).as_float(), &loc)? {
+        let (input, limit) = (self.raw_text(&args.get(3).or("".into()))?, args.get(2).as_float());
+        let request = Request {
+            argv: &argv,
+            folder: self.run.job.cwd,
+            input: &input,
+            env: 0,
+            limit,
+            only_reads: argv[1] == "GET",
+        };
+        let (outcome, body) = match self.run.request(&request, &loc)? {
             Reply::Done { status, stdout } if self.run.succeeds(&status, &loc) => ("answered", stdout),
             Reply::TimedOut => ("timed out", String::new()),
             _ => ("failed", String::new()),
         };
-        let status = if has_hole(&body) { self.derive("the HTTP status", &body) } else { Value::Int(200) };
+        let status = if has_hole(&body) {
+            self.derive("the HTTP status", &body)
+        } else {
+            Value::Int(self.run.http_status().into())
+        };
         Ok(self.object([("outcome", outcome.into()), ("status", status), ("body", body.into())]))
     }
 }

@@ -34,22 +34,37 @@ fn is_quiet(run: &Run) -> bool {
     let only_looks = |step: &Step| {
         matches!(
             step.act,
-            Act::Needs { .. } | Act::Script { .. } | Act::Read { .. } | Act::Env { .. } | Act::Test { .. }
-                | Act::Branch { .. } | Act::Try | Act::Raise { .. } | Act::Caught
+            Act::Needs { .. }
+                | Act::Script { .. }
+                | Act::Read { .. }
+                | Act::Env { .. }
+                | Act::Test { .. }
+                | Act::Branch { .. }
+                | Act::Try
+                | Act::Raise { .. }
+                | Act::Caught
+                | Act::Uses { .. }
         )
     };
     run.forks.is_empty() && run.clock() == 0.0 && run.steps.iter().all(only_looks)
 }
 
 /// Runs up to `most` statements. Gives how many were part of start-up, and the state if all were.
-fn rehearse(run: &Run, language: Language, file: &Arc<File>, process: &Process, most: usize) -> Option<Result<Startup, usize>> {
+fn rehearse(
+    run: &Run,
+    language: Language,
+    file: &Arc<File>,
+    process: &Process,
+    most: usize,
+) -> Option<Result<Startup, usize>> {
     let job = Job { payload: "", budget: limits::RUN_STEPS, ..*run.job };
     let mut run = Run::new(run.scripts, &job, &[], false);
     let mut stdin = Stdin::default();
     stdin.from_host = process.stdin.from_host;
-    let mut machine = Machine::new(&mut run, language == Language::Python, file, Process { stdin, ..process.clone() });
+    let mut machine =
+        Machine::new(&mut run, language == Language::Python, file, Process { stdin, ..process.clone() });
     machine.rehearsing = true;
-    let is_starting = |machine: &Machine| !machine.read_stdin &&  is_quiet(machine.run);
+    let is_starting = |machine: &Machine| !machine.read_stdin && is_quiet(machine.run);
     let module = machine.open_main(file, language).ok().filter(|_| is_starting(&machine))?;
     let statements = most.min(module.body.len());
     for (index, stmt) in module.body[..statements].iter().enumerate() {
@@ -60,7 +75,18 @@ fn rehearse(run: &Run, language: Language, file: &Arc<File>, process: &Process, 
     }
     let Machine { heap, unit, libraries, packages, folders, lengths, process, .. } = machine;
     let (objects, cwd) = (heap.into_shared(), process.cwd);
-    Some(Ok(Startup { statements, objects, unit, libraries, packages, folders, lengths, cwd, holes: run.holes, steps: run.steps }))
+    Some(Ok(Startup {
+        statements,
+        objects,
+        unit,
+        libraries,
+        packages,
+        folders,
+        lengths,
+        cwd,
+        holes: run.holes,
+        steps: run.steps,
+    }))
 }
 
 impl Machine<'_, '_> {
@@ -73,7 +99,14 @@ impl Machine<'_, '_> {
             return None;
         }
         let streams = (process.host_streams, process.stdin.from_host);
-        let key = digest((Arc::as_ptr(file) as usize, &process.argv, &process.cwd, &process.env, streams, run.job.world));
+        let key = digest((
+            Arc::as_ptr(file) as usize,
+            &process.argv,
+            &process.cwd,
+            &process.env,
+            streams,
+            run.job.world,
+        ));
         let startup = run.scripts.startups.get(key, || {
             let rehearsal = |most| rehearse(run, language, file, process, most);
             rehearsal(usize::MAX)?.map_or_else(|count| rehearsal(count)?.ok(), Some).map(Arc::new)

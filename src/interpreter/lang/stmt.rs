@@ -32,7 +32,8 @@ impl Machine<'_, '_> {
             )
         };
         self.step(|this| {
-            let scope = if !this.python && body.iter().any(declares) { this.block_scope()? } else { this.scope };
+            let scope =
+                if !this.python && body.iter().any(declares) { this.block_scope()? } else { this.scope };
             this.scoped(scope, |this| this.statements(body))
         })
     }
@@ -101,11 +102,16 @@ impl Machine<'_, '_> {
                     self.discarded = expr.span;
                 }
                 self.eval(expr)?;
-                if matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Await(_) | ExprKind::Unary(..)) && !loads_for_later(expr) {
+                if matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Await(_) | ExprKind::Unary(..))
+                    && !loads_for_later(expr)
+                {
                     self.check_import_for_effect(stmt, known, Vec::new)?;
                 }
             }
-            StmtKind::Let { target, value, scoped, .. } => {
+            StmtKind::Let { target, value, scoped, ty } => {
+                if self.python && self.scope == self.unit.globals {
+                    self.check_annotation(ty.as_ref())?;
+                }
                 let binding = if *scoped { self.declaration(stmt) } else { Binding::Function };
                 match value {
                     Some(value) => self.eval(value).and_then(|value| self.bind(target, value, binding))?,
@@ -213,7 +219,8 @@ impl Machine<'_, '_> {
             let arrival = self.step(|this| this.call_library("loop.arrival", [source.clone()]))?;
             source = self.wait(arrival)?;
         }
-        let binding = if self.is_marked(stmt, Mark::OuterVariable) { Binding::Assign } else { self.declaration(stmt) };
+        let binding =
+            if self.is_marked(stmt, Mark::OuterVariable) { Binding::Assign } else { self.declaration(stmt) };
         let ended = self.each(&source, |this, item| {
             let item = if awaits && item.id().is_some() { this.wait(item)? } else { item };
             let scope = this.block_scope()?;
@@ -237,7 +244,7 @@ impl Machine<'_, '_> {
             }
         }
         let scope = self.block_scope()?;
-for arm in arms.iter().skip(start.unwrap_or(arms.len())) {
+        for arm in arms.iter().skip(start.unwrap_or(arms.len())) {
             match self.scoped(scope, |this| this.statements(&arm.body))? {
                 Done::Normal => {}
                 Done::Break(None) => break,
@@ -253,7 +260,8 @@ for arm in arms.iter().skip(start.unwrap_or(arms.len())) {
         let manager = self.eval(manager)?;
         let method = |this: &Self, plain, later| if this.defines(&manager, later) { later } else { plain };
         self.step(|this| {
-            let entered = this.call_method(&manager, method(this, "__enter__", "__aenter__"), Args::default())?;
+            let entered =
+                this.call_method(&manager, method(this, "__enter__", "__aenter__"), Args::default())?;
             let entered = if this.defines(&manager, "__aenter__") { this.wait(entered)? } else { entered };
             target.as_ref().map_or(Ok(()), |target| this.bind(target, entered, Binding::Assign))
         })?;
@@ -280,7 +288,9 @@ for arm in arms.iter().skip(start.unwrap_or(arms.len())) {
 fn loads_for_later(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Await(inner) | ExprKind::Unary(_, inner) => loads_for_later(inner),
-        ExprKind::Call { callee, .. } => matches!(&callee.kind, ExprKind::Member { name, .. } if &**name == "then"),
+        ExprKind::Call { callee, .. } => {
+            matches!(&callee.kind, ExprKind::Member { name, .. } if &**name == "then")
+        }
         _ => false,
     }
 }

@@ -15,6 +15,12 @@ pub fn byte_at(text: &str, position: usize) -> usize {
     }
 }
 
+/// Whether Unicode's normal `form` surely leaves the text as it is.
+pub fn is_normal(text: &str, form: Option<&Name>) -> bool {
+    let composes = form.is_none_or(|form| form.ends_with('C'));
+    text.chars().all(|c| c.is_ascii() || (composes && ('À'..='ı').contains(&c)))
+}
+
 pub fn position_of(text: &str, byte: usize) -> usize {
     length(text.get(..byte).unwrap_or(text))
 }

@@ -28,6 +28,10 @@ impl Machine<'_, '_> {
         });
         let class = class.unwrap_or_else(|| "Error".into());
         self.put(error, "stack", format!("{class}: {}", message.as_str().map_or("", |text| text)));
+        let cause = self.own(&args.get(1), "cause");
+        if cause != Value::Undefined {
+            self.put(error, "cause", cause);
+        }
         self.put(error, "message", message);
         self.put(error, "name", Value::Str(class));
     }
@@ -201,6 +205,7 @@ impl Machine<'_, '_> {
     pub fn parse(&mut self, file: &Arc<File>, language: Language) -> Eval<Arc<Module>> {
         self.check_source_encoding(file)?;
         let module = self.run.scripts.module(file, language);
+        self.check_syntax_version(file, &module)?;
         let Some(error) = &module.error else { return Ok(module) };
         (self.file, self.span) = (file.clone(), error.span);
         if !error.certain || has_hole(&file.text) {

@@ -28,9 +28,14 @@ impl Machine<'_, '_> {
     pub fn watch_write(&mut self, id: Id, name: Option<&Name>) {
         let (object, place) = (&self.heap[id], (id, name.cloned()));
         let is_new = name.is_some_and(|name| !object.props.contains_key(name));
-        let is_state = !object.birth.lasting && !matches!(object.kind, Kind::Iterator(_) | Kind::Frame(_) | Kind::Regex(_));
+        let is_state = !object.birth.lasting
+            && !matches!(object.kind, Kind::Iterator(_) | Kind::Frame(_) | Kind::Regex(_));
         for at in 0..self.watches.len() {
-            if is_state && id.0 < self.watches[at].objects && self.watches[at].seen.insert(place.clone()) && !is_new {
+            if is_state
+                && id.0 < self.watches[at].objects
+                && self.watches[at].seen.insert(place.clone())
+                && !is_new
+            {
                 let outline = self.place_outline(&place);
                 self.watches[at].before.push((place.clone(), outline));
             }
@@ -41,7 +46,8 @@ impl Machine<'_, '_> {
     pub fn is_of_this_turn(&self, name: &str) -> bool {
         let Some((scope, watch)) = self.holder_of(name).zip(self.watches.last()) else { return false };
         let place = (scope, Some(name.into()));
-        scope.0 >= watch.objects || (watch.seen.contains(&place) && watch.before.iter().all(|(own, _)| *own != place))
+        scope.0 >= watch.objects
+            || (watch.seen.contains(&place) && watch.before.iter().all(|(own, _)| *own != place))
     }
 
     /// The hole on which it depends how often this collection is added to.
@@ -59,9 +65,14 @@ impl Machine<'_, '_> {
 
     /// A digest of the distinct known values in this one.
     fn outline(&self, value: &Value, depth: usize) -> u64 {
-        let Some(id) = value.id() else { return if value.holes().is_some() { 0 } else { self.plain_digest(value) } };
+        let Some(id) = value.id() else {
+            return if value.holes().is_some() { 0 } else { self.plain_digest(value) };
+        };
         let object = &self.heap[id];
-        if object.lost.is_some() || depth == 0 || matches!(object.kind, Kind::Function(_) | Kind::Class(_) | Kind::Scope { .. }) {
+        if object.lost.is_some()
+            || depth == 0
+            || matches!(object.kind, Kind::Function(_) | Kind::Class(_) | Kind::Scope { .. })
+        {
             return 0;
         }
         let mut parts = Vec::new();
@@ -89,7 +100,9 @@ impl Machine<'_, '_> {
         let written = self.watches.pop().map(|watch| watch.before).unwrap_or_default();
         let (result, mut changed) = (result?, false);
         for (place, before) in written {
-            if self.place_outline(&place) == before || (Some(place.0) == building && self.ends_in_hole(place.0)) {
+            if self.place_outline(&place) == before
+                || (Some(place.0) == building && self.ends_in_hole(place.0))
+            {
                 continue;
             }
             let count = changes.entry(place.clone()).or_default();
@@ -108,9 +121,13 @@ impl Machine<'_, '_> {
         match name {
             Some(name) => self.store(*id, name, unknown),
             None if matches!(self.heap[*id].kind, Kind::Plain) => {
-                for (name, value) in self[*id].props.to_vec().into_iter().filter(|(_, value)| value.id().is_none()) {
+                for (name, value) in
+                    self[*id].props.to_vec().into_iter().filter(|(_, value)| value.id().is_none())
+                {
                     let field = self.derive(&format!("field `{name}`"), unknown.as_str().unwrap_or(hole));
-                    self[*id].props.insert(name, if matches!(value, Value::Str(_)) { field.into_text() } else { field });
+                    self[*id]
+                        .props
+                        .insert(name, if matches!(value, Value::Str(_)) { field.into_text() } else { field });
                 }
             }
             None => self[*id].lost = unknown.as_str().cloned(),
@@ -120,7 +137,9 @@ impl Machine<'_, '_> {
     fn ends_in_hole(&self, id: Id) -> bool {
         match &self.heap[id].kind {
             Kind::List(items) => items.last().is_some_and(|last| self.holds_hole(last, 2)),
-            Kind::Dict(table) | Kind::Set(table) => table.last().is_some_and(|(_, (key, _))| self.holds_hole(key, 2)),
+            Kind::Dict(table) | Kind::Set(table) => {
+                table.last().is_some_and(|(_, (key, _))| self.holds_hole(key, 2))
+            }
             _ => false,
         }
     }
@@ -134,7 +153,11 @@ impl Machine<'_, '_> {
     }
 
     /// Calls `turn` with each item until it gives a result. A list may grow meanwhile.
-    pub fn each<T>(&mut self, source: &Value, turn: impl FnMut(&mut Self, Value) -> Eval<Option<T>>) -> Eval<Option<T>> {
+    pub fn each<T>(
+        &mut self,
+        source: &Value,
+        turn: impl FnMut(&mut Self, Value) -> Eval<Option<T>>,
+    ) -> Eval<Option<T>> {
         self.each_building(source, None, turn)
     }
 
@@ -160,7 +183,8 @@ impl Machine<'_, '_> {
                 Some(hole) => {
                     // Each known value that such a list can hold is in it already.
                     let is_open = self.holds_hole(&item, 2);
-                    let (result, changed) = self.open_turn(&hole, &mut changes, building, |this| turn(this, item))?;
+                    let (result, changed) =
+                        self.open_turn(&hole, &mut changes, building, |this| turn(this, item))?;
                     may_go_on = changed && is_open;
                     further += usize::from(may_go_on);
                     result
@@ -191,14 +215,19 @@ impl Machine<'_, '_> {
 
     fn further_item(&mut self, source: &Value, count: usize) -> Option<Value> {
         let hole = self.extent(source)?;
-        self.choose(&hole, Claim::HasMoreThan(count), false).then(|| Value::Open(self.run.item(count + 1, &hole).into()))
+        self.choose(&hole, Claim::HasMoreThan(count), false)
+            .then(|| Value::Open(self.run.item(count + 1, &hole).into()))
     }
 
     /// `while`, `do` and `for (;;)`.
     pub fn repeat(&mut self, stmt: &Stmt, label: Option<&Name>) -> Eval<Done> {
-        let StmtKind::While { test, body, step, otherwise, body_first } = &stmt.kind else { return Ok(Done::Normal) };
+        let StmtKind::While { test, body, step, otherwise, body_first } = &stmt.kind else {
+            return Ok(Done::Normal);
+        };
         let bound = test.as_ref().and_then(|test| match &test.kind {
-            ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::GreaterEqual, counter, _) => Some(counter),
+            ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::GreaterEqual, counter, _) => {
+                Some(counter)
+            }
             _ => None,
         });
         let ((at, first), since) = (self.enter_loop()?, self.since());
@@ -212,7 +241,8 @@ impl Machine<'_, '_> {
                 break;
             }
             let hole = self.turns_depend_on(steps);
-            if let (Some(hole), Some(Expr { kind: ExprKind::Name(name), .. })) = (&hole, bound.map(|counter| &**counter))
+            if let (Some(hole), Some(Expr { kind: ExprKind::Name(name), .. })) =
+                (&hole, bound.map(|counter| &**counter))
                 && let Some(Value::Int(start)) = self.variable(name)
             {
                 let number = self.run.count(&format!("`{name}`"), hole, step.as_ref().map(|_| start.min(0)));
@@ -230,7 +260,7 @@ impl Machine<'_, '_> {
                 break;
             }
             // A loop that asks the world anew on each turn could go on for ever.
-            open_turns += usize::from( self.run.forks[forks..].iter().any(|fork| fork.choice.is_some()));
+            open_turns += usize::from(self.run.forks[forks..].iter().any(|fork| fork.choice.is_some()));
             if open_turns > OPEN_TURNS {
                 return self.give_up("a loop depends on outside state at every turn");
             }

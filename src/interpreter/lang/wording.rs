@@ -30,7 +30,9 @@ pub fn is_prose(text: &str) -> bool {
 pub fn list_shape(object: &Object) -> Option<u64> {
     let Kind::List(items) = &object.kind else { return None };
     let is_json = |item: &Value| item.as_str().is_some_and(|text| text.trim_start().starts_with('{'));
-    let is_filled = |item: &Value| item.as_str().is_none_or(|text| text.contains(|c: char| !is_hole(c) && !c.is_whitespace()));
+    let is_filled = |item: &Value| {
+        item.as_str().is_none_or(|text| text.contains(|c: char| !is_hole(c) && !c.is_whitespace()))
+    };
     (!items.is_empty() && object.lost.is_none() && object.props.len() == 0 && !items.iter().any(is_json))
         .then(|| digest((object.partial.is_some(), items.iter().any(is_filled))))
 }
@@ -53,7 +55,9 @@ impl Machine<'_, '_> {
 
     pub fn defer(&self, key: u64, born: usize, text: &Name) {
         let mut deferred = self.wording.deferred.borrow_mut();
-        if self.run.epoch() <= born || deferred.iter().any(|known| (known.0, known.1, &known.2) == (key, born, text)) {
+        if self.run.epoch() <= born
+            || deferred.iter().any(|known| (known.0, known.1, &known.2) == (key, born, text))
+        {
             return;
         }
         match deferred.len() < DEFERRED && text.contains(|c: char| !is_hole(c) && !c.is_whitespace()) {
@@ -65,7 +69,8 @@ impl Machine<'_, '_> {
     /// Takes out the deferred reads that have left their text in the value.
     fn copied_into(&self, value: &Value, depth: usize, found: &mut Vec<(u64, usize, Name)>) {
         match value {
-            Value::Str(text) => found.extend(self.wording.deferred.borrow_mut().extract_if(.., |read| text.contains(&*read.2))),
+            Value::Str(text) => found
+                .extend(self.wording.deferred.borrow_mut().extract_if(.., |read| text.contains(&*read.2))),
             Value::Ref(id) if depth > 0 && !matches!(self.heap[*id].kind, Kind::Scope { .. }) => {
                 self.heap[*id].parts(&mut |part| self.copied_into(part, depth - 1, found));
             }
@@ -101,7 +106,10 @@ impl Machine<'_, '_> {
         self.wording.deferred.borrow_mut().extend(copied.iter().cloned());
         let result = call(self);
         if let Ok(Some(Value::Str(text))) = &result {
-            copied.iter().filter(|read| !text.contains(&*read.2)).for_each(|(key, born, _)| self.defer(*key, *born, text));
+            copied
+                .iter()
+                .filter(|read| !text.contains(&*read.2))
+                .for_each(|(key, born, _)| self.defer(*key, *born, text));
         }
         result
     }
@@ -121,7 +129,9 @@ impl Machine<'_, '_> {
     /// Evaluates a template or a `join`.
     pub fn eval_message(&mut self, expr: &Expr, eval: impl FnOnce(&mut Self) -> Eval) -> Eval {
         let builds_text = match &expr.kind {
-            ExprKind::Call { callee, .. } => matches!(&callee.kind, ExprKind::Member { name, .. } if &**name == "join"),
+            ExprKind::Call { callee, .. } => {
+                matches!(&callee.kind, ExprKind::Member { name, .. } if &**name == "join")
+            }
             kind => matches!(kind, ExprKind::Template(_)),
         };
         if !(builds_text && self.may_skim() && only_words(expr)) {
@@ -145,19 +155,28 @@ impl Machine<'_, '_> {
     fn only_reports(&self, stmt: &Stmt) -> bool {
         let all = |body: &Block| body.iter().all(|stmt| self.only_reports(stmt));
         let (callee, args) = match &stmt.kind {
-            StmtKind::For { items, body, otherwise, .. } => return only_words(items) && all(body) && otherwise.is_empty(),
-            StmtKind::Expr(expr) | StmtKind::Return(Some(expr)) if let ExprKind::Call { callee, args, .. } = &expr.kind => (callee, args),
+            StmtKind::For { items, body, otherwise, .. } => {
+                return only_words(items) && all(body) && otherwise.is_empty();
+            }
+            StmtKind::Expr(expr) | StmtKind::Return(Some(expr))
+                if let ExprKind::Call { callee, args, .. } = &expr.kind =>
+            {
+                (callee, args)
+            }
             _ => return false,
         };
-        if let (ExprKind::Member { object, name, .. }, [Arg { value: Expr { kind: ExprKind::Function(def), .. }, .. }]) =
-            (&callee.kind, args.as_slice())
+        if let (
+            ExprKind::Member { object, name, .. },
+            [Arg { value: Expr { kind: ExprKind::Function(def), .. }, .. }],
+        ) = (&callee.kind, args.as_slice())
         {
             return &**name == "forEach" && only_words(object) && all(&def.body);
         }
         let written = |expr: &Expr| self.unit.file.text.get(expr.span.range()).unwrap_or("");
         let file = args.iter().find(|arg| arg.name.as_deref() == Some("file")).map(|arg| written(&arg.value));
         let is_unread = match (written(callee), file) {
-            ("print", Some("sys.stderr")) | ("sys.stderr.write" | "console.error" | "process.stderr.write", _) => {
+            ("print", Some("sys.stderr"))
+            | ("sys.stderr.write" | "console.error" | "process.stderr.write", _) => {
                 self.process.host_streams[1]
             }
             ("print" | "console.log", None) => self.process.host_streams[0] && is_plain_text(&self.stdout),
@@ -171,7 +190,9 @@ impl Machine<'_, '_> {
         let (counted, wanted) = match &test.kind {
             _ if self.run.epoch() == 0 => return None,
             ExprKind::Binary(op, left, right) if matches!(right.kind, ExprKind::Int(0)) => match op {
-                BinaryOp::Greater | BinaryOp::NotEqual | BinaryOp::LooseNotEqual => (self.counted(left)?, true),
+                BinaryOp::Greater | BinaryOp::NotEqual | BinaryOp::LooseNotEqual => {
+                    (self.counted(left)?, true)
+                }
                 BinaryOp::Equal | BinaryOp::LooseEqual => (self.counted(left)?, false),
                 _ => return None,
             },
@@ -181,7 +202,9 @@ impl Machine<'_, '_> {
         let id = self.variable(name)?.id()?;
         self.note_shape_read(id);
         match &self.heap[id] {
-            Object { kind: Kind::List(items), class: None, lost: None, .. } => Some(items.is_empty() != wanted),
+            Object { kind: Kind::List(items), class: None, lost: None, .. } => {
+                Some(items.is_empty() != wanted)
+            }
             _ => None,
         }
     }
@@ -190,7 +213,9 @@ impl Machine<'_, '_> {
     fn counted<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
         match &expr.kind {
             ExprKind::Member { object, name, .. } if &**name == "length" && !self.python => Some(object),
-            ExprKind::Call { callee, args, .. } if self.python && matches!(&callee.kind, ExprKind::Name(name) if &**name == "len") => {
+            ExprKind::Call { callee, args, .. }
+                if self.python && matches!(&callee.kind, ExprKind::Name(name) if &**name == "len") =>
+            {
                 args.first().map(|arg| &arg.value)
             }
             _ => None,
@@ -206,7 +231,9 @@ fn only_words(expr: &Expr) -> bool {
         ExprKind::Binary(BinaryOp::Add, left, right) => only_words(left) && only_words(right),
         ExprKind::Member { object: inner, .. } | ExprKind::Spread(inner) => only_words(inner),
         ExprKind::Index { object, index, .. } => only_words(object) && matches!(index.kind, ExprKind::Str(_)),
-        ExprKind::Slice { object, from: None, to: Some(to), step: None } => only_words(object) && matches!(to.kind, ExprKind::Int(1..)),
+        ExprKind::Slice { object, from: None, to: Some(to), step: None } => {
+            only_words(object) && matches!(to.kind, ExprKind::Int(1..))
+        }
         ExprKind::Function(def) => {
             matches!(def.body.as_slice(), [Stmt { kind: StmtKind::Return(Some(value)), .. }] if only_words(value))
         }
@@ -216,7 +243,9 @@ fn only_words(expr: &Expr) -> bool {
         ExprKind::Call { callee, args, .. } => {
             let is_known = match &callee.kind {
                 ExprKind::Name(name) => matches!(&**name, "len" | "str" | "enumerate"),
-                ExprKind::Member { object, name, .. } => matches!(&**name, "join" | "map") && only_words(object),
+                ExprKind::Member { object, name, .. } => {
+                    matches!(&**name, "join" | "map") && only_words(object)
+                }
                 _ => false,
             };
             is_known && args.iter().all(|arg| only_words(&arg.value))

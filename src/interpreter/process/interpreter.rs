@@ -125,9 +125,18 @@ fn start_python(run: &mut Run, name: &str, process: Process) -> Flow<Output> {
 
 /// `name` has provided the interpreter, and reports a script that is missing.
 pub(super) fn python(run: &mut Run, name: &str, mut process: Process) -> Flow<Output> {
-    let options = process.argv.iter().skip(1).take_while(|word| word.starts_with('-'));
-    if options.into_iter().any(|word| !word.starts_with("--") && !word.starts_with("-X") && word.contains('u')) {
-        Rc::make_mut(&mut process.env).insert("PYTHONUNBUFFERED".into(), "1".into());
+    // Each of these has a variable that says the same.
+    let options: Vec<&String> =
+        process.argv.iter().skip(1).take_while(|word| word.starts_with('-') || *word == "utf8").collect();
+    let is_unbuffered =
+        options.iter().any(|word| word.starts_with('-') && !word.contains(['X', 'W']) && word.contains('u'));
+    let is_utf8 = options.iter().any(|word| word.ends_with("utf8"));
+    for (variable, is_set) in
+        [("PYTHONUNBUFFERED", is_unbuffered), ("PYTHONUTF8", is_utf8), ("UV", name == "uv")]
+    {
+        if is_set {
+            Rc::make_mut(&mut process.env).insert(variable.into(), "1".into());
+        }
     }
     let mut at = 1;
     let (file, process) = loop {
@@ -203,7 +212,9 @@ pub(super) fn javascript(run: &mut Run, name: &str, process: Process) -> Flow<Ou
         match preloaded.split('/').next() {
             Some("tsx" | "ts-node" | "esbuild-register" | "@swc-node") => runtime = "tsx",
             Some("dotenv" | "source-map-support" | "tsconfig-paths") => {}
-            _ => return Ok(outside::unmodelled(run, &format!("the preloaded module `{preloaded}`"), &process)),
+            _ => {
+                return Ok(outside::unmodelled(run, &format!("the preloaded module `{preloaded}`"), &process));
+            }
         }
     }
     let typed = if runtime == "node" { Language::JavaScript } else { Language::TypeScript };
@@ -241,8 +252,11 @@ pub(super) fn javascript(run: &mut Run, name: &str, process: Process) -> Flow<Ou
 /// The modules that the options before `end` load ahead of the script.
 fn preloads(process: &Process, end: usize) -> Vec<String> {
     let value = |at: usize| {
-        let (option, value) = process.word(at).split_once('=').unwrap_or((process.word(at), process.word(at + 1)));
-        ["-r", "--require", "--import", "--loader", "--experimental-loader", "--preload"].contains(&option).then(|| value.to_owned())
+        let (option, value) =
+            process.word(at).split_once('=').unwrap_or((process.word(at), process.word(at + 1)));
+        ["-r", "--require", "--import", "--loader", "--experimental-loader", "--preload"]
+            .contains(&option)
+            .then(|| value.to_owned())
     };
     (1..end).filter_map(value).collect()
 }

@@ -38,8 +38,9 @@ pub fn expr(node: Syn) -> Expr {
 /// The grammar reads `await (f)(x).y` as `(await(f))(x).y`, and `await [x]` as an index. The whole chain is awaited.
 fn lift_await(mut whole: Expr) -> Expr {
     let start = whole.span.start;
-    let (ExprKind::Call { callee: head, .. } | ExprKind::Member { object: head, .. } | ExprKind::Index { object: head, .. }) =
-        &mut whole.kind
+    let (ExprKind::Call { callee: head, .. }
+    | ExprKind::Member { object: head, .. }
+    | ExprKind::Index { object: head, .. }) = &mut whole.kind
     else {
         return whole;
     };

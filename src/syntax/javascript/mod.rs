@@ -68,7 +68,11 @@ fn push(node: Syn, out: &mut Block) {
         "import_statement" | "export_statement" if node.has("type") => {}
         "import_statement" => out.push(node.stmt(import(node))),
         "export_statement" => export(node, out),
-        "expression_statement" if let Some(inner) = node.first().filter(|inner| inner.kind() == "internal_module") => push(inner, out),
+        "expression_statement"
+            if let Some(inner) = node.first().filter(|inner| inner.kind() == "internal_module") =>
+        {
+            push(inner, out)
+        }
         "internal_module" => out.push(node.stmt(namespace(node))),
         _ => out.push(node.stmt(statement(node))),
     }
@@ -118,13 +122,20 @@ fn namespace(node: Syn) -> StmtKind {
     let mut entries = Vec::new();
     inner.retain(|stmt| {
         let StmtKind::Export(pairs) = &stmt.kind else { return true };
-        entries.extend(pairs.iter().map(|(local, key)| (Some(node.expr(ExprKind::Str(key.clone()))), name(local))));
+        entries.extend(
+            pairs.iter().map(|(local, key)| (Some(node.expr(ExprKind::Str(key.clone()))), name(local))),
+        );
         false
     });
     inner.push(node.stmt(StmtKind::Return(Some(node.expr(ExprKind::Object(entries))))));
     let function = Function { body: inner, is_arrow: true, span: node.span(), ..Function::default() };
     let value = node.expr(ExprKind::call(node.expr(ExprKind::Function(Arc::new(function))), []));
-    StmtKind::Let { target: Target::Name(node.field_text("name").into()), ty: None, value: Some(value), scoped: true }
+    StmtKind::Let {
+        target: Target::Name(node.field_text("name").into()),
+        ty: None,
+        value: Some(value),
+        scoped: true,
+    }
 }
 
 fn each(node: Syn) -> StmtKind {

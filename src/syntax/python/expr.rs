@@ -35,6 +35,12 @@ pub fn tuple(node: Syn, parts: &[Syn]) -> Expr {
 pub fn expr(node: Syn) -> Expr {
     node.expr(match node.kind() {
         "identifier" => ExprKind::Name(node.name()),
+        "string" | "concatenated_string"
+            if node.text().split(['"', '\'']).next().is_some_and(|prefix| prefix.contains(['b', 'B'])) =>
+        {
+            let encode = node.expr(ExprKind::member(node.expr(string(node)), "encode"));
+            ExprKind::call(encode, [node.expr(ExprKind::Str("latin-1".into()))])
+        }
         "string" | "concatenated_string" => string(node),
         "attribute" => ExprKind::member(field(node, "object"), node.field_text("attribute")),
         "call" => call(node),
@@ -206,7 +212,6 @@ pub fn target(node: Syn) -> Target {
     }
 }
 
-/// Bytes literals are read as text.
 fn string(node: Syn) -> ExprKind {
     let mut parts = Vec::new();
     let mut text = String::new();

@@ -103,7 +103,10 @@ fn statement(node: Syn) -> StmtKind {
             let items = items.into_iter().filter_map(|item| item.field("value")).map(aliased).collect();
             StmtKind::With { items, body: field_block(node, "body") }
         }
-        "match_statement" => pattern::statement(node),
+        "match_statement" => {
+            node.mark(Mark::NewerSyntax);
+            pattern::statement(node)
+        }
         "function_definition" | "class_definition" => definition(node, node, Vec::new()),
         "decorated_definition" => {
             let decorators = node.children().into_iter().filter(|child| child.kind() == "decorator");
@@ -176,6 +179,10 @@ fn attempt(node: Syn) -> StmtKind {
     let (mut handlers, mut otherwise, mut finally) = (Vec::new(), Vec::new(), Vec::new());
     for clause in node.children() {
         match clause.kind() {
+            "except_clause" if clause.has("*") => {
+                clause.mark(Mark::NewerSyntax);
+                return StmtKind::Unsupported("`except*`");
+            }
             "except_clause" => {
                 let (catches, bound) = match clause.fields("value").as_slice() {
                     [] => (None, None),
@@ -266,7 +273,12 @@ fn params(function: Syn) -> Vec<Param> {
 /// A statement of the body that is neither a method nor an attribute is a field with no name.
 fn class(node: Syn, decorators: Vec<Expr>) -> Class {
     let bases = node.field("superclasses").map(Syn::children).unwrap_or_default();
-    let bases = bases.into_iter().filter(|base| base.kind() != "keyword_argument").map(expr).collect();
+    // `total=`, `frozen=` and `ABCMeta` change nothing that we model; another metaclass may change anything.
+    let is_inert = |base: &Syn| {
+        base.kind() == "keyword_argument"
+            && (base.field_text("name") != "metaclass" || base.text().ends_with("ABCMeta"))
+    };
+    let bases = bases.into_iter().filter(|base| !is_inert(base)).map(expr).collect();
     let name = node.field_text("name").into();
     let mut class = Class { name, bases, decorators, span: node.span(), ..Class::default() };
     for Stmt { kind, span } in field_block(node, "body") {

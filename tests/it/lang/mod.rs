@@ -1,8 +1,11 @@
 //! Python and JavaScript guards, against the real `python3` and `node` and against what they should mean.
 
+mod faults;
 mod generated;
 mod idioms;
+mod library;
 mod programs;
+mod worlds;
 
 use std::process::Command;
 
@@ -30,7 +33,11 @@ impl Guard {
     }
 
     fn run_for_real(&self, payload: &Value) -> Ran {
-        feed(Command::new(self.program).arg(&self.file).current_dir(&self.repo.root), &payload.to_string())
+        let mut command = Command::new(self.program);
+        feed(
+            command.arg(&self.file).current_dir(&self.repo.root).env_remove("PYTHONUNBUFFERED"),
+            &payload.to_string(),
+        )
     }
 
     fn verdicts(&self, commands: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {

@@ -6,9 +6,14 @@ impl Machine<'_, '_> {
     pub(super) fn array_method(&mut self, this: &Value, name: &str, args: &Args) -> Eval<Option<Value>> {
         let (first, second) = (args.get(0), args.get(1));
         Ok(Some(match name {
+            "push" | "pop" | "shift" | "splice" | "sort"
+                if this.id().is_some_and(|id| self.heap[id].frozen) =>
+            {
+                self.fault("TypeError", "Cannot change a frozen array")?
+            }
             "push" => {
                 args.items.iter().try_for_each(|item| self.push(this, item.clone()))?;
-                self.count(this).into()
+                self.length(this)?
             }
             "pop" | "shift" => {
                 let removed =

@@ -4,6 +4,10 @@ use super::*;
 
 impl Machine<'_, '_> {
     pub fn js_text(&mut self, value: &Value) -> Eval<Name> {
+        let own = self.own(value, "toString");
+        if self.is_callable(&own) {
+            return self.invoke(&own, value.clone(), Args::default()).and_then(|text| self.text(&text));
+        }
         if let Some(text) = self.special(value, "toString", [])? {
             return self.text(&text);
         }
@@ -30,6 +34,9 @@ impl Machine<'_, '_> {
 
     /// An object as text; any other value as it is.
     pub fn primitive(&mut self, value: &Value) -> Eval {
+        if let Some(number) = self.special(value, "valueOf", [])? {
+            return Ok(number);
+        }
         if value.id().is_some() { self.text(value).map(Value::Str) } else { Ok(value.clone()) }
     }
 

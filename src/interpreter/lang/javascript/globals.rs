@@ -7,9 +7,10 @@ impl Machine<'_, '_> {
     pub fn js_call(&mut self, name: &str, args: &Args) -> Eval<Option<Value>> {
         let (first, second) = (self.seen(args.get(0)), args.get(1));
         Ok(Some(match name {
-            "JSON.parse" if self.is_callable(&second) => return Ok(None),
+            "JSON.parse" if self.is_callable(&second) => self.call_library("JSON.revive", args.clone())?,
+            "JSON.stringify" if !second.is_nothing() => self.call_library("JSON.replace", args.clone())?,
             "JSON.parse" => self.text(&first).and_then(|text| self.parse_data("JSON", &text))?,
-            "JSON.stringify" if second.is_nothing() => {
+            "JSON.stringify" => {
                 let indent = match args.get(2) {
                     Value::Int(width @ 1..) => Some(" ".repeat(width.min(10) as usize).into()),
                     other => other.as_str().filter(|indent| !indent.is_empty()).cloned(),
@@ -27,6 +28,7 @@ impl Machine<'_, '_> {
             "RegExp" => self.new_regexp(&first, &second)?,
             "Set" | "WeakSet" => self.set_of(&first)?,
             "Map" | "WeakMap" => self.map_of(&first)?,
+            "events" => self.call_library("events.EventEmitter", [])?,
             "Symbol" => self.make(Kind::Plain),
             "Array" => match args.items.as_slice() {
                 [Value::Int(_)] => {
@@ -46,35 +48,21 @@ impl Machine<'_, '_> {
             "Object.assign" => {
                 args.items.iter().skip(1).try_for_each(|more| self.merge(&first, more)).map(|()| first)?
             }
-            "Object.freeze" | "Object.seal" | "Object.setPrototypeOf" | "Error.captureStackTrace" => first,
+            "Object.freeze" => return self.host_call("freeze", args),
+            "Object.seal" | "Error.captureStackTrace" => first,
+            // What error classes do for the sake of old compilers.
+            "Object.setPrototypeOf" if self.is_instance(&first, &second)? => first,
             "Object.create" if first == Value::Null => self.make(Kind::Plain),
             "Object.hasOwn" | "Object.prototype.hasOwnProperty.call" => {
                 self.has_property(&first, &second, false)?.into()
             }
-            "Buffer.from"
-                if first.as_str().is_some() && second.as_str().is_none_or(|code| code.starts_with("utf")) =>
-            {
-                first.into_text()
-            }
-            "Buffer.concat" => self.join(&first, "")?,
-            "Buffer.isBuffer" => false.into(),
-            "Buffer.byteLength" => match self.text(&first)? {
-                text if has_hole(&text) => self.open_length(&text),
-                text => text.len().into(),
-            },
             "String.fromCharCode" | "String.fromCodePoint"
                 if args.all().all(|code| code.as_int().is_some()) =>
             {
                 args.all().filter_map(|code| char::from_u32(code.as_int()? as u32)).collect::<String>().into()
             }
-            "Date" if args.items.is_empty() => self.ambient("the time"),
-            "Date.now" => self.ambient("the time"),
-            "Date" | "Date.parse" if first.holes().is_some() => {
-                first.as_str().cloned().map(Value::Open).into()
-            }
-            "Date" | "Date.parse" | "Date.UTC" | "Math.random" | "performance.now" => {
-                self.computed_outside(name, args)?
-            }
+            "Date" => self.call_library("Date.make", args.clone())?,
+            "Math.random" => self.computed_outside(name, args)?,
             _ if name == "Error" || parent_class(name).is_some() => {
                 let error = self.instance(&Value::builtin(name), Kind::Plain);
                 self.fill_error(&error, args.clone());
@@ -110,8 +98,13 @@ impl Machine<'_, '_> {
             "isFinite" => return Ok(Some(number.is_finite().into())),
             "isInteger" | "isSafeInteger" => return Ok(Some((number.fract() == 0.0).into())),
             "parseInt" => {
-                let radix = args.get(1).as_int().filter(|radix| (2..=36).contains(radix)).unwrap_or(10);
-                leading_integer(&self.text(&first)?, radix as u32)
+                let (text, radix) = (self.text(&first)?, args.get(1).as_int().filter(|radix| *radix != 0));
+                match (text.trim().strip_prefix("0x"), radix) {
+                    (Some(digits), None | Some(16)) => leading_integer(digits, 16),
+                    (_, None) => leading_integer(&text, 10),
+                    (_, Some(radix @ 2..=36)) => leading_integer(&text, radix as u32),
+                    _ => f64::NAN,
+                }
             }
             "parseFloat" => leading_number(&self.text(&first)?),
             _ if numbers.iter().any(|number| number.is_nan()) => f64::NAN,
@@ -145,7 +138,7 @@ impl Machine<'_, '_> {
         self.print(stream, &line).map(|()| Value::Undefined)
     }
 
-    fn log_line(&mut self, args: &Args) -> Eval<String> {
+    pub(super) fn log_line(&mut self, args: &Args) -> Eval<String> {
         let mut line = String::new();
         for (index, arg) in args.items.iter().enumerate() {
             let marks = ["%s", "%d", "%j", "%o", "%O", "%i"];

@@ -36,19 +36,26 @@ impl Machine<'_, '_> {
     }
 
     /// Makes the current scope that of this file.
-    pub(super) fn open_js_file(&mut self, module: &Value, file: &Arc<File>, language: Language) -> Eval<Arc<Module>> {
+    pub(super) fn open_js_file(
+        &mut self,
+        module: &Value,
+        file: &Arc<File>,
+        language: Language,
+    ) -> Eval<Arc<Module>> {
         let (tree, scope) = (self.parse(file, language)?, Value::Ref(self.scope));
         let is_node = self.runtime() == "node" && !self.tolerant;
         let declared = self.declared_kind(file).filter(|_| self.runtime() != "bun" && !self.tolerant);
         if declared == Some(false) && tree.es_module && language == Language::JavaScript && is_node {
-            let first = tree.body.iter().find(|stmt| matches!(stmt.kind, StmtKind::Import(_) | StmtKind::Export(_)));
+            let first =
+                tree.body.iter().find(|stmt| matches!(stmt.kind, StmtKind::Import(_) | StmtKind::Export(_)));
             self.at(first.map_or_else(Span::default, |stmt| stmt.span));
             self.note(Act::Defect(Defect::ModuleKind("`import` in a CommonJS module".into())));
             return self.raise("SyntaxError", "Cannot use import statement outside a module");
         }
         let is_es = declared.unwrap_or(tree.es_module && is_node);
         let is_directive = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Expr(Expr { kind: ExprKind::Str(text), .. }) if &**text == "use strict");
-        let strict = !self.tolerant && (is_es || tree.es_module || tree.body.first().is_some_and(is_directive));
+        let strict =
+            !self.tolerant && (is_es || tree.es_module || tree.body.first().is_some_and(is_directive));
         self.unit = Arc::new(Unit { marks: tree.marks.clone(), strict, ..Unit::new(file, self.scope) });
         self.put(&scope, "module", module.clone());
         self.prepare_js_module(&scope, file, !is_es);
@@ -110,8 +117,7 @@ impl Machine<'_, '_> {
         let folder = Value::from(file.parent().map(paths::text));
         let [require, resolve] =
             ["<require>", "<resolve>"].map(|name| self.make(Kind::Method(folder.clone(), name.into())));
-        let (main, cache) =
-            (self.assigned("require.main").unwrap_or_default(), self.make(Kind::Plain));
+        let (main, cache) = (self.assigned("require.main").unwrap_or_default(), self.make(Kind::Plain));
         [("main", main), ("resolve", resolve), ("cache", cache)]
             .into_iter()
             .for_each(|(name, value)| self.put(&require, name, value));
@@ -128,7 +134,8 @@ impl Machine<'_, '_> {
                 None => Ok(self.unmodelled("the path of a package")),
             },
             "<import>" => {
-                let namespace = self.js_module(folder, &specifier, true).and_then(|module| self.namespace(module));
+                let namespace =
+                    self.js_module(folder, &specifier, true).and_then(|module| self.namespace(module));
                 self.promise_of(namespace)
             }
             _ => self.js_module(folder, &specifier, false).map(|(exports, _)| exports),
@@ -199,6 +206,7 @@ impl Machine<'_, '_> {
         let package =
             name.split_inclusive('/').take(1 + usize::from(name.starts_with('@'))).collect::<String>();
         let package = package.trim_end_matches('/');
+
         if is_built_in(package) || name != specifier {
             return Ok(Value::builtin(&name.replace("path/posix", "path").replace('/', ".")));
         }
@@ -210,7 +218,10 @@ impl Machine<'_, '_> {
             "bun" => Ok(Value::builtin("Bun")),
             _ if !self.run.needs(package, &self.loc()) => self.not_found(specifier),
             "yaml" | "js-yaml" => Ok(Value::builtin("yaml")),
+            "dotenv" if name == "dotenv/config" => self.call_library("dotenv.config", []),
             "dotenv" => Ok(Value::builtin("dotenv")),
+            "chalk" | "picocolors" | "kleur" | "ansi-colors" => Ok(Value::builtin("chalk")),
+            "node-fetch" => self.library_value("fetch").map(Option::unwrap_or_default),
             _ => Ok(self.package_value(name)),
         }
     }
@@ -229,8 +240,13 @@ impl Machine<'_, '_> {
         let folder = self.text(&folder)?;
         let is_strict = self.runtime() == "node" && !self.tolerant && !self.is_typed();
         if is_strict && import.module.ends_with(".json") && !self.loc().text().contains("type") {
-            self.note(Act::Defect(Defect::ModuleKind("`import` of JSON without `with { type: \"json\" }`".into())));
-            return self.raise("TypeError", format!("Module \"{}\" needs an import attribute of type \"json\"", import.module));
+            self.note(Act::Defect(Defect::ModuleKind(
+                "`import` of JSON without `with { type: \"json\" }`".into(),
+            )));
+            return self.raise(
+                "TypeError",
+                format!("Module \"{}\" needs an import attribute of type \"json\"", import.module),
+            );
         }
         let module = self.js_module(&folder, &import.module, true)?;
         let is_es = module.1;
@@ -242,8 +258,16 @@ impl Machine<'_, '_> {
         import.alias.iter().for_each(|alias| self.put(&target, alias, namespace.clone()));
         for (name, local) in &import.names {
             let own = namespace.id().filter(|_| is_es).and_then(|id| self[id].props.get(name)).cloned();
-            if own.is_none() && is_es && is_strict && self.extent(&namespace).is_none() && self.open_hole(&namespace).is_none() {
-                let why = format!("The requested module '{}' does not provide an export named '{name}'", import.module);
+            if own.is_none()
+                && is_es
+                && is_strict
+                && self.extent(&namespace).is_none()
+                && self.open_hole(&namespace).is_none()
+            {
+                let why = format!(
+                    "The requested module '{}' does not provide an export named '{name}'",
+                    import.module
+                );
                 self.note(Act::Defect(Defect::Syntax(why.clone())));
                 return self.raise("SyntaxError", why);
             }

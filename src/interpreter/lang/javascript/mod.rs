@@ -17,6 +17,8 @@ pub const LIBRARY: &[Source] = &[
     (&["#"], include_str!("lib/methods.ts")),
     (&[""], include_str!("lib/statics.ts")),
     (&[""], include_str!("lib/files.ts")),
+    (&[""], include_str!("lib/dates.ts")),
+    (&[""], include_str!("lib/buffers.ts")),
     (&[""], include_str!("lib/processes.ts")),
     (&[""], include_str!("lib/web.ts")),
     (&[""], include_str!("lib/runtimes.ts")),
@@ -38,18 +40,18 @@ pub fn methods(class: &str) -> &'static [&'static str] {
             "at", "charAt", "charCodeAt", "codePointAt", "concat", "endsWith", "includes", "indexOf", "lastIndexOf",
             "localeCompare", "match", "matchAll", "normalize", "padEnd", "padStart", "repeat", "replace", "replaceAll",
             "search", "slice", "split", "startsWith", "subarray", "substr", "substring", "toLocaleLowerCase",
-            "toLocaleUpperCase", "toLowerCase", "toUpperCase", "trim", "trimEnd", "trimLeft", "trimRight", "trimStart",
+            "toLocaleUpperCase", "toLowerCase", "toUpperCase", "trim", "trimEnd", "trimLeft", "trimRight", "trimStart", "isWellFormed", "toWellFormed",
         ],
         "Array" => &[
             "at", "concat", "entries", "every", "fill", "filter", "find", "findIndex", "findLast", "findLastIndex",
             "flat", "flatMap", "forEach", "includes", "indexOf", "join", "keys", "lastIndexOf", "map", "pop", "push",
             "reduce", "reduceRight", "reverse", "shift", "slice", "some", "sort", "splice", "toReversed", "toSorted",
-            "unshift", "values", "with",
+            "unshift", "values", "with", "toSpliced", "copyWithin",
         ],
-        "Iterator" => &["next", "map", "filter", "some", "every", "find", "forEach", "toArray"],
+        "Iterator" => &["next", "map", "filter", "some", "every", "find", "forEach", "toArray", "take", "drop", "flatMap", "reduce"],
         "Generator" => &["next", "return", "throw", "map", "filter", "some", "every", "find", "forEach", "toArray"],
         "Map" => &["clear", "delete", "entries", "forEach", "get", "has", "keys", "set", "values"],
-        "Set" => &["add", "clear", "delete", "entries", "forEach", "has", "keys", "values", "union", "intersection"],
+        "Set" => &["add", "clear", "delete", "entries", "forEach", "has", "keys", "values", "union", "intersection", "difference", "symmetricDifference", "isSubsetOf", "isSupersetOf", "isDisjointFrom"],
         "RegExp" => &["exec", "test"],
         "Number" => &["toFixed", "toPrecision"],
         "Function" => &["apply", "bind", "call"],
@@ -62,9 +64,8 @@ pub fn methods(class: &str) -> &'static [&'static str] {
 const GLOBALS: &[&str] = &[
     "process", "console", "JSON", "Object", "Array", "String", "Error", "Math", "Date", "Set", "Map", "RegExp", "Number",
     "Boolean", "Buffer", "parseInt", "parseFloat", "isNaN", "isFinite", "Symbol", "BigInt", "Function", "Intl", "Proxy",
-    "Reflect", "WeakMap", "WeakSet", "Uint8Array", "Int32Array", "ArrayBuffer", "SharedArrayBuffer", "Atomics", "atob",
-    "btoa", "crypto", "encodeURI", "escape", "unescape", "eval",
-    "globalThis", "performance", "AggregateError", "URLSearchParams", "Headers", "Request", "Blob", "FormData", "WebSocket",
+    "Reflect", "WeakMap", "WeakSet", "Uint8Array", "Int32Array", "ArrayBuffer", "SharedArrayBuffer", "Atomics", "crypto", "encodeURI", "escape", "unescape", "eval",
+    "globalThis", "performance", "AggregateError", "Headers", "Request", "Blob", "FormData", "WebSocket",
 ];
 
 impl Machine<'_, '_> {
@@ -141,8 +142,7 @@ impl Machine<'_, '_> {
             }
             "loop" if self.unit.library => Value::builtin(name),
             _ => {
-                return self.assigned(name)
-                    .map_or_else(|| self.library_value(name), |value| Ok(Some(value)));
+                return self.assigned(name).map_or_else(|| self.library_value(name), |value| Ok(Some(value)));
             }
         }))
     }
@@ -162,9 +162,10 @@ impl Machine<'_, '_> {
                 self.put(object, name, prototype.clone());
                 prototype
             }
-            ("constructor", class) => {
-                object.id().and_then(|id| self.heap[id].class.clone()).unwrap_or_else(|| Value::builtin(class))
-            }
+            ("constructor", class) => object
+                .id()
+                .and_then(|id| self.heap[id].class.clone())
+                .unwrap_or_else(|| Value::builtin(class)),
             (_, "RegExp") => return Ok(self.regexp_property(object, name)),
             (_, "String") if object.holes().is_some() && !self.has_builtin_method(object, name) => {
                 self.index_of(&Value::Open(object.as_str().cloned().unwrap_or_default()), &name.into())?
@@ -177,6 +178,15 @@ impl Machine<'_, '_> {
         Ok(Some(match (name, this) {
             ("<require>" | "<import>" | "<resolve>", Value::Str(folder)) => {
                 self.request(name, folder, &args.get(0))?
+            }
+            // A chunk of a stream may be a buffer.
+            ("toString", Value::Str(_))
+                if args.get(0).as_str().is_some_and(|encoding| !encoding.starts_with("utf")) =>
+            {
+                self.call_library("Buffer.read", [this.clone(), args.get(0)])?
+            }
+            ("toLocaleString", _) if this.as_float().is_some_and(|number| number.abs() >= 1000.0) => {
+                return Ok(None);
             }
             ("toString" | "toLocaleString", _) if this.as_float().is_none() || args.items.is_empty() => {
                 Value::Str(self.text(this)?)
@@ -199,6 +209,9 @@ impl Machine<'_, '_> {
 
     /// `in`, or without `inherited`, `Object.hasOwn`.
     pub fn has_property(&mut self, object: &Value, key: &Value, inherited: bool) -> Eval<bool> {
+        if object.is_builtin("String.prototype") {
+            return self.text(key).map(|name| methods("String").contains(&&*name));
+        }
         if self.open_hole(object).is_some() {
             return self.contains(object, key);
         }
@@ -222,8 +235,6 @@ impl Machine<'_, '_> {
             Err(stop) => Err(stop),
         }
     }
-
-    
 
     pub fn js_host_call(&mut self, name: &str, args: &Args) -> Eval<Option<Value>> {
         let first = args.get(0);

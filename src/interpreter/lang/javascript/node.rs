@@ -15,7 +15,7 @@ impl Machine<'_, '_> {
             }),
             "process.execArgv" => self.list::<Value>([]),
             "process.execPath" | "process.argv0" => self.runtime().into(),
-            "process.platform" => "linux".into(),
+            "process.platform" => self.system_name(["linux", "darwin", "win32"]),
             "process.mainModule" => self.assigned("require.main").unwrap_or_default(),
             "process.exitCode"
             | "process.stdout.isTTY"
@@ -34,6 +34,9 @@ impl Machine<'_, '_> {
             "Number.POSITIVE_INFINITY" => Value::Float(f64::INFINITY),
             "Number.NaN" => Value::Float(f64::NAN),
             "Symbol.iterator" | "Symbol.asyncIterator" => "__iter__".into(),
+            "fs.constants.F_OK" | "fs.constants.R_OK" | "fs.constants.W_OK" | "fs.constants.X_OK" => {
+                Value::Int(0)
+            }
             _ if name == "default" => Value::builtin(full.trim_end_matches(".default")),
             _ if name == "__esModule" || name == "then" => Value::Undefined,
             _ if full.starts_with("globalThis.") => self.provided(name)?.unwrap_or_default(),
@@ -61,22 +64,29 @@ impl Machine<'_, '_> {
                 | "emitWarning" | "umask",
             )
             | ("console", "time" | "timeEnd")
-            | ("fs", "closeSync" | "fsyncSync" | "chmodSync" | "utimesSync") => Value::Undefined,
+            | ("fs", "closeSync" | "fsyncSync" | "chmodSync") => Value::Undefined,
             ("process" | "Deno", "cwd") => paths::text(&self.process.cwd).into(),
             ("process", "chdir") => self.change_folder(&first)?,
             ("os", "homedir") => self.process.env.get("HOME").cloned().into(),
             ("os", "tmpdir") => self.process.env.get("TMPDIR").map_or("/tmp", String::as_str).into(),
-            ("os", "platform") => "linux".into(),
-            ("os" | "crypto", _)
+            ("os", "platform") => self.system_name(["linux", "darwin", "win32"]),
+            ("os", _)
+            | ("crypto", "randomUUID" | "randomBytes" | "randomInt")
             | ("process", "hrtime" | "hrtime.bigint" | "uptime" | "getuid" | "memoryUsage") => {
                 self.computed_outside(full, args)?
             }
+            ("path", _) if let Some(unknown) = self.windows_path(full, args) => unknown,
             ("path", _) => return self.path_call(name, args),
             ("fs", _) => return self.fs_call(name, args),
             ("yaml", "parse" | "load" | "safeLoad") => {
                 self.text(&first).and_then(|text| self.parse_data("YAML", &text))?
             }
-            ("dotenv", "config") => self.make(Kind::Plain),
+            // With no terminal there are no colours.
+            ("chalk", _)
+                if !["hex", "rgb", "bgHex", "bgRgb", "ansi256"].iter().any(|maker| name.ends_with(maker)) =>
+            {
+                self.log_line(args)?.into()
+            }
             (_, _)
                 if let Some(method) =
                     name.strip_prefix("prototype.").and_then(|rest| rest.strip_suffix(".call")) =>
@@ -97,16 +107,36 @@ impl Machine<'_, '_> {
         let first = args.get(0);
         Ok(Some(match name {
             "existsSync" => self.exists(&first, "")?.into(),
-            "readFileSync" => self.read(&first)?,
+            "readFileSync" => {
+                let (raw, options) = (self.read(&first)?, args.get(1));
+                let encoding = self.own(&options, "encoding").or(options.clone());
+                match (raw.as_str(), encoding.as_str().map(|name| &**name)) {
+                    (Some(raw), Some("utf8" | "utf-8")) => self.decode(raw, "", "replace")?,
+                    _ => self.call_library("Buffer.read", [raw, options])?,
+                }
+            }
             "writeFileSync" | "appendFileSync" => {
                 let flag = self.own(&args.get(2), "flag").as_str().cloned().unwrap_or_default();
+                let encoding = self.own(&args.get(2), "encoding").or(args.get(2));
+                if encoding.as_str().is_some_and(|name| !name.starts_with("utf")) {
+                    return self.give_up("it writes a file in an encoding that has no model");
+                }
+                if args.get(1).as_str().is_none() && self.own(&args.get(1), "_raw") == Value::Undefined {
+                    self.fault(
+                        "TypeError",
+                        "The \"data\" argument must be of type string or an instance of Buffer",
+                    )?;
+                }
                 if flag.contains('x') && self.exists(&first, "")? {
                     self.path_text(&first).and_then(|path| self.os_error("EEXIST", &path))?;
                 }
                 self.write(&first, &args.get(1), name.starts_with('a') || flag.starts_with('a'))
                     .map(|_| Value::Undefined)?
             }
-            "mkdirSync" => return self.host_call("mkdir", args),
+            "mkdirSync" => {
+                let recursive = self.truth(&self.own(&args.get(1), "recursive"))?;
+                return self.host_call("mkdir", &[first, recursive.into(), (!recursive).into()].into());
+            }
             _ if let Some(name) = name.strip_prefix("promises.") => {
                 let function = self.builtin_member("fs", &format!("{name}Sync"))?;
                 let result = self.call(&function, args.clone());

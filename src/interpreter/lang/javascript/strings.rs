@@ -81,7 +81,7 @@ impl Machine<'_, '_> {
                 .nth(position(&first))
                 .map_or(Value::Float(f64::NAN), |letter| (letter as usize).into()),
             "repeat" => self.repeated(&this, &first)?,
-            "normalize" if text.is_ascii() => this,
+            "normalize" if text::is_normal(text, first.as_str()) => this,
             _ => return Ok(None),
         }))
     }

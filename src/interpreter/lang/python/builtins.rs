@@ -14,14 +14,19 @@ impl Machine<'_, '_> {
         Ok(Some(match name {
             "print" => self.python_print(args)?,
             "len" => self.length(&first)?,
-            "str" | "bytes" | "bytearray" if first == Value::Undefined => "".into(),
-            "str" | "bytes" | "bytearray" => Value::Str(self.text(&first)?),
+            "str" if first == Value::Undefined => "".into(),
+            "str" if args.all().count() > 1 => self.call_method(&first, "decode", args.skip(1))?,
+            "str" => Value::Str(self.text(&first)?),
+            "globals" => self.attributes(&Value::Ref(self.unit.globals)),
             "repr" | "ascii" => self.show(&first)?.into(),
             "format" => self.formatted(&first, None, second.as_str().map_or("", |spec| spec))?.into(),
             "isinstance" => self.is_instance(&first, &second)?.into(),
             "issubclass" => self.lineage(&first).contains(&second).into(),
             "bool" => self.truth(&first)?.into(),
-            "int" | "float" => self.python_number(name == "int", &self.plain(&first), &second)?,
+            "int" | "float" => {
+                let number = self.own(&first, "_raw").or(self.plain(&first));
+                self.python_number(name == "int", &number, &args.pick(1, "base"))?
+            }
             "list" => self.list_of(&first)?,
             "set" | "frozenset" => self.set_of(&first)?,
             "dict" => self.dict_of(args)?,
@@ -36,7 +41,7 @@ impl Machine<'_, '_> {
             "callable" => (self.is_callable(&first) || self.defines(&first, "__call__")).into(),
             "super" => self.above()?,
             "object" => self.make(Kind::Plain),
-            "property" | "functools.cached_property" => self.make(Kind::Getter(first)),
+            "property" if args.items.len() == 1 => self.make(Kind::Getter(first)),
             "staticmethod" | "classmethod" => {
                 self.put(&first, if name == "classmethod" { "__of_class__" } else { "__static__" }, true);
                 first
@@ -86,14 +91,22 @@ impl Machine<'_, '_> {
             "range" => self.range(args)?,
             "sorted" => self.sorted(&first, args)?,
             "iter" if args.items.len() == 1 => self.iterator_of(&first)?,
-            "next" if matches!(self.kind(&first), Some(Kind::List(_) | Kind::Tuple(_) | Kind::Dict(_) | Kind::Set(_))) => {
+            "next"
+                if matches!(
+                    self.kind(&first),
+                    Some(Kind::List(_) | Kind::Tuple(_) | Kind::Dict(_) | Kind::Set(_))
+                ) =>
+            {
                 self.fault("TypeError", format!("'{}' object is not an iterator", self.type_name(&first)))?
             }
-            "next" if self.defines(&first, "readline") => self.call_method(&first, "readline", Args::default())?,
+            "next" if self.defines(&first, "readline") => {
+                self.call_method(&first, "readline", Args::default())?
+            }
             "next" => match self.each(&first, |_, item| Ok(Some(item)))?.or(args.items.get(1).cloned()) {
                 Some(item) => item,
                 None => self.fault("StopIteration", "")?,
             },
+            "iter" => self.call_library("until", args.clone())?,
             "enumerate" => {
                 let start = args.pick(1, "start").as_int().unwrap_or(0);
                 let mut pairs = Vec::new();
@@ -106,7 +119,19 @@ impl Machine<'_, '_> {
                 pairs
             }
             "zip" => {
+                if args.named("strict") != Value::Undefined {
+                    self.check_version(
+                        crate::interpreter::Construct::NewerPythonForm,
+                        "zip(strict=)",
+                        "TypeError",
+                    )?;
+                }
                 let columns = args.items.iter().map(|column| self.items(column)).collect::<Eval<Vec<_>>>()?;
+                if args.named("strict") == true.into()
+                    && columns.iter().any(|column| column.len() != columns[0].len())
+                {
+                    return self.give_up("`zip(strict=True)` is given lists that differ in length");
+                }
                 let rows = 0..columns.iter().map(Vec::len).min().unwrap_or(0);
                 let rows =
                     rows.map(|row| self.tuple(columns.iter().map(|column| column[row].clone()))).collect();
@@ -142,9 +167,14 @@ impl Machine<'_, '_> {
         let class = if whole { "int" } else { "float" };
         match value {
             Value::Open(_) => Ok(value.clone()),
-            Value::Str(text) if has_hole(text) => Ok(Value::Open(text.trim().into())),
+            Value::Str(text) if has_hole(text) => self.convert("number", text),
             Value::Str(text) => {
                 let digits = text.trim().replace('_', "");
+                if base.as_int() == Some(0) {
+                    return Ok(self.unmodelled("`int` with the base 0"));
+                }
+                let digits =
+                    if base.as_int() == Some(16) { digits.trim_start_matches("0x") } else { &digits };
                 let radix = base.as_int().filter(|base| (2..=36).contains(base)).unwrap_or(10) as u32;
                 let parsed = if whole {
                     i64::from_str_radix(&digits, radix).ok().map(Value::Int)
@@ -171,6 +201,18 @@ impl Machine<'_, '_> {
         let (object, name) = (args.get(0), self.text(&args.get(1))?);
         if action == "setattr" {
             return self.set_member(&object, &name, args.get(2)).map(|()| Value::Null);
+        }
+        // A protocol's method is there only if the class defines it.
+        if name.starts_with("__")
+            && self.class_info(&object).is_some()
+            && !matches!(&*name, "__name__" | "__doc__")
+        {
+            let found = self.inherited(&self.lineage(&object), &name);
+            return Ok(if action == "hasattr" {
+                found.is_some().into()
+            } else {
+                found.unwrap_or(args.get(2))
+            });
         }
         match (self.find_member(&object, &name)?, action) {
             (Some(Value::Open(hole)), "hasattr") => Ok(self.choose(&hole, Claim::Exists, true).into()),

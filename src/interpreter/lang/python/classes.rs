@@ -1,9 +1,9 @@
-//! Python's class bodies, dataclasses, named tuples and enums.
+//! Python's class bodies, named tuples and enums.
 
 use super::*;
 
-/// A record class's fields, in order, each with its default or `Undefined`.
-const FIELDS: &str = "__dataclass_fields__";
+/// A named tuple's fields, in order, each with its default or `Undefined`.
+const FIELDS: &str = "<fields>";
 
 impl Machine<'_, '_> {
     pub fn python_class_body(&mut self, def: &Class, id: Id) -> Eval<()> {
@@ -14,6 +14,7 @@ impl Machine<'_, '_> {
             {
                 self.python_method_def(method, id)?;
             }
+            self.check_annotation(field.and_then(|field| field.ty.as_ref()))?;
             if let Some(Field { name, value: Some(value), .. }) = field {
                 let value = self.eval(value)?;
                 self.declare(name, value);
@@ -21,6 +22,10 @@ impl Machine<'_, '_> {
         }
         self[id].props = self[self.scope].props.clone();
         let class = Value::Ref(id);
+        let hooks = ["__setattr__", "__getattribute__", "__get__", "__set__", "__del__"];
+        if let Some(hook) = hooks.iter().find(|hook| self[id].props.contains_key(hook)) {
+            return self.give_up(format!("a class with `{hook}` has no model"));
+        }
         let has_base = |names: &[&str]| {
             self.lineage(&class).iter().any(|base| names.iter().any(|name| base.is_builtin(name)))
         };
@@ -28,9 +33,23 @@ impl Machine<'_, '_> {
             let plain = has_base(&["str", "int", "enum.IntEnum", "enum.StrEnum"]);
             self.make_members(&class, def, plain, has_base(&["enum.StrEnum"]))?;
         } else if has_base(&["typing.NamedTuple"]) {
-            self.make_record(&class)?;
+            self.make_record(&class);
         }
         Ok(())
+    }
+
+    /// Lets the bases of a new class know of it.
+    pub fn announce_subclass(&mut self, class: &Value) -> Eval<()> {
+        let above = &self.lineage(class)[1..];
+        if let Some(base) =
+            above.first().filter(|base| self.class_info(base).is_some_and(|info| !info.unit.library))
+        {
+            let known = self.sequence(&self.own(base, "<subclasses>")).cloned().unwrap_or_default();
+            let all = self.list(known.into_iter().chain([class.clone()]));
+            self.put(base, "<subclasses>", all);
+        }
+        let hook = self.inherited(above, "__init_subclass__");
+        hook.map_or(Ok(()), |hook| self.call(&hook, [class.clone()].into()).map(drop))
     }
 
     fn python_method_def(&mut self, def: &Arc<Function>, class: Id) -> Eval<()> {
@@ -45,18 +64,30 @@ impl Machine<'_, '_> {
 
     fn make_members(&mut self, class: &Value, def: &Class, plain: bool, named: bool) -> Eval<()> {
         let members = Value::Ref(self.record([]));
-        for (index, field) in def
-            .fields
-            .iter()
-            .filter(|field| field.value.is_some() && !field.name.starts_with('_'))
-            .enumerate()
-        {
-            let value = match self.own(class, &field.name) {
-                auto if auto.is_builtin("enum.auto") && named => field.name.to_lowercase().into(),
-                auto if auto.is_builtin("enum.auto") => (index + 1).into(),
-                value => value,
+        let (mut values, line): (Vec<Value>, _) = (Vec::new(), self.lineage(class));
+        for field in def.fields.iter().filter(|field| field.value.is_some() && !field.name.starts_with('_')) {
+            let value = match (self.own(class, &field.name), self.inherited(&line, "_generate_next_value_")) {
+                (value, _) if !value.is_builtin("enum.auto") => value,
+                (_, Some(generate)) => {
+                    let args = [
+                        Value::Str(field.name.clone()),
+                        Value::Int(1),
+                        values.len().into(),
+                        self.list(values.clone()),
+                    ];
+                    self.call(&generate, args.into())?
+                }
+                _ if named => field.name.to_lowercase().into(),
+                _ => {
+                    Value::Int(values.last().and_then(Value::as_int).map_or(1, |last| last.saturating_add(1)))
+                }
             };
+            values.push(value.clone());
             let member = self.instance(class, Kind::Plain);
+            if let Some(init) = self.inherited(&line, "__init__") {
+                let items = self.sequence(&value).cloned().unwrap_or_else(|| vec![value.clone()]);
+                self.call_with(&init, member.clone(), Args { items, named: Vec::new() })?;
+            }
             self.put(&member, "name", Value::Str(field.name.clone()));
             self.put(&member, "value", value.clone());
             if plain {
@@ -69,21 +100,22 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    /// `@dataclass`.
-    pub(super) fn make_record(&mut self, class: &Value) -> Eval {
-        let mut fields = Vec::new();
-        for class in self.lineage(class).iter().rev() {
-            let Some(info) = self.class_info(class) else { continue };
-            let declared = info
-                .def
-                .fields
-                .iter()
-                .filter(|field| field.ty.as_ref().is_some_and(|ty| !ty.contains("ClassVar")));
-            fields.extend(declared.map(|field| (field.name.clone(), self.own(class, &field.name))));
-        }
+    /// The annotated attributes of a class itself, each with its annotation.
+    pub(super) fn annotations(&self, class: &Value) -> Vec<(Name, Name)> {
+        let Some(info) = self.class_info(class) else { return Vec::new() };
+        let annotated =
+            info.def.fields.iter().filter_map(|field| Some((field.name.clone(), field.ty.clone()?)));
+        annotated.filter(|(_, written)| !written.contains("ClassVar")).collect()
+    }
+
+    fn make_record(&mut self, class: &Value) {
+        let fields: Vec<_> = self
+            .annotations(class)
+            .into_iter()
+            .map(|(name, _)| (name.clone(), self.own(class, &name)))
+            .collect();
         let fields = self.record(fields);
         self.put(class, FIELDS, Value::Ref(fields));
-        Ok(class.clone())
     }
 
     pub fn python_instance(&mut self, class: &Value, args: Args) -> Eval {
@@ -99,10 +131,10 @@ impl Machine<'_, '_> {
             return self.give_up("a class that makes its own instances has no model");
         }
         // A base with no model, such as pydantic's, makes of the arguments what it will.
-        if line.iter().any(|base| matches!(base, Value::Open(_)))
-            && self.inherited(&line, "__init__").is_none()
+        if let Some(Value::Open(base)) = line.iter().find(|base| matches!(base, Value::Open(_)))
+            && (self.inherited(&line, "__init__").is_none() || !self.tolerant)
         {
-            return self.call_unmodelled(&self.class_name(class), &args);
+            return self.call_open(base, "", args);
         }
         let kind = match () {
             () if has_base("dict") => Kind::Dict(Table::default()),
@@ -118,9 +150,7 @@ impl Machine<'_, '_> {
             .iter()
             .find(|base| ["__init__", FIELDS].iter().any(|name| self.own(base, name).id().is_some()));
         match maker.map(|base| (self.own(base, "__init__"), self.own(base, FIELDS))) {
-            Some((Value::Undefined, fields)) => {
-                self.fill_record(&this, &fields, &args, has_base("typing.NamedTuple"))?
-            }
+            Some((Value::Undefined, fields)) => self.fill_record(&this, &fields, &args)?,
             Some((init, _)) => self.call_with(&init, this.clone(), args)?,
             None => self.init_builtin(&this, args)?,
         };
@@ -138,14 +168,11 @@ impl Machine<'_, '_> {
         Ok(Value::Null)
     }
 
-    fn fill_record(&mut self, this: &Value, fields: &Value, args: &Args, is_tuple: bool) -> Eval {
+    fn fill_record(&mut self, this: &Value, fields: &Value, args: &Args) -> Eval {
         let mut values = Vec::new();
         for (index, (name, default)) in self.pairs(fields)?.into_iter().enumerate() {
             let name = self.text(&name)?;
-            let value = match args.pick(index, &name) {
-                Value::Undefined => self.special(&default, "make_default", [])?.unwrap_or(default),
-                given => given,
-            };
+            let value = args.pick(index, &name).or(default);
             let value = if value == Value::Undefined {
                 self.fault("TypeError", format!("missing argument: '{name}'"))?
             } else {
@@ -154,16 +181,22 @@ impl Machine<'_, '_> {
             self.put(this, &name, value.clone());
             values.push(value);
         }
-        if let Some(id) = this.id().filter(|_| is_tuple) {
+        if let Some(id) = this.id() {
             self[id].kind = Kind::Tuple(values);
         }
-        self.special(this, "__post_init__", []).map(Option::unwrap_or_default)
+        Ok(Value::Null)
     }
 
     fn member_with_value(&mut self, class: &Value, wanted: &Value) -> Eval {
         for member in self.items(class)? {
             if member == *wanted || self.equal(wanted, &self.own(&member, "value"))? {
                 return Ok(member);
+            }
+        }
+        if self.inherited(&self.lineage(class), "_missing_").is_some() {
+            let made = self.call_method(class, "_missing_", [wanted.clone()].into())?;
+            if !made.is_nothing() {
+                return Ok(made);
             }
         }
         let wanted = self.show(wanted)?;

@@ -26,7 +26,12 @@ impl Machine<'_, '_> {
             ("dict", "get") => {
                 return Ok(Some(self.find_key(this, &first, false)?.unwrap_or(args.pick(1, "default"))));
             }
-            ("dict", "keys" | "values" | "items") => return self.entries(this, name).map(Some),
+            ("dict", "keys") => {
+                let keys = self.entries(this, name)?;
+                self.put(&keys, "<keys>", true);
+                return Ok(Some(keys));
+            }
+            ("dict", "values" | "items") => return self.entries(this, name).map(Some),
             ("dict", "copy") => return self.dict_of(&Args::from([this.clone()])).map(Some),
             ("dict", "pop") => {
                 return match self.remove_key(this, &first)?.or(args.items.get(1).cloned()) {

@@ -42,6 +42,12 @@ impl Machine<'_, '_> {
     }
 
     pub fn formatted(&mut self, value: &Value, conversion: Option<char>, spec: &str) -> Eval<String> {
+        if conversion.is_none()
+            && !spec.is_empty()
+            && let Some(text) = self.special(value, "__format__", [spec.into()])?
+        {
+            return Ok(self.text(&text)?.to_string());
+        }
         let shown = if matches!(conversion, Some('r' | 'a')) {
             self.show(value)?
         } else {
@@ -51,7 +57,7 @@ impl Machine<'_, '_> {
             return Ok(shown);
         }
         if has_hole(&shown) || has_hole(spec) {
-            return Ok(self.run.derive("the text", &shown));
+            return Ok(self.run.derive(&format!("the text as `{spec}`"), &shown));
         }
         let Some(parts) = SPEC.as_ref().and_then(|pattern| pattern.captures(spec)) else {
             return Ok(self.run.unmodelled(&format!("the format `{spec}`"), &self.loc()));

@@ -44,6 +44,10 @@ impl Machine<'_, '_> {
                 .for_each(|(name, value)| self.declare(&name, value));
         }
         for (name, local) in &import.names {
+            if matches!(&module, Value::Builtin(own) if self.lacks_name(&format!("{own}.{name}"))) {
+                return self
+                    .raise("ImportError", format!("cannot import name '{name}' from '{}'", import.module));
+            }
             let value = match self.find_member(&module, name)? {
                 Some(value) => value,
                 None => match self.submodule(&module, name)? {
@@ -87,7 +91,15 @@ impl Machine<'_, '_> {
     }
 
     fn top_module(&mut self, name: &str) -> Eval {
-        if STANDARD.contains(&name) {
+        if self.unit.library && name == "requests" {
+            return Ok(Value::builtin(name));
+        }
+        if self.lacks_name(name) {
+            return self.no_module(name);
+        }
+        if STANDARD.contains(&name)
+            || (WINDOWS_ONLY.contains(&name) && self.run.system() == crate::source::System::Windows)
+        {
             return Ok(Value::builtin(if name == "posixpath" { "os.path" } else { name }));
         }
         if let Some(module) = self.local_module(name)? {
@@ -97,11 +109,12 @@ impl Machine<'_, '_> {
             return self.no_module(name);
         }
         Ok(match name {
-            "yaml" | "requests" | "httpx" | "dotenv" => Value::builtin(name),
+            "yaml" | "requests" | "httpx" | "dotenv" | "loguru" | "structlog" | "rich" | "colorama"
+            | "termcolor" | "click" => Value::builtin(name),
             "claude_agent_sdk" | "claude_code_sdk" => Value::builtin("claude_agent_sdk"),
             "typing_extensions" => Value::builtin("typing"),
             "tomli" => Value::builtin("tomllib"),
-            "ujson" | "simplejson" | "orjson" => Value::builtin("json"),
+            "ujson" | "simplejson" => Value::builtin("json"),
             _ => self.package_value(name),
         })
     }
@@ -171,7 +184,7 @@ impl Machine<'_, '_> {
         }
         let key = file.clone().unwrap_or_else(|| inner.clone());
         if let Some(module) = self.loaded(&key) {
-return Ok(Some(module));
+            return Ok(Some(module));
         }
         let module = Value::Ref(self.new_scope(None, true));
         self.set_assigned(&paths::text(&key), module.clone());

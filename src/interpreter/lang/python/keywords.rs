@@ -22,8 +22,7 @@ pub fn is_modelled(function: &str, keyword: &str) -> bool {
         "json.dumps" | "json.dump" => "fp indent separators ensure_ascii sort_keys default check_circular",
         "json.loads" | "json.load" => "object_hook object_pairs_hook",
         "yaml.load" => "Loader",
-        "dataclasses.dataclass" => "frozen slots order eq repr kw_only unsafe_hash",
-        "os.makedirs" | "os.mkdir" => "mode exist_ok",
+
         "os.path.relpath" => "start",
         "typing.TypeVar" => "bound covariant contravariant",
         "sys.stdin.reconfigure" | "sys.stdout.reconfigure" | "sys.stderr.reconfigure" => {

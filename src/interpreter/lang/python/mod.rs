@@ -17,6 +17,7 @@ use super::*;
 pub const LIBRARY: &[Source] = &[
     (&[""], include_str!("lib/builtins.py")),
     (&["#"], include_str!("lib/methods.py")),
+    (&[""], include_str!("lib/binary.py")),
     (&["", "io"], include_str!("lib/files.py")),
     (&["re"], include_str!("lib/match.py")),
     (&["pathlib"], include_str!("lib/paths.py")),
@@ -25,17 +26,26 @@ pub const LIBRARY: &[Source] = &[
     (&["shlex"], include_str!("lib/words.py")),
     (&["argparse"], include_str!("lib/arguments.py")),
     (&["logging", "logging.handlers", "traceback"], include_str!("lib/logs.py")),
-    (&["collections", "dataclasses", "copy", "types"], include_str!("lib/records.py")),
-    (
-        &["functools", "itertools", "contextlib", "operator", "textwrap", "fnmatch"],
-        include_str!("lib/helpers.py"),
-    ),
+    (&["collections", "copy", "types"], include_str!("lib/records.py")),
+    (&["dataclasses", "enum"], include_str!("lib/structures.py")),
+    (&["itertools"], include_str!("lib/sequences.py")),
+    (&["datetime"], include_str!("lib/times.py")),
+    (&["time", "calendar"], include_str!("lib/clock.py")),
+    (&["hashlib", "hmac", "base64", "secrets"], include_str!("lib/hashes.py")),
+    (&["configparser", "csv", "string"], include_str!("lib/settings.py")),
+    (&["functools", "contextlib", "operator", "textwrap", "fnmatch"], include_str!("lib/helpers.py")),
     (
         &["asyncio", "threading", "importlib", "importlib.util", "runpy", "select"],
         include_str!("lib/running.py"),
     ),
     (&["urllib.request", "urllib.error", "urllib.parse"], include_str!("lib/urls.py")),
-    (&["requests", "requests.exceptions", "httpx"], include_str!("lib/clients.py")),
+    (&["requests", "requests.exceptions"], include_str!("lib/clients.py")),
+    (&["httpx"], include_str!("lib/httpx.py")),
+    (&["dotenv"], include_str!("lib/packages.py")),
+    (
+        &["loguru", "structlog", "rich.console", "colorama", "termcolor", "click"],
+        include_str!("lib/consoles.py"),
+    ),
     (&["claude_agent_sdk"], include_str!("lib/agent_sdk.py")),
 ];
 
@@ -48,7 +58,9 @@ pub fn parent_class(name: &str) -> Option<&'static str> {
         "ModuleNotFoundError" => "ImportError",
         "NotImplementedError" | "RecursionError" => "RuntimeError",
         "UnicodeDecodeError" | "UnicodeEncodeError" => "UnicodeError",
-        "UnicodeError" | "json.JSONDecodeError" | "tomllib.TOMLDecodeError" => "ValueError",
+        "UnicodeError" | "json.JSONDecodeError" | "tomllib.TOMLDecodeError" | "binascii.Error" => {
+            "ValueError"
+        }
         "BrokenPipeError" | "ConnectionRefusedError" | "ConnectionResetError" => "ConnectionError",
         "FileNotFoundError" | "FileExistsError" | "PermissionError" | "IsADirectoryError"
         | "NotADirectoryError" | "TimeoutError" | "ConnectionError" | "BlockingIOError"
@@ -86,7 +98,7 @@ pub fn methods(class: &str) -> &'static [&'static str] {
         "coroutine" => &["close"],
         "Pattern" => &["findall", "finditer", "fullmatch", "match", "search", "split", "sub", "subn"],
         "int" | "float" => &["bit_length", "is_integer", "to_bytes", "total_seconds"],
-        "function" => &["setter", "cache_clear"],
+        "function" => &["setter", "__subclasses__"],
         _ => &[],
     }
 }
@@ -94,9 +106,9 @@ pub fn methods(class: &str) -> &'static [&'static str] {
 #[rustfmt::skip]
 const GLOBALS: &[&str] = &[
     "print", "len", "str", "isinstance", "any", "all", "dict", "list", "int", "bool", "set", "tuple", "float",
-    "ascii", "bin", "bytearray", "bytes", "callable", "chr", "classmethod", "compile", "complex", "delattr", "dir",
-    "enumerate", "eval", "exec", "exit", "format", "frozenset", "getattr", "globals", "hasattr", "hash", "hex", "id",
-    "issubclass", "iter", "locals", "memoryview", "next", "object", "oct", "ord", "pow", "property", "quit", "range",
+    "ascii", "bin", "bytearray", "callable", "chr", "classmethod", "compile", "complex", "delattr", "dir",
+    "enumerate", "eval", "exec", "exit", "format", "frozenset", "getattr", "globals", "hasattr", "hash", "id",
+    "issubclass", "iter", "locals", "memoryview", "next", "object", "oct", "ord", "property", "quit", "range",
     "repr", "round", "setattr", "slice", "sorted", "staticmethod", "super", "type", "vars", "zip", "BaseException",
     "NotImplemented", "Ellipsis", "__import__", "__builtins__", "__debug__", "__spec__",
 ];
@@ -111,7 +123,9 @@ impl Machine<'_, '_> {
                 self.run.note(Act::Caught, &closure.unit.file.loc(closure.def.span));
             }
             let args = Args::from([self.class_of(error), error.clone(), Value::Null]);
-            result = self.call(&hook, args).and_then(|_| self.python_call("sys.exit", &[Value::Int(1)].into()).map(drop));
+            result = self
+                .call(&hook, args)
+                .and_then(|_| self.python_call("sys.exit", &[Value::Int(1)].into()).map(drop));
         }
         if let (Some(hooks), Ok(()) | Err(Stop::Throw(_))) = (self.assigned("<atexit>"), &result) {
             for hook in self.items(&hooks)?.iter().rev() {
@@ -126,11 +140,19 @@ impl Machine<'_, '_> {
     }
 
     /// Runs a built-in that is modelled in Rust, and gives up if that has passed over a keyword.
-    pub fn with_keywords(&mut self, name: &str, args: &Args, call: impl FnOnce(&mut Self) -> Eval<Option<Value>>) -> Eval<Option<Value>> {
+    pub fn with_keywords(
+        &mut self,
+        name: &str,
+        args: &Args,
+        call: impl FnOnce(&mut Self) -> Eval<Option<Value>>,
+    ) -> Eval<Option<Value>> {
         let result = call(self);
         let ignored = args.named.iter().find(|(keyword, _)| !keywords::is_modelled(name, keyword));
         match (ignored, &result) {
-            (Some((keyword, _)), Ok(Some(_)) | Err(Stop::Throw(_))) if !self.unit.library && !matches!(&result, Ok(Some(Value::Open(_))) if keywords::is_outside(name)) => {
+            (Some((keyword, _)), Ok(Some(_)) | Err(Stop::Throw(_)))
+                if !self.unit.library
+                    && !matches!(&result, Ok(Some(Value::Open(_))) if keywords::is_outside(name)) =>
+            {
                 self.give_up(format!("the argument `{keyword}` of `{name}` has no model"))
             }
             _ => result,
@@ -153,6 +175,12 @@ impl Machine<'_, '_> {
             ("__name__" | "__qualname__", Some(Kind::Function(_) | Kind::Class(_))) => {
                 Some(Value::Str(self.class_name(object)))
             }
+            ("__doc__", Some(Kind::Function(closure))) => {
+                Some(match closure.def.body.first().map(|stmt| &stmt.kind) {
+                    Some(StmtKind::Expr(Expr { kind: ExprKind::Str(text), .. })) => Value::Str(text.clone()),
+                    _ => Value::Null,
+                })
+            }
             ("__class__", _) => Some(self.class_of(object)),
             ("__dict__", Some(_)) => Some(self.attributes(object)),
             ("__cause__" | "__context__" | "__traceback__", _) => Some(Value::Null),
@@ -170,7 +198,8 @@ impl Machine<'_, '_> {
 
     /// A dict of an object's own attributes.
     fn attributes(&mut self, object: &Value) -> Value {
-        let props = object.id().map(|id| self[id].props.to_vec()).unwrap_or_default();
+        let mut props = object.id().map(|id| self[id].props.to_vec()).unwrap_or_default();
+        props.retain(|(name, value)| !name.starts_with('<') && !value.is_builtin(bind::UNBOUND));
         Value::Ref(self.record(props))
     }
 
@@ -180,7 +209,8 @@ impl Machine<'_, '_> {
             (_, Some(pattern)) => self.pattern_method(pattern, name, args),
             (Value::Int(_) | Value::Float(_), _) if name == "total_seconds" => Ok(Some(this.clone())),
             _ if name == "__init__" => self.init_builtin(this, args.clone()).map(Some),
-            _ if name == "cache_clear" => Ok(Some(Value::Null)),
+            _ if name == "__subclasses__" => self.list_of(&self.own(this, "<subclasses>")).map(Some),
+            _ if name == "__init_subclass__" => Ok(Some(Value::Null)),
             _ => self.collection_method(this, name, args),
         }
     }

@@ -3,10 +3,7 @@
 use super::*;
 
 /// Modules whose functions compute from their arguments, or else from the clock, the machine or chance.
-pub const AMBIENT: [&str; 12] = [
-    "time", "datetime", "random", "uuid", "secrets", "hashlib", "hmac", "getpass", "calendar", "zoneinfo",
-    "platform", "locale",
-];
+pub const AMBIENT: [&str; 6] = ["random", "uuid", "secrets", "getpass", "platform", "locale"];
 const PURE: [&str; 6] = ["math", "base64", "unicodedata", "stat", "html", "difflib"];
 
 impl Machine<'_, '_> {
@@ -17,22 +14,32 @@ impl Machine<'_, '_> {
             "sys.path" => self.once(full, Self::search_path),
             "sys.modules" => self.once(full, |this| Value::Ref(this.record([]))),
             "sys.version_info" => self.once(full, |this| {
-                let version = this.tuple([3usize, 12, 0]);
-                [("major", 3usize), ("minor", 12)]
+                let minor = this.minor_version();
+                let version = this.tuple([3, minor, 0]);
+                [("major", 3), ("minor", minor)]
                     .into_iter()
                     .for_each(|(name, part)| this.put(&version, name, part));
                 version
             }),
-            "sys.stdin.buffer" | "sys.stdout.buffer" | "sys.stderr.buffer" => {
-                Value::builtin(full.trim_end_matches(".buffer"))
-            }
+            "sys.stdout.buffer" | "sys.stderr.buffer" => Value::builtin(full.trim_end_matches(".buffer")),
+            "sys.stdin.buffer" => self.library_value("io.binary_input")?.unwrap_or_default(),
+            "string.punctuation" => ('!'..='~').filter(char::is_ascii_punctuation).collect::<String>().into(),
+            "string.hexdigits" => "0123456789abcdefABCDEF".into(),
+            "os.F_OK" | "os.R_OK" | "os.W_OK" | "os.X_OK" | "fcntl.LOCK_EX" | "fcntl.LOCK_SH"
+            | "fcntl.LOCK_UN" | "fcntl.LOCK_NB" => Value::Int(match name {
+                "F_OK" => 0,
+                "X_OK" | "LOCK_SH" => 1,
+                "W_OK" | "LOCK_EX" => 2,
+                "R_OK" | "LOCK_NB" => 4,
+                _ => 8,
+            }),
             "sys.__stdout__" | "sys.__stderr__" | "sys.__stdin__" => Value::builtin(&full.replace('_', "")),
             "sys.stdin.encoding" | "sys.stdout.encoding" | "sys.stderr.encoding" => "utf-8".into(),
             "sys.stdin.closed" | "typing.TYPE_CHECKING" | "sys.frozen" => false.into(),
             "sys.executable" => "python3".into(),
-            "sys.platform" => "linux".into(),
+            "sys.platform" => self.system_name(["linux", "darwin", "win32"]),
             "sys.maxsize" => Value::Int(i64::MAX),
-            "os.name" => "posix".into(),
+            "os.name" => self.system_name(["posix", "posix", "nt"]),
             "os.sep" | "os.path.sep" => "/".into(),
             "os.altsep" | "os.path.altsep" => Value::Null,
             "os.pathsep" => ":".into(),
@@ -51,7 +58,8 @@ impl Machine<'_, '_> {
             "json.decoder" => Value::builtin("json"),
             "re.PatternError" => Value::builtin("re.error"),
             "claude_agent_sdk.types" => Value::builtin("claude_agent_sdk"),
-            "os.sys" | "os.path.sys" | "os.path.os" | "subprocess.os" | "subprocess.sys" | "pathlib.os" | "shutil.os" => Value::builtin(name),
+            "os.sys" | "os.path.sys" | "os.path.os" | "subprocess.os" | "subprocess.sys" | "pathlib.os"
+            | "shutil.os" => Value::builtin(name),
             _ if name == "__name__" => {
                 Value::Str(self.class_name(&Value::builtin(full.trim_end_matches(".__name__"))))
             }
@@ -70,12 +78,20 @@ impl Machine<'_, '_> {
             ("str" | "dict" | "list" | "set", _) if methods(module).contains(&name) => {
                 self.call_method(&first, name, args.skip(1))?
             }
+            ("str", "maketrans") => self.call_library("str#maketrans", args.clone())?,
             ("dict", "fromkeys") => self.call_library("dict#fromkeys", args.clone())?,
             ("json" | "yaml" | "tomllib", "load" | "loads" | "safe_load" | "full_load") => {
-                let is_text = name == "loads" || (module == "yaml" && first.as_str().is_some());
+                let is_text = name == "loads"
+                    || (module == "yaml" && !self.defines(&first, "read") && !self.is_stream(&first));
                 let text = if is_text { first } else { self.call_method(&first, "read", Args::default())? };
                 let text = self.needed_text(&text)?;
-                self.parse_data(&module.trim_end_matches("lib").to_uppercase(), &text)?
+                let data = self.parse_data(&module.trim_end_matches("lib").to_uppercase(), &text)?;
+                match [args.named("object_pairs_hook"), args.named("object_hook")] {
+                    hooks if hooks.iter().all(Value::is_nothing) => data,
+                    [pairs, object] => {
+                        self.call_library("revive", [data, pairs.or(Value::Null), object.or(Value::Null)])?
+                    }
+                }
             }
             ("json", "dumps") => self.dumps(args)?,
             ("json", "dump") => {
@@ -83,43 +99,51 @@ impl Machine<'_, '_> {
                 self.call_method(&args.pick(1, "fp"), "write", Args::from([text])).map(|_| Value::Null)?
             }
             ("fnmatch", "fnmatch" | "fnmatchcase") => self.fnmatch(&first, &args.get(1))?,
-            ("dataclasses", "dataclass") if first == Value::Undefined => Value::builtin(full),
-            ("dataclasses", "dataclass") => self.make_record(&first)?,
+
             ("enum", "auto") => Value::builtin(full),
             ("typing", "cast") => args.get(1),
             ("typing", "TypeVar" | "ParamSpec" | "NewType") => Value::builtin("typing.final"),
             ("typing", "final" | "overload" | "override" | "runtime_checkable")
             | ("abc", "abstractmethod")
             | ("enum", "unique") => first,
-            ("object", "__setattr__") => return self.python_call("setattr", args),
+            ("object", "__setattr__") => self
+                .text(&args.get(1))
+                .map(|name| self.put(&first, &name, args.get(2)))
+                .map(|()| Value::Null)?,
             ("atexit", "register") => {
                 let (hooks, hook) = (
                     self.once("<atexit>", |this| this.list::<Value>([])),
                     self.call_library("functools.partial", args.clone())?,
                 );
-                
+
                 self.push(&hooks, hook).map(|()| first)?
             }
             ("signal", "alarm" | "setitimer") => return self.python_host_call("watchdog", args),
-            ("signal" | "warnings" | "fcntl" | "faulthandler" | "syslog", _)
-            | ("dotenv", "load_dotenv" | "find_dotenv") => Value::Null,
+            ("signal", "signal")
+            | ("warnings" | "faulthandler" | "syslog", _)
+            | ("fcntl", "flock" | "lockf") => Value::Null,
             ("socket", "setdefaulttimeout") => {
                 self.set_member(&Value::builtin("socket"), &"limit".into(), first).map(|()| Value::Null)?
             }
             ("socket", "getdefaulttimeout") => self.assigned("socket.limit").into(),
             ("time", "sleep") => return self.host_call("sleep", args),
-            ("platform", "system") => "Linux".into(),
-            ("datetime", "timedelta") => self.call_library("functools.seconds_in", args.clone())?,
-            ("datetime", "datetime.fromtimestamp" | "datetime.utcfromtimestamp")
-                if first.holes().is_some() =>
+            ("platform", "system") => self.system_name(["Linux", "Darwin", "Windows"]),
+            ("unicodedata", "normalize")
+                if args.get(1).as_str().is_some_and(|text| text::is_normal(text, first.as_str())) =>
             {
-                first
-            }
-            ("unicodedata", "normalize") if args.get(1).as_str().is_some_and(|text| text.is_ascii()) => {
                 args.get(1)
             }
             ("math", "floor" | "ceil") if let Some(number) = first.as_float() => {
                 Value::Int(if name == "ceil" { number.ceil() } else { number.floor() } as i64)
+            }
+            ("math", "log2" | "log10" | "sqrt")
+                if let Some(number) = first.as_float().filter(|number| *number > 0.0) =>
+            {
+                Value::Float(match name {
+                    "log2" => number.log2(),
+                    "log10" => number.log10(),
+                    _ => number.sqrt(),
+                })
             }
             _ if AMBIENT.contains(&module) || full == "socket.gethostname" => {
                 self.computed_outside(full, args)?
@@ -146,6 +170,12 @@ impl Machine<'_, '_> {
             }
             "read" | "readline" => self.stdin(action == "readline"),
             "readlines" => self.list_of(&Value::builtin("sys.stdin"))?,
+            "write" if stream == "stdout" && self.own(&first, "_raw") != Value::Undefined => {
+                let text = self.raw_text(&first)?;
+                self.stdout += &text;
+                self.note(Act::Print { stream: Stream::Stdout, text: text.to_string() });
+                text.len().into()
+            }
             "write" => {
                 self.needed_text(&first).and_then(|text| self.write(&descriptor, &Value::Str(text), true))?
             }
@@ -155,6 +185,9 @@ impl Machine<'_, '_> {
             "detach" | "__enter__" => Value::builtin(&format!("sys.{stream}")),
             "flush" | "close" | "reconfigure" if stream == "stdout" => {
                 self.flushed = self.stdout.len();
+                if !args.named("encoding").is_nothing() || !args.named("errors").is_nothing() {
+                    Rc::make_mut(&mut self.process.env).insert("PYTHONIOENCODING".into(), "utf-8".into());
+                }
                 if args.named("line_buffering") == true.into() || args.named("write_through") == true.into() {
                     Rc::make_mut(&mut self.process.env).insert("PYTHONUNBUFFERED".into(), "1".into());
                 }
@@ -173,6 +206,11 @@ impl Machine<'_, '_> {
     fn os_call(&mut self, name: &str, args: &Args) -> Eval<Option<Value>> {
         let first = args.get(0);
         Ok(Some(match name {
+            _ if name.starts_with("path.")
+                && let Some(unknown) = self.windows_path(name, args) =>
+            {
+                unknown
+            }
             "getenv" => {
                 let env = self.environment();
                 self.call_method(&env, "get", args.clone())?
@@ -188,8 +226,15 @@ impl Machine<'_, '_> {
                 return Err(Stop::Exit(self.exit_status(&first)?));
             }
             "fspath" | "fsdecode" | "fsencode" | "path.normcase" => Value::Str(self.path_text(&first)?),
-            "makedirs" | "mkdir" => return self.host_call("mkdir", args),
+
             "chmod" | "fsync" | "umask" | "fchmod" => Value::Null,
+            "access" if args.get(1).as_int().is_none_or(|mode| mode & 1 != 0) => {
+                let stat = self.path(&first).map(|path| self.run.committed(&path, &self.loc()))?;
+                match stat {
+                    Some(stat) => (stat.executable || stat.kind == crate::source::Kind::Folder).into(),
+                    None => self.exists(&first, "")?.into(),
+                }
+            }
             "path.exists" | "path.lexists" | "access" => self.exists(&first, "")?.into(),
             "path.isfile" => self.exists(&first, "file")?.into(),
             "path.isdir" => self.exists(&first, "folder")?.into(),
@@ -293,10 +338,41 @@ impl Machine<'_, '_> {
                 let base = format!("{}/", base.trim_end_matches('/'));
                 self.test_text(Dialect::Prefix, &base.into(), &format!("{path}/"))?.into()
             }
-            
+
             // A watchdog would fire only if the hook hung.
             "watchdog" if !self.run.job.world.hanging.is_empty() => self.give_up("it sets a watchdog")?,
             "watchdog" => Value::Null,
+            "bytes" => self.bytes(first)?,
+            "is_instance" => {
+                let is_own = |class: &Value| {
+                    self.class_info(class).is_some() && self.own(class, "__members__").id().is_none()
+                };
+                self.ancestry(&first).first().is_some_and(is_own).into()
+            }
+            "instance" => self.instance(&first, Kind::Plain),
+            "drop_unflushed" => {
+                self.drop_unflushed();
+                Value::Null
+            }
+            "newer" => {
+                let written = self.text(&first)?;
+                let unit = std::mem::replace(&mut self.unit, Arc::new(Unit::new(&self.file, Id(0))));
+                let checked =
+                    self.check_version(crate::interpreter::Construct::NewerPythonForm, &written, "TypeError");
+                self.unit = unit;
+                checked.map(|()| Value::Null)?
+            }
+            "check_encoding" => {
+                self.text(&first).and_then(|text| self.check_output_encoding(&text)).map(|()| Value::Null)?
+            }
+            "annotations" => {
+                let pairs = self
+                    .annotations(&first)
+                    .into_iter()
+                    .map(|(name, written)| [name, written].map(Value::Str));
+                let pairs: Vec<Value> = pairs.map(|pair| self.tuple(pair)).collect();
+                self.list(pairs)
+            }
             "new_module" => Value::Ref(self.new_scope(None, true)),
             "run_file" => {
                 let (path, name) = (self.path(&args.get(1))?, self.text(&args.get(2))?);

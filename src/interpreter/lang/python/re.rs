@@ -35,6 +35,9 @@ impl Machine<'_, '_> {
         let pattern = match self.pattern_of(&source) {
             Some(compiled) => compiled,
             None => {
+                if self.own(&source, "_raw") != Value::Undefined {
+                    return self.give_up("a pattern of bytes has no model");
+                }
                 let Some(bits) = args.pick(flags_at, "flags").or(Value::Int(0)).as_int() else {
                     return self.give_up("the flags of a pattern are not known");
                 };
@@ -61,7 +64,11 @@ impl Machine<'_, '_> {
         if !methods("Pattern").contains(&name) {
             return Ok(None);
         }
-        let subject = self.needed_text(&args.pick(name.starts_with("sub").into(), "string"))?;
+        let subject = args.pick(name.starts_with("sub").into(), "string");
+        if self.own(&subject, "_raw") != Value::Undefined {
+            return self.fault("TypeError", "cannot use a string pattern on a bytes-like object").map(Some);
+        }
+        let subject = self.needed_text(&subject)?;
         let most = |count: Value| {
             count.as_int().filter(|count| *count > 0).map_or(usize::MAX, |count| count as usize)
         };
@@ -92,6 +99,17 @@ impl Machine<'_, '_> {
                 })
             })?,
             "split" => self.split_by(&pattern, &subject, most(args.pick(1, "maxsplit")))?,
+            "subn" => {
+                let count = self.all_matches(&pattern, &subject, most(args.pick(2, "count")), false)?.len();
+                let count = if has_hole(&subject) {
+                    self.derive("the number of matches", &subject)
+                } else {
+                    count.into()
+                };
+                let text = self.pattern_method(pattern, "sub", args)?.unwrap_or_default();
+                self.tuple([text, count])
+            }
+
             "sub" => {
                 let new = args.pick(0, "repl");
                 self.substitute(&pattern, &subject, most(args.pick(2, "count")), |this, found| match &new {

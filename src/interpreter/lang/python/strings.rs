@@ -12,7 +12,15 @@ impl Machine<'_, '_> {
                 text::trim(text, first.as_str(), (name != "rstrip", name != "lstrip")).into()
             }
             "lower" | "casefold" | "upper" => self.recase(text, name == "upper"),
-            "encode" | "decode" => Value::Str(text.clone()),
+            "encode" => {
+                let [encoding, errors] = [(0, "encoding"), (1, "errors")]
+                    .map(|(at, name)| args.pick(at, name).as_str().cloned().unwrap_or_default());
+                let raw = self.encode(text, &encoding, &errors)?;
+                self.bytes(raw)?
+            }
+            // Text with holes may have been bytes.
+            "decode" if has_hole(text) => Value::Str(text.clone()),
+            "decode" => self.fault("AttributeError", "'str' object has no attribute 'decode'")?,
             "join" => self.join(&first, text)?,
             "format" if !has_hole(text) => self.format_fields(text, args)?,
             "find" | "rfind" if args.items.iter().skip(1).all(|bound| bound.as_int().is_some()) => {
@@ -56,7 +64,7 @@ impl Machine<'_, '_> {
 
     /// An argument that has to be a string.
     pub(super) fn needed_text(&mut self, value: &Value) -> Eval<Name> {
-        match self.as_data(&self.plain(value)) {
+        match self.as_data(&self.own(value, "_raw").or(self.plain(value))) {
             Value::Str(text) | Value::Open(text) => Ok(text),
             other => {
                 let stand_in =
@@ -74,6 +82,10 @@ impl Machine<'_, '_> {
         let (subject, wanted) = (self.text(&subject)?, args.get(0));
         for wanted in if self.builtin_type(&wanted) == "tuple" { self.items(&wanted)? } else { vec![wanted] }
         {
+            if self.own(&wanted, "_raw") != Value::Undefined && !has_hole(text) {
+                return self
+                    .fault("TypeError", "the first argument must be str or a tuple of str, not bytes");
+            }
             let wanted = self.needed_text(&wanted)?;
             if self.test_text(edge, &wanted, &subject)? {
                 return Ok(true.into());

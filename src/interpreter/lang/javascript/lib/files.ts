@@ -9,8 +9,11 @@ class Stats {
   isFile(): boolean { return !this.isDirectory(); }
   isDirectory(): boolean { return host.exists(this.file, "folder"); }
   isSymbolicLink(): boolean { return false; }
-  get mtimeMs(): number { return host.time(this.file); }
-  get mtime(): number { return this.mtimeMs; }
+  get mtimeMs(): number {
+    const seconds: number = host.time(this.file);
+    return host.is_open(seconds) ? seconds : seconds * 1000;
+  }
+  get mtime(): Date { return new Date(this.mtimeMs); }
   get ctimeMs(): number { return this.mtimeMs; }
   get size(): number { return host.size(this.file); }
   get mode(): number { return host.ambient(`the mode of ${this.file}`); }
@@ -35,7 +38,13 @@ export function fs$rmSync(file: string, options?: any): void { options?.force ? 
 export const fs$rmdirSync: Callback = fs$unlinkSync;
 export function fs$copyFileSync(from: string, to: string): void { host.write(to, host.read(from)); }
 export function fs$renameSync(from: string, to: string): void { fs$copyFileSync(from, to), host.remove(from); }
-export function fs$mkdtempSync(prefix: string): string { return prefix + host.ambient("a temporary name"); }
+export function fs$mkdtempSync(prefix: string): string {
+  const folder: string = prefix + host.temporary_name();
+  return host.mkdir(folder), folder;
+}
+export function fs$utimesSync(file: string, accessed: any, modified: any): void {
+  fs$accessSync(file), host.set_time(file, host.is_open(modified) || typeof modified === "number" ? modified : modified / 1000);
+}
 
 export function fs$openSync(file: string, flag: string = "r"): number {
   if (typeof flag !== "string") host.give_up("it opens a file with flags that have no model");
@@ -43,7 +52,10 @@ export function fs$openSync(file: string, flag: string = "r"): number {
   else fs.writeFileSync(file, "", { flag });
   return opened.push(file) - 1;
 }
-export function fs$writeSync(descriptor: number, text: string): number { return host.write(opened[descriptor], text, true); }
+export function fs$writeSync(descriptor: number, text: string, ...place: any[]): number {
+  if (place.some((part: any): boolean => typeof part === "number" && part > 0 && part !== text.length)) host.give_up("it writes a part of a buffer");
+  return host.write(opened[descriptor], text, true);
+}
 
 // What `Buffer.alloc` gives. One read fills it with all that there is.
 class Bytes {
@@ -68,6 +80,17 @@ export function fs$createWriteStream(file: string, options?: any): object {
   fs.writeFileSync(file, "", { flag: options?.flags });
   const write = (text: string = ""): number => host.write(file, text, true);
   return { write, end: write, on(): void {} };
+}
+export function dotenv$config(options: any = {}): object {
+  // Only a committed file counts, since variables that nothing sets are taken to be unset.
+  const parsed: Record<string, string> = {};
+  const file: string = options.path ?? ".env";
+  const line: RegExp = /^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))/gm;
+  for (const [, name, double, single, plain] of host.is_committed(file) ? host.read(file).matchAll(line) : []) {
+    parsed[name] = double ?? single ?? plain.trim();
+    if (options.override || !(name in process.env)) process.env[name] = parsed[name];
+  }
+  return { parsed };
 }
 export function fs$withCallback(work: Callback, ...args: any[]): void {
   const done: Callback = args.pop();

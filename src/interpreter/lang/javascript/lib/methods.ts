@@ -10,15 +10,26 @@ export function Array_indexOf(list: any[], wanted: any, from: number = 0): numbe
   return list.includes(wanted) ? list.findIndex((item: any, at: number): boolean => at >= from && item === wanted) : -1;
 }
 export function Array_includes(list: any[], wanted: any, from: number): boolean { return list.slice(from).includes(wanted); }
-export function Array_lastIndexOf(list: any[], wanted: any): number { return list.findLastIndex((item: any): boolean => item === wanted); }
+export function Array_lastIndexOf(list: any[], wanted: any, from: number = -1): number {
+  return list.findLastIndex((item: any, at: number): boolean => at <= (from < 0 ? list.length + from : from) && item === wanted);
+}
+export function Array_reduceRight(list: any[], step: Callback, ...start: any[]): any {
+  return [...list.entries()].reverse().slice(start.length ? 0 : 1).reduce((total: any, [at, item]: any[]): any => step(total, item, at, list), start.length ? start[0] : list.at(-1));
+}
+export function Array_with(list: any[], at: number, value: any): any[] { return list.toSpliced(at, 1, value); }
+export function Array_toSpliced(list: any[], ...change: any[]): any[] {
+  const copy: any[] = [...list];
+  return copy.splice(...change), copy;
+}
 export function Array_findLastIndex(list: any[], test: Callback): number {
   return [...list.keys()].reverse().find((at: number): any => test(list[at], at, list)) ?? -1;
 }
 export function Array_findLast(list: any[], test: Callback): any { return list[list.findLastIndex(test)]; }
 export function Array_reduce(list: any[], step: Callback, ...start: any[]): any {
+  if (!start.length && !list.length) throw new TypeError("Reduce of empty array with no initial value");
   let total: any = start.length ? start[0] : list[0];
   list.forEach((item: any, at: number): void => {
-    if (at || start.length) total = step(total, item, at, list);
+    if (start.length || at) total = step(total, item, at, list);
   });
   return total;
 }
@@ -34,7 +45,10 @@ export function Array_toReversed(list: any[]): any[] {
 }
 export function Array_reverse(list: any[]): any[] { return host.splice(list, 0, undefined, list.toReversed()), list; }
 export function Array_toSorted(list: any[], order?: Callback): any[] { return [...list].sort(order); }
-export function Array_fill(list: any[], value: any): any[] { return host.splice(list, 0, undefined, list.map((): any => value)), list; }
+export function Array_fill(list: any[], value: any, start: number = 0, end?: number): any[] {
+  const part: any[] = list.slice(start, end).map((): any => value);
+  return host.splice(list, start, part.length, part), list;
+}
 export function Array_keys(list: any[]): number[] { return list.map((_: any, at: number): number => at); }
 export function Array_values(list: any[]): any[] { return [...list]; }
 export function Array_entries(list: any[]): any[] { return list.map((item: any, at: number): any[] => [at, item]); }
@@ -61,7 +75,8 @@ export function String_padStart(text: string, width: number, fill: string = " ")
 export function String_padEnd(text: string, width: number, fill: string = " "): string { return text + padding(text, width, fill); }
 export function String_concat(...parts: string[]): string { return parts.join(""); }
 export function String_substr(text: string, from: number, count?: number): string { return text.slice(from).slice(0, count); }
-export function String_localeCompare(left: string, right: string): number {
+export function String_localeCompare(left: string, right: string, locale?: any, options?: any): number {
+  if (options || !/^[a-z0-9 ]*$/i.test(left + right)) return left === right ? 0 : host.unmodelled("the order of a locale");
   return left === right ? 0 : left.toLowerCase() < right.toLowerCase() ? -1 : 1;
 }
 // The `$1` and `$&` of a replacement.

@@ -7,7 +7,7 @@ function route(options: any, at: number): string {
   if (given === undefined || given === null) return "pipe";
   if (typeof given === "string") return given;
   if (given === at || given === [process.stdin, process.stdout, process.stderr][at]) return "inherit";
-  return "ignore";
+  return given === 3 - at || given === [null, process.stderr, process.stdout][at] ? host.give_up("it crosses the streams of a child") : "ignore";
 }
 
 function failure(message: string, details: object): Error { return Object.assign(new Error(message), details); }
@@ -18,7 +18,7 @@ export function child_process$spawnSync(program: string, args: any = [], options
   const argv: string[] = options.shell ? [shell, "-c", [program, ...args].join(" ")] : [program, ...args];
   const input: string | undefined = options.input ?? (route(options, 0) === "inherit" ? undefined : "");
   const ran: any = host.spawn(argv, input, options.env, options.cwd, options.timeout / 1000, route(options, 1), route(options, 2));
-  const piped = (at: number, text: string): string | null => (route(options, at) === "pipe" && !ran.missing ? text : null);
+  const piped = (at: number, text: string): string | null => (route(options, at) === "pipe" && !ran.missing ? Buffer.read(text, options.encoding) : null);
   const ended: Ended = { status: ran.status, stdout: piped(1, ran.stdout), stderr: piped(2, ran.stderr), signal: null };
   if (!ran.missing && !ran.timed_out) return ended;
   const code: string = ran.timed_out ? "ETIMEDOUT" : ran.status === 126 ? "EACCES" : "ENOENT";
@@ -28,7 +28,7 @@ export function child_process$spawnSync(program: string, args: any = [], options
 export function child_process$execFileSync(program: string, args: any = [], options: any = {}): string {
   const ended: Ended = child_process$spawnSync(program, args, options);
   const isQuiet: boolean = (Array.isArray(args) ? options : args).stdio !== undefined;
-  if (!isQuiet && !ended.error && !host.is_open(ended.stderr)) process.stderr.write(ended.stderr);
+  if (!isQuiet && !ended.error) process.stderr.write(ended.stderr);
   if (ended.error) throw Object.assign(ended.error, { status: null, signal: ended.signal, stdout: "", stderr: "" });
   if (ended.status !== 0) throw failure(`Command failed: ${program}\n${ended.stderr ?? ""}`, { ...ended, killed: false });
   return ended.stdout;
@@ -46,11 +46,17 @@ export function child_process$spawn(program: string, args: any = [], options: an
   const write = (text: string = ""): boolean => ((input += text), true);
   const output = (name: string): any => Object.assign(new stream.Readable((): string => ended[name] ?? ""), { flowing: true });
   Object.assign(child, { stdin: { write, end: write, on(): void {} }, stdout: output("stdout"), stderr: output("stderr"), killed: false });
-  Object.assign(child, { pid: process.pid, kill: (): boolean => (child.killed = true), unref: (): boolean => (child.loose = true), loose: false });
+  Object.assign(child, { pid: process.pid, kill: (): boolean => (child.killed = true), loose: false });
+  // The script may end before the child's turn comes.
+  child.unref = (): void => {
+    const argv: string[] = options.shell ? ["/bin/sh", "-c", [program, ...args].join(" ")] : [program, ...args];
+    if (!child.loose && !ended) host.detach(argv, "", options.env, options.cwd);
+    child.loose = true;
+  };
   setImmediate((): void => {
     if (child.loose) return;
     const seconds: number | undefined = loop.patience(options.timeout);
-    ended = child_process$spawnSync(program, args, { ...options, input: route(options, 0) === "pipe" ? input : undefined, timeout: seconds * 1000 });
+    ended = child_process$spawnSync(program, args, { ...options, encoding: "utf8", input: route(options, 0) === "pipe" ? input : undefined, timeout: seconds * 1000 });
     const close = (): void => ["exit", "close"].forEach((event: string): boolean => child.emit(event, ended.status, ended.signal));
     if (ended.signal) return loop.passed(seconds), void setTimeout((): void => (child.killed || options.timeout ? close() : host.sleep(Infinity)), 1);
     if (ended.error && !child.emit("error", ended.error)) throw ended.error;

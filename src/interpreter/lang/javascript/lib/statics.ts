@@ -17,19 +17,56 @@ export function Object$is(left: any, right: any): boolean { return left === righ
 export function Object$defineProperty(target: any, name: string, how: any): object {
   return Object.assign(target, { [name]: how.get ? how.get() : how.value });
 }
-export function structuredClone(value: any): any { return JSON.parse(JSON.stringify(value)); }
+export function Object$groupBy(items: any[], key: Callback): object {
+  const groups: Record<string, any[]> = {};
+  for (const item of items) (groups[key(item)] ??= []).push(item);
+  return groups;
+}
+// `JSON.parse` with a reviver.
+export function JSON$revive(text: string, reviver: Callback): any {
+  const walk = (holder: any, key: string): any => {
+    const value: any = holder[key];
+    if (host.is_open(value)) return host.unmodelled("what a reviver makes of JSON");
+    for (const name of value && typeof value === "object" ? Object.keys(value) : []) {
+      const part: any = walk(value, name);
+      if (host.same(part, undefined)) delete value[name];
+      else value[Array.isArray(value) ? +name : name] = part;
+    }
+    return host.invoke(reviver, holder, [key, value]);
+  };
+  return walk({ "": JSON.parse(text) }, "");
+}
+// `JSON.stringify` with a replacer, or a list of keys.
+export function JSON$replace(whole: any, replacer: any, indent?: any): string {
+  const walk = (holder: any, key: string): any => {
+    const given: any = !host.is_open(holder[key]) && holder[key]?.toJSON ? holder[key].toJSON() : holder[key];
+    const value: any = Array.isArray(replacer) ? given : host.invoke(replacer, holder, [key, given]);
+    if (host.is_open(value) || !value || typeof value !== "object") return value;
+    if (Array.isArray(value)) return value.map((_: any, at: number): any => walk(value, String(at)));
+    return Object.fromEntries((Array.isArray(replacer) ? replacer : Object.keys(value)).map((name: string): any[] => [name, walk(value, name)]));
+  };
+  return JSON.stringify(walk({ "": whole }, ""), null, indent);
+}
+export function structuredClone(value: any): any {
+  if (host.is_open(value) || !value || typeof value !== "object" || value instanceof RegExp) return value;
+  if (Array.isArray(value)) return value.map(structuredClone);
+  if (value instanceof Set || value instanceof Map) return new value.constructor(structuredClone([...value]));
+  return value instanceof Date ? new Date(value) : Object.fromEntries(structuredClone(Object.entries(value)));
+}
 export function encodeURIComponent(text: any): string {
-  const escape = (letter: string): string => "%" + letter.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0");
-  return String(text).replace(/[^\w.!~*'()-]/g, (letter: string): string => (letter > "~" ? host.unmodelled("an escape") : escape(letter)));
+  return String(text).replace(/[^\w.!~*'()-]/g, (letter: string): string => host.spell(letter, "hex").toUpperCase().replace(/../g, "%$&"));
 }
 export function decodeURIComponent(text: any): string {
-  const letter = (_: string, code: string): string => (code > "8" ? host.unmodelled("an escape") : String.fromCharCode(parseInt(code, 16)));
-  return String(text).replace(/%([\da-f]{2})/gi, letter);
+  if (!host.is_open(text) && /%(?![\da-f]{2})/i.test(text)) throw new URIError("URI malformed");
+  return String(text).replace(/(%[\da-f]{2})+/gi, (codes: string): string => Buffer.from(codes.replaceAll("%", ""), "hex").toString());
 }
-export const decodeURI: Callback = decodeURIComponent;
+export function decodeURI(text: any): string { return decodeURIComponent(String(text).replace(/%(2[346BCF]|3[ABDF]|40)/gi, "%25$1")); }
 
-export class TextDecoder { decode(bytes: any): string { return String(bytes ?? ""); } }
-export class TextEncoder { encode(text: string): string { return text; } }
+export class TextDecoder {
+  constructor(private encoding: string = "utf-8") {}
+  decode(bytes: any): string { return host.decode(bytes ?? "", this.encoding.replace(/^utf-?8$/i, "utf-8-sig"), "replace"); }
+}
+export class TextEncoder { encode(text: string): any { return Buffer.from(text); } }
 export const buffer$Buffer: any = Buffer;
 
 export function path$parse(file: string): object {

@@ -2,12 +2,16 @@
 type Callback = (...args: any[]) => any;
 
 export class events$EventEmitter {
+  
   listening: Record<string, Callback[]> = {};
   on(event: string, listener: Callback): this {
     (this.listening[event] ||= []).push(listener);
     return this;
   }
-  once(event: string, listener: Callback): this { return this.on(event, listener); }
+  once(event: string, listener: Callback): this {
+    const first = (...args: any[]): any => (this.off(event, first), host.invoke(listener, this, args));
+    return this.on(event, first);
+  }
   addListener(event: string, listener: Callback): this { return this.on(event, listener); }
   off(event: string, listener: Callback): this {
     this.listening[event] = (this.listening[event] || []).filter((other: Callback): boolean => other !== listener);
@@ -20,8 +24,10 @@ export class events$EventEmitter {
     return this;
   }
   emit(event: string, ...args: any[]): boolean {
-    for (const listener of this.listening[event] || []) host.invoke(listener, this, args);
-    return event in this.listening;
+    const listeners: Callback[] = [...(this.listening[event] || [])];
+    for (const listener of listeners) host.invoke(listener, this, args);
+    if (event === "error" && !listeners.length) throw args[0];
+    return listeners.length > 0;
   }
 }
 
@@ -55,7 +61,7 @@ export class stream$Readable extends events$EventEmitter {
   __iter__(): string[] { return [this.read()].filter((chunk: string | null): boolean => chunk !== null); }
   async toArray(): Promise<string[]> { return await loop.arrival(this), this.__iter__(); }
   pipe(target: any): any { return this.on("data", (chunk: string): any => target.write(chunk)), target; }
-  setEncoding(): this { return this; }
+  setEncoding(encoding: string): this { return /^(utf-?8)?$/i.test(encoding ?? "") ? this : host.give_up("it reads a stream in an encoding that has no model"); }
   pause(): this { return this; }
   unref(): this { return this; }
   destroy(): this { return (this.destroyed = true), this; }

@@ -9,7 +9,9 @@ class Namespace:
 
 
 class ArgumentParser:
-    def __init__(self, *options: Any, **named: Any) -> None: self._specs, self._defaults, self._commands = [], {}, None
+    def __init__(self, prog: Any = None, **named: Any) -> None:
+        host.only(named, "description epilog usage formatter_class add_help")
+        self._specs, self._defaults, self._commands = [], {}, None
     def set_defaults(self, **values: Any) -> None: self._defaults.update(values)
     def add_argument_group(self, *options: Any, **named: Any) -> Any: return self
     def add_mutually_exclusive_group(self, **named: Any) -> Any: return self

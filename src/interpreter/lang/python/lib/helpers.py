@@ -1,30 +1,58 @@
-"""`functools`, `itertools`, `contextlib`, `operator`, `textwrap` and `fnmatch.filter`."""
+"""`functools`,  `contextlib`, `operator`, `textwrap` and `fnmatch.filter`."""
 import fnmatch
 import re
 import sys
 
 
 def partial(function: Any, *first: Any, **fixed: Any) -> Any: return lambda *args, **named: function(*first, *args, **{**fixed, **named})
-def wraps(wrapped: Any) -> Any: return cache
-def cache(function: Any) -> Any: return function
-def lru_cache(maxsize: Any = None, typed: bool = False) -> Any: return maxsize if callable(maxsize) else cache
+def lru_cache(maxsize: Any = None, typed: bool = False) -> Any: return cache(maxsize) if callable(maxsize) else cache
+def total_ordering(cls: type) -> type: return cls
 def filter(names: Any, glob: str) -> list: return [name for name in names if fnmatch.fnmatch(name, glob)]
-def itemgetter(key: Any) -> Any: return lambda item: item[key]
-def attrgetter(name: str) -> Any: return lambda item: getattr(item, name)
-def islice(items: Any, *bounds: Any) -> list: return list(items)[bounds[0]:bounds[1]] if len(bounds) > 1 else list(items)[:bounds[0]]
-def pairwise(items: Any) -> Any: return zip(list(items), list(items)[1:])
-def chain(*parts: Any) -> Any: return (item for part in parts for item in part)
+def itemgetter(key: Any, *more: Any) -> Any: return lambda item: tuple(item[one] for one in (key, *more)) if more else item[key]
+def attrgetter(name: str) -> Any: return lambda item: reduce(getattr, name.split("."), item)
+def methodcaller(name: str, *args: Any) -> Any: return lambda item: getattr(item, name)(*args)
+def eq(left: Any, right: Any) -> bool: return left == right
+def ne(left: Any, right: Any) -> bool: return left != right
+def contains(holder: Any, item: Any) -> bool: return item in holder
+def or_(left: Any, right: Any) -> Any: return left | right
+def add(left: Any, right: Any) -> Any: return left + right
 def indent(text: str, prefix: str) -> str: return re.sub(r"(?m)^(?=.*\S)", prefix, text)
-def fill(text: str, *options: Any, **named: Any) -> str: return text
-def shorten(text: str, width: int, placeholder: str = " [...]") -> str: return text if len(text) <= width else text[:width] + placeholder
+def fill(text: str, width: int = 70, **options: Any) -> str: return _relaid(text, width, options)
+def shorten(text: str, width: int, **options: Any) -> str: return _relaid(" ".join(text.split()), width, {})
 
 
-chain.from_iterable = lambda parts: chain(*parts)
+def _relaid(text: str, width: int, options: dict) -> str:
+    """Its first word stays, which is enough to tell it from JSON."""
+    if not options and not host.is_open(text) and len(text) <= width and "\n" not in text:
+        return text
+    return f"{text.partition(' ')[0]} {host.unmodelled('text that is laid out anew')}"
 
 
-def seconds_in(days: float = 0, seconds: float = 0, milliseconds: float = 0, minutes: float = 0, hours: float = 0, weeks: float = 0) -> float:
-    """`datetime.timedelta`, as a number."""
-    return (((weeks * 7 + days) * 24 + hours) * 60 + minutes) * 60 + seconds + milliseconds / 1000
+def wraps(wrapped: Any) -> Any:
+    def copy(wrapper: Any) -> Any:
+        wrapper.__name__, wrapper.__doc__, wrapper.__wrapped__ = wrapped.__name__, wrapped.__doc__, wrapped
+        return wrapper
+    return copy
+
+
+def cache(function: Any) -> Any:
+    results = {}
+
+    def cached(*args: Any, **named: Any) -> Any:
+        key = (*args, *named.items())
+        if key not in results:
+            results[key] = function(*args, **named)
+        return results[key]
+    cached.cache_clear = results.clear
+    return wraps(function)(cached)
+
+
+def cached_property(function: Any) -> Any:
+    def first(owner: Any) -> Any:
+        value = function(owner)
+        object.__setattr__(owner, function.__name__, value)
+        return value
+    return property(first)
 
 
 def reduce(step: Any, items: Any, *start: Any) -> Any:
@@ -32,16 +60,6 @@ def reduce(step: Any, items: Any, *start: Any) -> Any:
     for item in rest:
         total = step(total, item)
     return total
-
-
-def takewhile(test: Any, items: Any) -> Any:
-    for item in items:
-        if not test(item):
-            break
-        yield item
-
-
-def dropwhile(test: Any, items: Any) -> list: return list(items)[len(list(takewhile(test, items))):]
 
 
 def dedent(text: str) -> str:

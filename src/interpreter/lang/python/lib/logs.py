@@ -1,4 +1,5 @@
-"""`logging` and `traceback`. All loggers share one level and one list of handlers; formats are left out."""
+"""`logging` and `traceback`. All loggers share one level and one list of handlers."""
+import re
 import sys
 
 DEBUG: int = 10
@@ -10,13 +11,25 @@ CRITICAL: int = 50
 
 class Handler:
     def __init__(self, *options: Any, **named: Any) -> None: self._level = 0
-    def __getattr__(self, name: str) -> Any: return lambda *args, **named: None
+    _format = "%(message)s"
+
+    def emit(self, line: str) -> None: pass
+    def flush(self) -> None: pass
+    def close(self) -> None: pass
+    def setFormatter(self, formatter: Any) -> None: self._format = formatter.form
     def setLevel(self, level: Any) -> None: self._level = _LEVELS.get(level, level)
+
+
+class Formatter:
+    def __init__(self, fmt: Any = None, datefmt: Any = None) -> None:
+        if type(self) is not Formatter:
+            host.give_up("a log formatter of its own has no model")
+        self.form = fmt or "%(message)s"
 
 
 class StreamHandler(Handler):
     def __init__(self, stream: Any = None) -> None: self._level, self._stream = 0, stream or sys.stderr
-    def emit(self, line: str) -> None: print(line, file=self._stream)
+    def emit(self, line: str) -> None: print(line, file=self._stream, flush=True)
 
 
 class FileHandler(Handler):
@@ -27,6 +40,8 @@ class FileHandler(Handler):
 class Logger(Handler):
     def __init__(self) -> None: self._level, self.handlers = WARNING, []
     def addHandler(self, handler: Handler) -> None: self.handlers.append(handler)
+    def removeHandler(self, handler: Handler) -> None: self.handlers = [own for own in self.handlers if own is not handler]
+    def isEnabledFor(self, level: int) -> bool: return level >= self._level
     def hasHandlers(self) -> bool: return bool(self.handlers)
     def getChild(self, name: str) -> Any: return self
     def debug(self, *args: Any, **named: Any) -> None: self.log(DEBUG, *args)
@@ -39,12 +54,13 @@ class Logger(Handler):
     def log(self, level: int, message: Any, *args: Any, **named: Any) -> None:
         for handler in self.handlers or [StreamHandler()]:
             if level >= self._level and level >= handler._level:
-                handler.emit(str(message) % args if args else str(message))
+                before, _, after = re.sub(r"%\((?!message)(\w+)\)[-\d.]*\w", r"\1", handler._format).partition("%(message)s")
+                handler.emit(before + (str(message) % args if args else str(message)) + after)
 
 
 _LEVELS = {"DEBUG": DEBUG, "INFO": INFO, "WARNING": WARNING, "ERROR": ERROR, "CRITICAL": CRITICAL}
 root: Logger = Logger()
-Formatter: type = Handler
+
 NullHandler: type = Handler
 RotatingFileHandler: type = FileHandler
 TimedRotatingFileHandler: type = FileHandler
@@ -64,3 +80,5 @@ def print_exc(limit: Any = None, file: Any = None) -> None: print(format_exc(), 
 def basicConfig(level: Any = WARNING, filename: Any = None, stream: Any = None, handlers: Any = None, **named: Any) -> None:
     root.setLevel(level)
     root.handlers = list(handlers or [FileHandler(filename) if filename else StreamHandler(stream)])
+    for handler in root.handlers:
+        handler._format = named.get("format", "%(levelname)s:%(name)s:%(message)s")

@@ -28,7 +28,22 @@ def str_ljust(text: str, width: int, fill: str = " ") -> str: return text + fill
 def str_rjust(text: str, width: int, fill: str = " ") -> str: return fill * (width - len(text)) + text
 def str_center(text: str, width: int, fill: str = " ") -> str: return format(text, f"{fill}^{width}")
 def str_zfill(text: str, width: int) -> str: return text.rjust(width, "0")
-def str_format_map(text: str, values: dict) -> str: return text.format(**values)
+def str_swapcase(text: str) -> str: return "".join(letter.lower() if letter.isupper() else letter.upper() for letter in text)
+def str_istitle(text: str) -> bool: return text == text.title() != text.lower()
+
+
+def str_format_map(text: str, values: dict) -> str:
+    return text.format(**{name: values[name] for name in __import__("re").findall(r"\{([A-Za-z_]\w*)", text.replace("{{", ""))})
+
+
+def str_maketrans(old: Any, new: str = "", dropped: str = "") -> dict:
+    pairs = old.items() if isinstance(old, dict) else [*zip(old, map(ord, new)), *((letter, None) for letter in dropped)]
+    return {ord(key) if isinstance(key, str) else key: value for key, value in pairs}
+
+
+def str_translate(text: str, table: dict) -> str:
+    codes = [table.get(ord(letter), letter) for letter in text]
+    return "".join(chr(code) if isinstance(code, int) else code or "" for code in codes)
 
 
 def list_index(items: list, wanted: Any, start: int = 0) -> int:
@@ -54,6 +69,14 @@ def list___setslice__(items: list, start: Any, end: Any, new: Any) -> None:
 def dict_fromkeys(keys: Any, value: Any = None) -> dict: return {key: value for key in keys}
 
 
+def dict_popitem(table: dict) -> tuple:
+    key = list(table)[-1]
+    return key, table.pop(key)
+
+
+def set_intersection_update(items: set, other: Any) -> None: set_difference_update(items, items - set(other))
+
+
 def dict_setdefault(table: dict, key: Any, default: Any = None) -> Any:
     if key not in table:
         table[key] = default
@@ -62,8 +85,14 @@ def dict_setdefault(table: dict, key: Any, default: Any = None) -> Any:
 
 def set_copy(items: set) -> set: return set(items)
 def set_union(items: set, *others: Any) -> set: return {item for part in (items, *others) for item in part}
-def set_intersection(items: set, other: Any) -> set: return {item for item in other if item in items}
-def set_difference(items: set, other: Any) -> set: return {item for item in items if item not in other}
+def set_intersection(items: set, *others: Any) -> set:
+    kept = [set(other) for other in others]
+    return {item for item in kept[0] if item in items and all(item in other for other in kept[1:])}
+
+
+def set_difference(items: set, *others: Any) -> set:
+    dropped = set_union(set(), *others)
+    return {item for item in items if item not in dropped}
 def set_symmetric_difference(items: set, other: Any) -> set: return (items - set(other)) | (set(other) - items)
 def set_issubset(items: set, other: Any) -> bool: return all(item in other for item in items)
 def set_issuperset(items: set, other: Any) -> bool: return all(item in items for item in other)

@@ -1,5 +1,6 @@
 """`pathlib`."""
 import fnmatch
+import io
 import os
 
 
@@ -45,7 +46,7 @@ class Path:
     def with_suffix(self, suffix: str) -> Any: return self.with_name(self.stem + suffix)
     def is_absolute(self) -> bool: return self._text.startswith("/")
     def absolute(self) -> Any: return Path.cwd() / self
-    def resolve(self, strict: bool = False) -> Any: return Path(os.path.abspath(self))
+    def resolve(self, strict: bool = False) -> Any: return (strict and self.stat() and None) or Path(os.path.abspath(self))
     def expanduser(self) -> Any: return Path(os.path.expanduser(self))
     def is_relative_to(self, base: Any) -> bool: return host.within(self, Path(base))
 
@@ -64,18 +65,28 @@ class Path:
     def is_dir(self) -> bool: return host.exists(self, "folder")
     def is_symlink(self) -> bool: return False
     def stat(self) -> Any: return os.stat(self)
-    def open(self, mode: str = "r", **options: Any) -> Any: return open(self, mode)
-    def read_text(self, *options: Any, **named: Any) -> str: return host.read(self)
-    def write_text(self, text: str, *options: Any, **named: Any) -> int: return host.write(self, text)
-    def touch(self, **options: Any) -> None: host.write(self, "", True)
-    def mkdir(self, *options: Any, **named: Any) -> None: host.mkdir(self)
+    def open(self, *options: Any, **named: Any) -> Any: return open(self, *options, **named)
+    def read_text(self, encoding: Any = None, errors: Any = None) -> str: return io.as_text(host.read(self), encoding, errors)
+    def read_bytes(self) -> bytes: return host.bytes(host.read(self))
+    def write_bytes(self, data: bytes) -> int: return open(self, "wb").write(data)
+    def touch(self, mode: int = 0, exist_ok: bool = True) -> None: host.write(self, "", True) if exist_ok else open(self, "x")
+    def mkdir(self, mode: int = 0, parents: bool = False, exist_ok: bool = False) -> None: host.mkdir(self, parents, not exist_ok)
+    def rmdir(self) -> None: os.rmdir(self)
+    def with_stem(self, stem: str) -> Any: return self.with_name(stem + self.suffix)
+    def samefile(self, other: Any) -> bool: return os.path.samefile(self, other)
+
+    def write_text(self, text: str, encoding: Any = None, errors: Any = None, newline: Any = None) -> int:
+        if not host.is_open(text) and not isinstance(text, str):
+            raise TypeError(f"data must be str, not {type(text).__name__}")
+        return (None if encoding else host.check_encoding(text)) or host.write(self, text)
+
     def chmod(self, mode: int) -> None: pass
     def unlink(self, missing_ok: bool = False) -> None: host.remove(self) if missing_ok else os.remove(self)
-    def rename(self, target: Any) -> None: os.rename(self, target)
+    def rename(self, target: Any) -> Any: return os.rename(self, target) or Path(target)
     def glob(self, pattern: str) -> Any: return (self / name for name in host.list(self, pattern))
     def rglob(self, pattern: str) -> Any: return self.glob("**/" + pattern)
     def iterdir(self) -> Any: return (self / name for name in os.listdir(self))
-    read_bytes, write_bytes, replace, lstat, root = read_text, write_text, rename, stat, anchor
+    replace, lstat, root = rename, stat, anchor
 
 
 PurePath: type = Path

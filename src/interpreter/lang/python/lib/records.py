@@ -1,4 +1,4 @@
-"""`collections`, `dataclasses`, `copy` and `types`."""
+"""`collections`, `copy` and `types`."""
 import argparse
 
 OrderedDict: type = dict
@@ -11,7 +11,7 @@ class defaultdict(dict):
         self.default_factory = factory
         self.update(entries)
 
-    def __missing__(self, key: Any) -> Any: return self.setdefault(key, self.default_factory())
+    def __missing__(self, key: Any) -> Any: return self.setdefault(key, self.default_factory()) if self.default_factory else {}[key]
 
 
 class Counter(dict):
@@ -49,23 +49,19 @@ def namedtuple(name: str, fields: Any, defaults: Any = ()) -> Any:
     return make
 
 
-class field:
-    def __init__(self, default: Any = None, default_factory: Any = None, **options: Any) -> None:
-        self.make_default = default_factory or (lambda: default)
-
-    def make_default(self) -> Any: return self.make_default()
-
-
-def asdict(value: Any) -> Any:
-    if host.is_open(value):
+def copy(value: Any, inner: Any = lambda part: part) -> Any:
+    if host.is_open(value) or type(value) not in (dict, list, set, tuple) and not host.is_instance(value):
         return value
-    if hasattr(value, "__dataclass_fields__"):
-        value = vars(value)
-    if isinstance(value, dict):
-        return {key: asdict(item) for key, item in value.items()}
-    return [asdict(item) for item in value] if isinstance(value, list) else value
+    if type(value) is dict:
+        return {key: inner(item) for key, item in value.items()}
+    if type(value) in (list, set, tuple):
+        return type(value)(inner(item) for item in value)
+    if isinstance(value, (dict, list, set, tuple)):
+        host.give_up("it copies a collection of a class of its own")
+    made = host.instance(type(value))
+    for name, part in vars(value).items():
+        setattr(made, name, inner(part))
+    return made
 
 
-def replace(record: Any, **changes: Any) -> Any: return type(record)(**{**vars(record), **changes})
-def copy(value: Any) -> Any: return value.copy() if isinstance(value, (dict, list, set)) else value
-def deepcopy(value: Any) -> Any: return asdict(value) if isinstance(value, (dict, list)) else copy(value)
+def deepcopy(value: Any) -> Any: return copy(value, deepcopy)

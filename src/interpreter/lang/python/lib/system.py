@@ -11,7 +11,9 @@ class _Stat:
     def st_size(self) -> int: return host.size(self._path)
     @property
     def st_mode(self) -> int: return host.ambient(f"the mode of {self._path}")
-    st_mtime_ns = st_ctime = st_mtime
+    @property
+    def st_mtime_ns(self) -> int: return self.st_mtime if host.is_open(self.st_mtime) else int(self.st_mtime) * 10 ** 9
+    st_ctime = st_mtime
 
 
 def stat(path: Any) -> _Stat:
@@ -27,7 +29,12 @@ def islink(path: Any) -> bool: return False
 def listdir(path: Any = ".") -> list: return stat(path) and host.list(path, "*")
 def remove(path: Any) -> None: return stat(path) and host.remove(path)
 def unlink(path: Any) -> None: remove(path)
-def rmtree(path: Any, ignore_errors: bool = False) -> None: host.remove(path)
+def rmdir(path: Any) -> None: remove(path)
+def rmtree(path: Any, ignore_errors: bool = False) -> None: host.remove(path) if ignore_errors else remove(path)
+def mkdir(path: Any, mode: int = 0) -> None: host.mkdir(path, False, True)
+def makedirs(name: Any, mode: int = 0, exist_ok: bool = False) -> None: host.mkdir(name, True, not exist_ok)
+def utime(path: Any, times: Any = None) -> None: stat(path) and host.set_time(path, times and times[1])
+def getctime(path: Any) -> float: return getmtime(path)
 def copy(source: Any, target: Any) -> None: host.write(target, host.read(source))
 def copy2(source: Any, target: Any) -> None: copy(source, target)
 def copyfile(source: Any, target: Any) -> None: copy(source, target)
@@ -37,16 +44,30 @@ def move(source: Any, target: Any) -> None: rename(source, target)
 def split(path: Any) -> tuple: return os.path.dirname(path), os.path.basename(path)
 def splitdrive(path: Any) -> tuple: return "", path
 def samefile(left: Any, right: Any) -> bool: return os.path.abspath(left) == os.path.abspath(right)
-def which(program: str, **options: Any) -> Any: return f"/usr/bin/{program}" if host.needs(program) else None
-def read(descriptor: Any, most: int) -> str: return host.read(descriptor) if descriptor == 0 else descriptor.read()
-def write(descriptor: Any, text: str) -> int: return host.write(descriptor, text) if descriptor in (1, 2) else descriptor.write(text)
+def which(program: str) -> Any: return f"/usr/bin/{program}" if host.needs(program) else None
+def read(descriptor: Any, most: int) -> bytes: return __import__("sys").stdin.buffer.read(most) if descriptor == 0 else descriptor.read(most)
+def write(descriptor: Any, text: str) -> int: return host.write_through(descriptor, text) if descriptor in (1, 2) else descriptor.write(text)
 def close(descriptor: Any) -> None: pass
 def isatty(descriptor: int) -> bool: return False
-def fdopen(descriptor: Any, mode: str = "r", **options: Any) -> Any: return __import__("io").open(descriptor, mode)
+def fdopen(descriptor: Any, mode: str = "r", **options: Any) -> Any: return __import__("io").open(descriptor, mode, **options)
 def gettempdir() -> str: return os.environ.get("TMPDIR", "/tmp")
-def mkdtemp(*options: Any, **named: Any) -> str: return f"{gettempdir()}/{host.ambient('a temporary name')}"
-def NamedTemporaryFile(*options: Any, **named: Any) -> Any: return fdopen(mkdtemp(), "w")
-def mkstemp(*options: Any, **named: Any) -> tuple: return NamedTemporaryFile(), mkdtemp()
+def _temporary(suffix: Any, prefix: Any, dir: Any) -> str:
+    return f"{dir or gettempdir()}/{prefix or 'tmp'}{host.temporary_name()}{suffix or ''}"
+
+
+def mkdtemp(suffix: Any = None, prefix: Any = None, dir: Any = None) -> str:
+    folder = _temporary(suffix, prefix, dir)
+    return host.mkdir(folder) or folder
+
+
+def NamedTemporaryFile(mode: str = "w+b", encoding: Any = None, suffix: Any = None, prefix: Any = None, dir: Any = None,
+                       delete: bool = True, newline: Any = None) -> Any:
+    return fdopen(_temporary(suffix, prefix, dir), mode, encoding=encoding)
+
+
+def mkstemp(suffix: Any = None, prefix: Any = None, dir: Any = None, text: bool = False) -> tuple:
+    file = NamedTemporaryFile("wb", None, suffix, prefix, dir)
+    return file, file.name
 
 
 O_RDONLY: int = 0
@@ -62,7 +83,7 @@ SEEK_END: int = 2
 
 
 def open(path: Any, flags: int, mode: int = 0) -> Any:
-    return fdopen(path, "x" if flags & O_EXCL else "w" if flags & O_TRUNC else "a" if flags & O_CREAT else "r")
+    return fdopen(path, "xb" if flags & O_EXCL else "wb" if flags & O_TRUNC else "ab" if flags & O_CREAT else "rb")
 
 
 def splitext(path: Any) -> tuple:
@@ -91,8 +112,10 @@ def glob(pattern: str, recursive: bool = False) -> list:
         return host.derive("the list", folder)
     if folder == pattern:
         return [pattern] if host.exists(pattern) else []
-    return [os.path.join(folder, name) for name in host.list(folder, pattern[len(folder):].lstrip("/"))]
+    rest = pattern[len(folder):].lstrip("/")
+    names = host.list(folder, rest if recursive else rest.replace("**", "*"))
+    return [os.path.join(folder, name) for name in names if host.is_open(name) or "/." in "/" + rest or "/." not in "/" + name]
 
 
-def iglob(pattern: str, recursive: bool = False) -> list: return glob(pattern)
-def walk(top: Any, **options: Any) -> Any: return host.list(top, "**/<folders>")
+def iglob(pattern: str, recursive: bool = False) -> list: return glob(pattern, recursive)
+def walk(top: Any, **options: Any) -> Any: return folders if host.is_open(folders := host.list(top, "**/<folders>")) else host.unmodelled("`os.walk`")

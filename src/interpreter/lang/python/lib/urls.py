@@ -10,7 +10,7 @@ class URLError(OSError):
 
 class HTTPError(URLError):
     def __init__(self, code: int, body: str) -> None: self.code, self.status, self.reason, self._body = code, code, "error", body
-    def read(self) -> str: return self._body
+    def read(self) -> bytes: return host.bytes(self._body)
 
 
 class Request:
@@ -20,19 +20,19 @@ class Request:
     def add_header(self, name: str, value: str) -> None: pass
 
 
-class _Reply(io.StringIO):
+class _Reply(io.BytesIO):
     def getcode(self) -> int: return self.status
 
 
 def urlopen(url: Any, data: Any = None, timeout: Any = None, context: Any = None) -> _Reply:
     request = url if not host.is_open(url) and isinstance(url, Request) else Request(url, data)
     method = request.method or ("GET" if request.data is None and data is None else "POST")
-    answer = host.http(method, request.full_url, timeout or socket.getdefaulttimeout())
+    answer = host.http(method, request.full_url, timeout or socket.getdefaulttimeout(), data or request.data or "")
     if answer.outcome == "timed out":
         raise TimeoutError("timed out")
     if answer.outcome == "failed":
         raise URLError("Connection refused")
-    if host.is_open(answer.status) and not host.is_success(answer.status):
+    if not host.is_success(answer.status) if host.is_open(answer.status) else answer.status >= 400:
         raise HTTPError(answer.status, answer.body)
     reply = _Reply(answer.body)
     reply.status = reply.code = answer.status
@@ -56,8 +56,21 @@ urlsplit: type = urlparse
 
 
 def quote(text: str, safe: str = "/") -> str:
-    return re.sub(r"[^\w.~-]", lambda found: found[0] if found[0] in safe else f"%{ord(found[0]):02x}".upper(), text)
+    return re.sub(r"[^A-Za-z0-9_.~-]", lambda found: found[0] if found[0] in safe else "".join(f"%{byte:02x}" for byte in found[0].encode()).upper(), text)
 
 
-def unquote(text: str) -> str: return re.sub("%([0-9a-fA-F]{2})", lambda found: chr(int(found[1], 16)), text)
-def urlencode(values: dict) -> str: return "&".join(f"{name}={quote(str(value), '')}" for name, value in dict(values).items())
+def unquote(text: str) -> str: return re.sub("(?:%[0-9a-fA-F]{2})+", lambda found: bytes.fromhex(found[0].replace("%", "")).decode(errors="replace"), text)
+def quote_plus(text: str, safe: str = "") -> str: return quote(text, safe + " ").replace(" ", "+")
+def urlencode(values: dict) -> str: return "&".join(f"{name}={quote_plus(str(value))}" for name, value in dict(values).items())
+
+
+def parse_qsl(query: str) -> list:
+    pairs = (part.replace("+", " ").partition("=") for part in query.split("&"))
+    return [(unquote(name), unquote(value)) for name, _, value in pairs if value]
+
+
+def parse_qs(query: str) -> dict:
+    values = {}
+    for name, value in parse_qsl(query):
+        values.setdefault(name, []).append(value)
+    return values
