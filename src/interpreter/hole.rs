@@ -27,8 +27,10 @@ pub enum Origin {
     },
     /// The time, as this expression gives it.
     Clock(String),
-    /// The process id, the host name or chance, as this expression gives it.
+    /// The host name, the user or the like, as this expression gives it.
     Machine(String),
+    /// What is new in every run: the process id, chance, a temporary name.
+    Fresh(String),
     /// An operation on text with holes.
     Derived {
         how: String,
@@ -264,7 +266,7 @@ fn sources_of(origin: &Origin, own: Option<Source>) -> Vec<Source> {
         Origin::Derived { from, .. } | Origin::Item { list: from, .. } | Origin::Count { list: from, .. } => {
             distinct(from.sources())
         }
-        Origin::Clock(_) | Origin::Machine(_) => vec![Source::Ambient],
+        Origin::Clock(_) | Origin::Machine(_) | Origin::Fresh(_) => vec![Source::Ambient],
         Origin::Unmodelled { loc, .. } => vec![Source::Unmodelled(loc.clone())],
     }
 }

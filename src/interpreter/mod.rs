@@ -34,7 +34,7 @@ pub use hole::{FilePart, Origin, Phrase, Source, has_hole, is_hole};
 pub use parsed::Scripts;
 pub use process::repository_copy;
 pub use systems::{Construct, Part};
-pub use trace::{Act, Defect, End, Start, Step, Stream, Trace};
+pub use trace::{Act, Defect, End, Hazard, Start, Step, Stream, Trace};
 pub use world::World;
 
 use crate::source::{File, Loc};

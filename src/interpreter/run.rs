@@ -4,7 +4,7 @@ use super::calls::Calls;
 use super::files::Files;
 use super::hole::{Holes, Origin, has_hole};
 use super::merge::Journal;
-use super::{Act, Choice, End, Job, Scripts, Step};
+use super::{Act, Choice, End, Hazard, Job, Scripts, Step};
 use crate::source::{Gap, Loc, limits};
 
 /// An `Err` ends the whole path, in every process of it.
@@ -92,6 +92,15 @@ impl<'a> Run<'a> {
         self.steps.push(Step { act, loc: loc.clone() });
     }
 
+    /// Notes the hazard if `text` is the payload, or a good part of it.
+    pub fn risk(&mut self, hazard: Hazard, text: &str, loc: &Loc) {
+        let start = &text[..text.floor_char_boundary(200)];
+        let line = start.lines().next().unwrap_or("");
+        if line.len() > 8 && self.job.payload.contains(line) {
+            self.note(Act::Risks { hazard, text: start.to_owned() }, loc);
+        }
+    }
+
     /// Counts work. Call it for each statement and turn of a loop, and in proportion for long texts.
     pub fn spend(&mut self, steps: u32, loc: impl FnOnce() -> Loc) -> Flow<()> {
         self.spent = self.spent.saturating_add(steps);
@@ -169,9 +178,14 @@ impl<'a> Run<'a> {
         self.holes.describe(text)
     }
 
-    /// Something of the machine or of chance, as the expression `name` gives it.
+    /// Something of the machine, as the expression `name` gives it.
     pub fn ambient(&mut self, name: impl Into<String>) -> String {
         self.holes.intern(Origin::Machine(name.into()), None)
+    }
+
+    /// What is new in every run, as the expression `name` gives it.
+    pub fn fresh(&mut self, name: impl Into<String>) -> String {
+        self.holes.intern(Origin::Fresh(name.into()), None)
     }
 
     /// The time, as the expression `name` gives it.

@@ -112,6 +112,11 @@ pub enum Act {
         path: PathBuf,
         node: Box<Node>,
     },
+    /// Text of the payload took a way that some other text would not survive.
+    Risks {
+        hazard: Hazard,
+        text: String,
+    },
     /// Something that cannot work as written.
     Defect(Defect),
     /// A file's existence, age or content was looked at.
@@ -157,6 +162,18 @@ pub enum Act {
     Caught,
     /// The last exception ended its process with a traceback.
     Crash,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hazard {
+    /// Its backslashes are read as escapes.
+    Escapes,
+    /// It is one argument or variable of a program, which cannot start if it is `too_long`.
+    Argument { too_long: bool },
+    /// Under `pipefail` its reader left early, which is `fatal` to a writer with more than the pipe holds.
+    EarlyReader { fatal: bool },
+    /// Only so many bytes of it are read.
+    Cap(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

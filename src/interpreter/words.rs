@@ -88,7 +88,10 @@ fn origin(origin: &Origin, out: &mut String) {
             };
             return quoted(before, name, out);
         }
-        Origin::Clock(name) | Origin::Machine(name) | Origin::Unmodelled { what: name, .. } => {
+        Origin::Clock(name)
+        | Origin::Machine(name)
+        | Origin::Fresh(name)
+        | Origin::Unmodelled { what: name, .. } => {
             return out.push_str(name);
         }
         Origin::Derived { from, .. } if let Some(name) = aged_file(from) => {

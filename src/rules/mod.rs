@@ -16,6 +16,7 @@ mod cover;
 mod describe;
 mod finding;
 mod guard;
+pub mod known;
 mod launch;
 mod load;
 pub mod meta;

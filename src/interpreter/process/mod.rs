@@ -7,7 +7,7 @@ mod outside;
 mod script;
 mod tasks;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -18,21 +18,26 @@ use super::calls::Reply;
 use super::hole::has_hole;
 use super::merge::is_plain_text;
 use super::run::{Flow, Run, Status, give_up};
-use super::{Act, Claim, Construct, End, Entry, Env, lang, programs, shell};
+use super::{Act, Claim, Construct, End, Entry, Env, Hazard, lang, programs, shell};
 use crate::source::{Loc, System, paths};
 use crate::syntax::shell::Dialect;
+
+/// Linux starts no program that has one argument or variable of this size.
+const ARGUMENT_BYTES: usize = 128 << 10;
 
 /// A stream that a process shares with its parent: what one reads, the other cannot.
 #[derive(Clone, Default)]
 pub struct Stdin {
     rest: Rc<RefCell<String>>,
+    /// The bytes that were left when a reader had seen enough.
+    unwanted: Rc<Cell<Option<usize>>>,
     /// The host's own socket, which cannot be opened as `/dev/stdin`.
     pub from_host: bool,
 }
 
 impl Stdin {
     pub fn pipe(text: String) -> Self {
-        Self { rest: Rc::new(RefCell::new(text)), from_host: false }
+        Self { rest: Rc::new(RefCell::new(text)), ..Self::default() }
     }
 
     pub fn read_all(&self, run: &mut Run, loc: &Loc) -> String {
@@ -42,6 +47,15 @@ impl Stdin {
             run.note(Act::Stdin { spent: text.is_empty() }, loc);
         }
         text
+    }
+
+    /// The reader has its answer, and ends with so many bytes to go.
+    pub fn leave_early(&self, bytes: usize) {
+        self.unwanted.set(Some(bytes));
+    }
+
+    pub fn left_early(&self) -> Option<usize> {
+        self.unwanted.get()
     }
 
     /// Puts text before what is left.
@@ -64,6 +78,9 @@ impl Stdin {
         let mut rest = self.rest.borrow_mut();
         if self.from_host && !rest.is_empty() {
             run.note(Act::Stdin { spent: false }, loc);
+        }
+        if bytes > rest.len() {
+            run.risk(Hazard::Cap(bytes), &rest, loc);
         }
         let end = rest.ceil_char_boundary(bytes);
         self.journal(end, run);
@@ -221,8 +238,25 @@ pub fn spawn(run: &mut Run, process: Process) -> Flow<Output> {
 pub fn start(run: &mut Run, process: Process, shell: Option<Dialect>) -> Flow<Output> {
     let (loc, limit) = (process.loc.clone(), process.limit);
     run.spend(1, || loc.clone())?;
+    if is_too_long(run, &process) {
+        return Ok(Output::unstarted(126, format!("{}: Argument list too long", process.word(0))));
+    }
     let output = run.deeper(&loc, |run| run.limited(limit, |run| resolve(run, process, shell)))?;
     Ok(output.unwrap_or_else(|| Output::new(124, String::new(), String::new())))
+}
+
+/// Whether an argument or variable is more than a program can start with.
+fn is_too_long(run: &mut Run, process: &Process) -> bool {
+    let job = run.job;
+    let variables = process.env.iter().filter(|(name, _)| !job.env.contains_key(*name));
+    let arguments = process.argv.iter().skip(1).map(|word| (word, word.len()));
+    let mut texts = arguments.chain(variables.map(|(name, value)| (value, name.len() + 1 + value.len())));
+    run.system() == System::Linux
+        && texts.any(|(text, bytes)| {
+            let too_long = bytes >= ARGUMENT_BYTES;
+            run.risk(Hazard::Argument { too_long }, text, &process.loc);
+            too_long
+        })
 }
 
 fn resolve(run: &mut Run, mut process: Process, shell: Option<Dialect>) -> Flow<Output> {

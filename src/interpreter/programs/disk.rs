@@ -222,7 +222,7 @@ pub fn mktemp(tool: &mut Tool) -> Done {
     let options = Options::parse(tool.args(), "dqtup:_?", "directory=d dry-run=u quiet=q tmpdir=_ suffix=_")?;
     let loc = tool.loc();
     let what = format!("the name that `mktemp` picks at {}:{}", loc.line(), loc.column());
-    let name = format!("/tmp/tmp.{}", tool.run.ambient(what));
+    let name = format!("/tmp/tmp.{}", tool.run.fresh(what));
     if options.last_of("du").is_none() {
         tool.write(&name, "", false);
     }

@@ -156,6 +156,11 @@ impl Search<'_> {
                 selected.push(index);
             }
         }
+        if let Some(last) =
+            selected.last().filter(|_| most == Some(selected.len()) && options.operands.is_empty())
+        {
+            tool.process.stdin.leave_early(lines[last + 1..].iter().map(|line| line.len() + 1).sum());
+        }
         let named = options.last_of("hH").map_or(options.operands.len() > 1, |letter| letter == 'H');
         match options.last_of("lL") {
             _ if options.has('q') => {}

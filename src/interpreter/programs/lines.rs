@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::options::{Options, number};
 use super::text::unescape;
 use super::tool::{Done, Stop, Tool, fits, known, unmodelled};
-use crate::interpreter::{Construct, has_hole};
+use crate::interpreter::{Construct, Hazard, has_hole};
 
 pub fn cat(tool: &mut Tool) -> Done {
     let options = Options::parse(tool.args(), "u", "")?;
@@ -50,6 +50,12 @@ pub fn head_or_tail(tool: &mut Tool) -> Done {
         // Only holes in the part that was counted move the cut.
         if has_hole(if from_start { front } else { back }) {
             return Err(Stop::Open(text));
+        }
+        if head && from_start && options.operands.is_empty() {
+            tool.process.stdin.leave_early(back.len());
+            if unit == Some('c') {
+                tool.run.risk(Hazard::Cap(count), &text, tool.loc());
+            }
         }
         tool.out.push_str(if head { front } else { back });
     }

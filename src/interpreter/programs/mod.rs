@@ -55,7 +55,7 @@ fn model(name: &str) -> Option<Model> {
         "git" => system::git,
         "grep" | "egrep" | "fgrep" | "ggrep" | "rg" => grep::grep,
         "head" | "tail" => lines::head_or_tail,
-        "hostname" | "id" | "nproc" | "uuidgen" | "whoami" => system::ambient,
+        "hostname" | "id" | "nproc" | "whoami" => system::ambient,
         "jq" => jq::jq,
         "ls" => disk::ls,
         "mkdir" => disk::mkdir,
@@ -75,6 +75,7 @@ fn model(name: &str) -> Option<Model> {
         "tr" => text::tr,
         "uname" => system::uname,
         "uniq" => lines::uniq,
+        "uuidgen" => system::fresh,
         "wc" => lines::wc,
         _ => return None,
     })

@@ -11,6 +11,10 @@ pub fn ambient(tool: &mut Tool) -> Done {
     unknown_line(tool, |run, name| run.ambient(name))
 }
 
+pub fn fresh(tool: &mut Tool) -> Done {
+    unknown_line(tool, |run, name| run.fresh(name))
+}
+
 pub fn ambient_time(tool: &mut Tool) -> Done {
     unknown_line(tool, |run, name| run.unknown_time(name))
 }

@@ -7,9 +7,13 @@ use super::{Exec, SUCCESS, Shell, Stop};
 use crate::interpreter::merge::{Mark, digest};
 use crate::interpreter::process::Stdin;
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, Construct};
+use crate::interpreter::{Act, Claim, Construct, Hazard};
 use crate::source::Span;
 use crate::syntax::shell::{Arm, ArmEnd, Command, CommandKind, Item, Join, List, Pipeline, Word};
+
+/// What a pipe holds on Linux and macOS.
+const PIPE_BYTES: usize = 64 << 10;
+const KILLED_BY_SIGPIPE: Status = Status::Code(141);
 
 impl Shell<'_, '_> {
     pub fn list(&mut self, list: &[Item]) -> Exec<Status> {
@@ -143,7 +147,7 @@ impl Shell<'_, '_> {
     }
 
     fn pipe(&mut self, commands: &[Command]) -> Exec<Status> {
-        let (mut statuses, mut input) = (Vec::new(), None);
+        let (mut statuses, mut input, mut pipes) = (Vec::new(), None, Vec::new());
         for (index, command) in commands.iter().enumerate() {
             let stdin = input.take();
             let stage = |shell: &mut Self| {
@@ -155,7 +159,17 @@ impl Shell<'_, '_> {
             } else {
                 let (status, text) = self.capture(stage)?;
                 statuses.push(status);
-                input = Some(Descriptor::Input(Stdin::pipe(text), Some(self.file.loc(command.span))));
+                let start = text[..text.floor_char_boundary(200)].to_owned();
+                let pipe = Stdin::pipe(text);
+                pipes.push((pipe.clone(), start));
+                input = Some(Descriptor::Input(pipe, Some(self.file.loc(command.span))));
+            }
+        }
+        if self.state.options.has("pipefail") {
+            for ((pipe, start), (status, writer)) in pipes.iter().zip(statuses.iter_mut().zip(commands)) {
+                if self.kills_writer(pipe, start, writer.span) {
+                    *status = KILLED_BY_SIGPIPE;
+                }
             }
         }
         self.state.pipe_statuses.clone_from(&statuses);
@@ -167,6 +181,20 @@ impl Shell<'_, '_> {
             }
         }
         Ok(SUCCESS)
+    }
+
+    /// Whether the reader of a pipe, whose text begins with `start`, was gone before the writer had finished.
+    fn kills_writer(&mut self, pipe: &Stdin, start: &str, writer: Span) -> bool {
+        let Some(unread) = pipe.left_early() else { return false };
+        let loc = self.file.loc(writer);
+        // The reader's last read may have emptied the pipe once more.
+        let fatal = unread > 2 * PIPE_BYTES
+            || (unread > PIPE_BYTES && {
+                let race = self.run.fresh("the write to a full pipe");
+                !self.run.choose(&race, Claim::Succeeds, true, &loc)
+            });
+        self.run.risk(Hazard::EarlyReader { fatal }, start, &loc);
+        fatal
     }
 
     pub fn command(&mut self, command: &Command) -> Exec<Status> {

@@ -3,9 +3,9 @@
 use std::slice::Iter;
 
 use super::{Exec, FAILURE, SUCCESS, Shell};
-use crate::interpreter::has_hole;
 use crate::interpreter::programs::formatted;
 use crate::interpreter::run::Status;
+use crate::interpreter::{Hazard, has_hole};
 use crate::source::limits;
 use crate::syntax::shell::{Escapes, unescape};
 
@@ -34,6 +34,9 @@ impl Shell<'_, '_> {
             words = rest;
         }
         let text = words.join(" ");
+        if escapes {
+            self.run.risk(Hazard::Escapes, &text, &self.file.loc(self.span));
+        }
         let (mut text, cut) = if escapes && text.contains('\\') {
             unescape(&text, Escapes::Echo { bash: self.bash })
         } else {
@@ -53,6 +56,7 @@ impl Shell<'_, '_> {
             [format, rest @ ..] if format.len() < 2 || !format.starts_with('-') => (format, rest),
             _ => return self.complain(2, "printf: invalid option"),
         };
+        self.run.risk(Hazard::Escapes, format, &self.file.loc(self.span));
         let (mut text, mut status, mut arguments) = (String::new(), SUCCESS, arguments.iter());
         loop {
             let left = arguments.len();

@@ -5,7 +5,7 @@ use super::redirect::Descriptor;
 use super::{Exec, SUCCESS, Shell};
 use crate::interpreter::process::Stdin;
 use crate::interpreter::run::Status;
-use crate::interpreter::{Construct, has_hole, is_hole};
+use crate::interpreter::{Construct, Hazard, has_hole, is_hole};
 
 /// Unknown text that was read as one record.
 pub struct OpenRecord {
@@ -144,6 +144,9 @@ impl Shell<'_, '_> {
         let delimiter = if arguments.get('N').is_some() { '\0' } else { arguments.delimiter() };
         'lines: loop {
             let (record, complete) = self.record_of(&stdin, delimiter, most)?;
+            if arguments.get('r').is_none() {
+                self.run.risk(Hazard::Escapes, &record, &self.file.loc(self.span));
+            }
             let mut rest = record.as_str();
             while let Some((before, after)) = rest.split_once('\\').filter(|_| arguments.get('r').is_none()) {
                 pieces.push((Kind::Loose, before.to_owned()));

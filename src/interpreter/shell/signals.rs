@@ -32,7 +32,7 @@ pub fn seconds(text: &str) -> Option<f64> {
 
 impl Shell<'_, '_> {
     pub fn process_id(&mut self) -> String {
-        self.run.ambient("the process id")
+        self.run.fresh("the process id")
     }
 
     pub fn trap(&mut self, arguments: &[String]) -> Exec<Status> {

@@ -194,8 +194,9 @@ impl Shell<'_, '_> {
                 return None;
             }
             "EPOCHSECONDS" if let Some(now) = self.run.now() => (now as i64).to_string(),
-            "RANDOM" | "SRANDOM" | "SECONDS" | "EPOCHSECONDS" | "EPOCHREALTIME" | "BASHPID" | "UID"
-            | "EUID" | "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "BASH_LINENO" => {
+            "RANDOM" | "SRANDOM" | "BASHPID" => self.run.fresh(format!("`${name}`")),
+            "EPOCHSECONDS" | "EPOCHREALTIME" => self.run.unknown_time(format!("`${name}`")),
+            "SECONDS" | "UID" | "EUID" | "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "BASH_LINENO" => {
                 self.run.ambient(format!("`${name}`"))
             }
             "FUNCNAME" => {

@@ -28,15 +28,19 @@ pub fn jq(tool: &mut Tool) -> Done {
     tool.needs()?;
     match filter_input(tool) {
         // A bare hole would pass for plain text, when it may be an answer to the host.
-        Err(Stop::Open(_)) if tool.args().iter().any(|arg| builds_answer(arg)) => {
+        Err(Stop::Open(_)) if builds_answer(tool) => {
             unmodelled("an answer computed from values that are not known")
         }
         result => result,
     }
 }
 
-fn builds_answer(filter: &str) -> bool {
-    filter.contains('{') && ["ecision", "continue", "updatedInput"].iter().any(|key| filter.contains(key))
+/// The filter builds an object that goes to the host, or one with a key that some host takes a decision from.
+fn builds_answer(tool: &Tool) -> bool {
+    let decides = |filter: &str| {
+        ["ecision", "permission", "continue", "updated"].iter().any(|key| filter.contains(key))
+    };
+    tool.args().iter().any(|arg| arg.contains('{') && (tool.process.host_streams[0] || decides(arg)))
 }
 
 fn filter_input(tool: &mut Tool) -> Done {
