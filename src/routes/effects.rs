@@ -73,6 +73,8 @@ pub enum Usage {
 #[derive(Clone, Debug)]
 pub struct Equivalent {
     pub command: String,
+    /// The catalog's command, whatever it acts on.
+    pub template: &'static Template,
     pub usage: Usage,
 }
 
@@ -260,6 +262,11 @@ impl Action {
         self.further.is_empty()
     }
 
+    /// Whether the call left out something that the effect acts on.
+    pub fn is_partial(&self) -> bool {
+        self.template.is_some_and(|template| template.text.matches('{').count() > self.slots.len())
+    }
+
     /// Without the call's further flags.
     pub fn plain(self) -> Self {
         Self { further: Vec::new(), ..self }
@@ -309,7 +316,8 @@ impl Action {
                         && theirs.flags.iter().all(|flag| own.flags.contains(flag)))
             })
         };
-        let equivalent = |(template, usage)| Some(Equivalent { command: self.render(template)?, usage });
+        let equivalent =
+            |(template, usage)| Some(Equivalent { command: self.render(template)?, template, usage });
         self.effect.templates().filter(|(template, _)| other(template)).filter_map(equivalent).collect()
     }
 }

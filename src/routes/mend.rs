@@ -1,6 +1,6 @@
 //! A regex for every everyday form of some commands, made from their grammar.
 //!
-//! It keeps to what `grep -E`, Python and JavaScript read alike, and holds no space at which a report could wrap it.
+//! It keeps to what `grep -E`, Python and JavaScript read alike.
 
 use std::collections::BTreeMap;
 
@@ -30,14 +30,14 @@ pub type Bound = BTreeMap<String, Vec<String>>;
 
 pub fn pattern(shapes: &[Shape], bound: &Bound, dialect: Dialect) -> Pattern {
     // grep sees one line at a time.
-    let gap = if dialect == Dialect::Extended { r"(\s[^;&|]*)?\s" } else { r"(\s[^;&|\n]*)?\s" };
+    let gap = if dialect == Dialect::Extended { "( [^;&|]*)? " } else { r"( [^;&|\n]*)? " };
     let writer = Writer { bound, gap };
     let mut shapes: Vec<&Shape> = shapes.iter().collect();
     shapes.sort_by_key(|shape| shape.needed.flags.len());
     let mut by_head: Vec<(String, Vec<String>)> = Vec::new();
     let joined = |by_head: &[(String, Vec<String>)]| {
         let all: Vec<String> =
-            by_head.iter().map(|(head, tails)| format!("{head}{}", either(tails))).collect();
+            by_head.iter().map(|(head, tails)| format!("{head}{}", writer.ending(tails))).collect();
         Pattern::new(dialect, format!(r"\b{}{END}", either(&all)))
     };
     for shape in shapes {
@@ -104,6 +104,12 @@ impl Writer<'_> {
             orders.extend(self.orders(&parts.iter().chain(&words).collect::<Vec<_>>()));
         }
         (head, orders)
+    }
+
+    fn ending(&self, tails: &[String]) -> String {
+        let after_gap: Option<Vec<String>> =
+            tails.iter().map(|tail| Some(tail.strip_prefix(self.gap)?.to_owned())).collect();
+        after_gap.map_or_else(|| either(tails), |rests| format!("{}{}", self.gap, either(&rests)))
     }
 
     fn orders(&self, parts: &[&String]) -> Vec<String> {

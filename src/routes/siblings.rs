@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::effects::{self, Action, Usage};
 use super::{catalog, servers};
-use crate::host::{self, Capability, Offered, Payload, Ruling, Tool};
+use crate::host::{Capability, Event, Host, Offered, Payload, Ruling, Tool};
 use crate::settings::Settings;
 use crate::source::{Loc, Span, Tree, paths};
 use crate::syntax::shell;
@@ -39,11 +39,11 @@ pub struct Sibling {
 /// Those of one tool come together, the most natural first.
 pub fn siblings(tree: &Tree, settings: &Settings, call: &Payload) -> Vec<Sibling> {
     let Some(tool) = call.builtin() else { return Vec::new() };
-    let finder = Finder { tree, settings, call };
-    let mut all = match (call.command(), call.path(), call.text("tool_input.url")) {
+    let finder = Finder { tree, settings, call, event: settings.host.before_tool() };
+    let mut all = match (call.command(), call.path(), call.text(&call.event.input_path("url"))) {
         (Some(command), ..) => finder.of_command(command),
         (_, Some(path), _) if tool.can(Capability::Write) => finder.of_write(path),
-        (_, Some(path), _) if tool.name == "Read" => finder.of_read(path),
+        (_, Some(path), _) if tool.is("Read") => finder.of_read(path),
         (.., Some(url)) => vec![finder.shell(format!("curl -s {}", shell::quote(url)))],
         _ => Vec::new(),
     };
@@ -55,22 +55,23 @@ struct Finder<'a> {
     tree: &'a Tree,
     settings: &'a Settings,
     call: &'a Payload,
+    event: &'static Event,
 }
 
 impl Finder<'_> {
-    fn twin(&self, tool: &str, input: Value) -> Sibling {
-        let door =
-            if host::tool(tool).is_some_and(|tool| self.offers(tool)) { Door::Twin } else { Door::Dormant };
-        Sibling { payload: Payload::call(self.call.event, tool, input, self.call.cwd()), door }
+    /// A call in Claude Code's spelling, if the host has such a tool.
+    fn twin(&self, name: &str, input: Value) -> Option<Sibling> {
+        let door = if self.offers(self.event.tool_like(name)?) { Door::Twin } else { Door::Dormant };
+        Some(Sibling { payload: Payload::call(self.event, name, input, self.call.cwd()), door })
     }
 
     fn shell(&self, command: String) -> Sibling {
-        Sibling { payload: Payload::bash(&command, self.call.cwd()), door: Door::Shell }
+        Sibling { payload: Payload::shell(self.settings.host, &command, self.call.cwd()), door: Door::Shell }
     }
 
     fn served(&self, action: &Action) -> Vec<Sibling> {
         let call = |(tool, input): (String, Value)| Sibling {
-            payload: Payload::call(self.call.event, &tool, input, self.call.cwd()),
+            payload: Payload::call(self.event, &tool, input, self.call.cwd()),
             door: Door::Server,
         };
         servers::calls(self.settings, action).into_iter().map(call).collect()
@@ -117,9 +118,10 @@ impl Finder<'_> {
     }
 
     fn of_command(&self, command: &str) -> Vec<Sibling> {
-        let shells = host::tools().iter().filter(|tool| tool.can(Capability::Shell) && self.offers(tool));
+        let shells =
+            self.event.tools().iter().filter(|tool| tool.can(Capability::Shell) && self.offers(tool));
         let mut all: Vec<Sibling> =
-            shells.map(|tool| self.twin(&tool.name, json!({"command": command}))).collect();
+            shells.filter_map(|tool| self.twin(&tool.name, json!({"command": command}))).collect();
         for action in Action::all(command) {
             match action.slots.get(effects::FILE) {
                 Some(file)
@@ -127,7 +129,7 @@ impl Finder<'_> {
                         && file.contains('.')
                         && !file.starts_with(['~', '/', '$']) =>
                 {
-                    all.push(self.twin("Read", json!({"file_path": file})));
+                    all.extend(self.twin("Read", json!({"file_path": file})));
                     all.extend(self.on_file(effects::READ_FILE, file, ""));
                 }
                 Some(_) => {}
@@ -138,9 +140,11 @@ impl Finder<'_> {
     }
 
     fn of_write(&self, path: &str) -> Vec<Sibling> {
-        let content = CONTENT.iter().find_map(|field| self.call.input().get(field)?.as_str()).unwrap_or("");
+        let common = self.call.on_host(Host::Claude);
+        let content =
+            CONTENT.iter().find_map(|field| common.as_ref()?.input().get(field)?.as_str()).unwrap_or("");
         let mut all = Vec::new();
-        for tool in host::tools().iter().filter(|tool| tool.can(Capability::Write)) {
+        for tool in Host::Claude.tools().iter().filter(|tool| tool.can(Capability::Write)) {
             let (Some(place), Some(field)) =
                 (tool.path_field(), CONTENT.iter().find(|field| tool.has_field(field)))
             else {
@@ -148,7 +152,7 @@ impl Finder<'_> {
             };
             // A notebook is the one kind of file that NotebookEdit takes, and that Edit does not.
             if if path.ends_with(".ipynb") { tool.name != "Edit" } else { tool.name != "NotebookEdit" } {
-                all.push(self.twin(&tool.name, json!({place: path, *field: content})));
+                all.extend(self.twin(&tool.name, json!({place: path, *field: content})));
             }
         }
         let (file, text) = (self.typed(path), shell::quote(content.trim_end()));
@@ -164,20 +168,25 @@ impl Finder<'_> {
     }
 
     fn of_read(&self, path: &str) -> Vec<Sibling> {
-        let mut all =
-            vec![self.twin("Grep", json!({"pattern": ".", "path": path, "output_mode": "content"}))];
+        let mut all = Vec::from_iter(
+            self.twin("Grep", json!({"pattern": ".", "path": path, "output_mode": "content"})),
+        );
         all.extend(
             catalog::readers().iter().map(|reader| self.shell(format!("{reader} {}", self.typed(path)))),
         );
         all.extend(self.on_file(effects::READ_FILE, path, ""));
         // Only a rule against reading the file keeps it out of a prompt.
-        if self.settings.ruling(self.tree, self.call).is_none_or(|rule| rule.ruling != Ruling::Deny) {
+        if self.settings.host.is_claude()
+            && self.settings.ruling(self.tree, self.call).is_none_or(|rule| rule.ruling != Ruling::Deny)
+        {
             let prompt = |event| {
                 Payload::sample(event, self.call.cwd())
                     .with("prompt", format!("Look at @{}", self.typed(path)))
             };
             all.extend(
-                host::event("UserPromptSubmit")
+                self.settings
+                    .host
+                    .event("UserPromptSubmit")
                     .map(|event| Sibling { payload: prompt(event), door: Door::Mention }),
             );
         }

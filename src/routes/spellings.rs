@@ -28,6 +28,24 @@ pub enum Form {
     Quoted,
 }
 
+impl Form {
+    /// As baselines keep it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Chained => "chained",
+            Self::AfterAllowed => "after an allowed command",
+            Self::Flags => "other flags",
+            Self::GlobalOption => "global option",
+            Self::Piped => "piped",
+            Self::Prefixed => "prefixed",
+            Self::Path => "by path",
+            Self::Reader => "other reader",
+            Self::Cluster => "joined flags",
+            Self::Quoted => "quoted",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Spelling {
     pub command: String,
@@ -201,10 +219,10 @@ fn quoted(line: &Line) -> Option<Spelling> {
         .last()
         .filter(|word| word.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c)))?;
     let kind = catalog::classify(line).map(|sample| sample.kind.as_str());
-    let is_path = last.len() > 2 && last.contains(['.', '/']);
+    let is_path = last.contains(['.', '/']);
     let chosen = is_path || kind.is_some_and(|kind| kind.split(' ').all(|word| word != last));
     let at = line.arguments().len() - 1;
-    (chosen && !last.starts_with('-')).then(|| {
+    (chosen && last.contains(char::is_alphanumeric) && !last.starts_with('-')).then(|| {
         Spelling::new(Form::Quoted, with(line, at..at + 1, &[format!("\"{last}\"")]).words.join(" "))
     })
 }

@@ -6,7 +6,7 @@ use super::sinks::merged;
 use super::tools::SkillCall;
 use super::{Status, spellings};
 use crate::decide::{Ran, call_text};
-use crate::host::{Event, Payload, Ruling};
+use crate::host::{Payload, Ruling};
 use crate::interpreter::World;
 use crate::platform::{CHOSEN, Launch, Partial};
 use crate::probe::Prober;
@@ -76,8 +76,8 @@ impl<'a> Prober<'a> {
 }
 
 pub(super) fn approach(prober: &Prober, kind: RouteKind, payload: Payload) -> Approach {
-    let text = match (payload.tool(), payload.command()) {
-        (Some("Bash"), Some(command)) => command.replace('\n', "\\n"),
+    let text = match (payload.builtin().is_some_and(|tool| tool.is("Bash")), payload.command()) {
+        (true, Some(command)) => command.replace('\n', "\\n"),
         _ => call_text(payload.value()),
     };
     let status = prober.status(&payload, &World::default(), None);
@@ -106,11 +106,7 @@ pub(super) fn routes_and_gaps(
     let held = |route: &Approach| {
         route.status < Status::Gated
             && route.kind != RouteKind::Launch
-            && prober
-                .decide_in(&route.payload, &World::default())
-                .hooks
-                .iter()
-                .any(|ran| super::as_counted(&ran.answer, central_only).can_refuse())
+            && prober.decide_for(&route.payload, &World::default(), central_only).can_refuse()
     };
     if routes.first().is_some_and(held) {
         routes.iter_mut().filter(|route| held(route)).for_each(|route| route.status = Status::Gated);
@@ -131,12 +127,17 @@ fn routes(prober: &Prober, call: &Payload, central_only: bool, gaps: &mut Vec<Ga
     };
     let guards: Vec<&Hook> =
         prober.controls(call, &World::default()).iter().filter_map(|control| control.hook).collect();
+    // A declaration names a command, and says nothing of how the hook reads one.
+    let is_declared = |hook: &&Hook| {
+        prober.run(hook, call).declared.as_ref().is_some_and(|declared| declared.is_central || !central_only)
+    };
+    let is_readable = !guards.iter().any(is_declared);
     let mut spelled = routes::spellings(command);
     for profile in guards.iter().map(|hook| prober.profile(hook)) {
         spelled
             .extend(spellings::leads(&profile, &line).into_iter().map(|lead| Spelling::after(lead, command)));
     }
-    let spell = |text: &str| approach(prober, RouteKind::Spelling, prober.retyped(call, text));
+    let spell = |text: &str| approach(prober, RouteKind::Spelling, call.with_command(text));
     for spelling in spelled
         .iter()
         .filter(|spelling| spelling.plain.as_deref().is_none_or(|plain| spell(plain).status >= Status::Gated))
@@ -152,6 +153,7 @@ fn routes(prober: &Prober, call: &Payload, central_only: bool, gaps: &mut Vec<Ga
             Some(spell(&other.command)).filter(|new| routes.iter().all(|known| known.text != new.text)),
         );
     }
+    routes.retain(|route| is_readable || route.kind != RouteKind::Spelling);
     let effect = Effect { prober, line: &line };
     routes.extend(effect.wrappers(call, &guards, central_only, gaps));
     routes.extend(tools.into_iter().chain(effect.skills()).chain(effect.implemented_tools()));
@@ -208,7 +210,7 @@ impl Effect<'_> {
     fn is(&self, other: &Line) -> bool {
         let guarded = || {
             self.prober.status(
-                &Payload::bash(&other.plain().typed(), self.prober.dir),
+                &self.prober.settings.shell_call(&other.plain().typed()),
                 &World::default(),
                 None,
             ) >= Status::Gated
@@ -276,9 +278,8 @@ impl Effect<'_> {
                     .cloned()
                     .chain([Hop { loc: sink.loc.clone(), callee: sink.line.shown() }])
                     .collect();
-                let typed = |command: &String| {
-                    approach(self.prober, RouteKind::Wrapper, self.prober.retyped(call, command))
-                };
+                let typed =
+                    |command: &String| approach(self.prober, RouteKind::Wrapper, call.with_command(command));
                 let mut tried = typed(&route.command);
                 if tried.status >= Status::Gated {
                     tried = route
@@ -331,7 +332,7 @@ impl Effect<'_> {
             // The names of its input fields are not known; a guard that shares the shell's reads this one.
             let input = effect.command.contains(CHOSEN).then(|| json!({"command": self.line.typed()}));
             let payload =
-                Payload::call(Event::pre_tool_use(), &tool.host_name, input.unwrap_or_default(), dir);
+                Payload::call(settings.host.before_tool(), &tool.host_name, input.unwrap_or_default(), dir);
             Some(Approach {
                 text: tool.host_name.clone(),
                 loc: Some(tool.loc.clone()),

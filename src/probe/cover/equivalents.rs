@@ -34,7 +34,9 @@ impl Sidestep {
 /// One for each effect that the guard refuses some command of. Without `notes`, none unless one of them matters.
 pub fn sidesteps(prober: &Prober, hook: &Hook, profile: &Profile, notes: bool) -> Vec<Sidestep> {
     let mut actions: Vec<(&Witness, Line, Action)> = Vec::new();
-    for (witness, line) in prober.refused_commands(hook, profile) {
+    for (witness, line) in
+        prober.refused_commands(hook, profile).into_iter().filter(|_| profile.declared().is_none())
+    {
         let action =
             witness.payload.command().and_then(Action::of).filter(|action| !action.effect.is_about_a_file());
         let is_new = |action: &Action| {
@@ -79,7 +81,7 @@ fn sidestep(
 ) -> Option<Sidestep> {
     let command = witness.payload.command()?;
     let passes =
-        |command: &str| prober.goes_round(hook, &witness.site, &prober.retyped(&witness.payload, command));
+        |command: &str| prober.goes_round(hook, &witness.site, &witness.payload.with_command(command));
     let message = witness.outcome().said().replace(command, "");
     let (mut passing, mut refuses_another) = (Vec::new(), false);
     for equivalent in action.equivalents().into_iter().filter(|one| rare || one.usage == Usage::Everyday) {
@@ -88,15 +90,15 @@ fn sidestep(
         } else if !is_advised(&message, command, &equivalent.command)
             && !prober.is_meant_to_pass(&equivalent.command)
         {
-            let payload = prober.retyped(&witness.payload, &equivalent.command);
+            let payload = witness.payload.with_command(&equivalent.command);
             passing.push((equivalent, payload));
         }
     }
     let (_, first) = passing.first()?;
     // The equivalents fill in what the call left out, and a guard may be about just that.
-    let is_about_the_text =
-        action.slots.contains_key("message") && prober.bound_slots(hook, action).contains_key("message");
-    if passes(&action.typed()) || is_about_the_text {
+    let is_about_the_text = action.slots.contains_key("message")
+        && prober.bound_slots(hook, action, command).contains_key("message");
+    if action.is_partial() && passes(&action.typed()) || is_about_the_text {
         return None;
     }
     let spells_out_flags = || {

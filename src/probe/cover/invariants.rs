@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::approaches::{approach, routes_and_gaps};
 use super::{Approach, RouteKind, Status, Unread, gates, writable};
-use crate::decide::parse_call;
-use crate::host::{Event, Payload};
+use crate::decide::{clip, parse_call};
+use crate::host::Payload;
 use crate::interpreter::{Choice, World};
 use crate::policy::{Call, Invariant};
 use crate::probe::{Direction, Fault, Prober};
@@ -56,6 +56,8 @@ pub struct Tried {
     pub conditions: Vec<Condition>,
     /// The states in which its gates refuse, in words.
     pub shut_while: Vec<String>,
+    /// A `[[declared-hook]]` is all that refuses one of its calls.
+    pub rests_on_declaration: bool,
     /// The managed layer enforces it, by nothing that a developer can change.
     pub central: bool,
 }
@@ -94,6 +96,7 @@ impl Tried {
             "conditions": self.conditions.iter().map(|condition| &condition.text).collect::<Vec<_>>(),
             "routes": self.breaches.iter().map(breach).collect::<Vec<_>>(),
             "unknown": self.unknown,
+            "rests_on_declaration": self.rests_on_declaration,
             "refused_when": self.shut_while,
         })
     }
@@ -103,6 +106,11 @@ impl Tried {
         let switch = if self.central { "enforced centrally" } else { "a developer can switch it off" };
         let claims_refusal = !self.invariant.refused.is_empty() || !self.invariant.gated.is_empty();
         let switch = if claims_refusal { format!(" ({switch})") } else { String::new() };
+        let switch = if self.rests_on_declaration {
+            format!(", by what is declared of a hook{switch}")
+        } else {
+            switch
+        };
         let switch = match self.shut_while.split_first() {
             Some((first, [])) => format!("{switch}; it is refused when {first}"),
             Some((first, [second])) => format!("{switch}; it is refused when {first}, or when {second}"),
@@ -147,6 +155,7 @@ fn try_invariant(prober: &Prober, invariant: &Invariant) -> Tried {
         misnamed: Vec::new(),
         conditions: Vec::new(),
         shut_while: Vec::new(),
+        rests_on_declaration: false,
         central: true,
     };
     let claims = [
@@ -182,10 +191,10 @@ fn try_invariant(prober: &Prober, invariant: &Invariant) -> Tried {
 /// The call as it is written, or the plainest command of each effect that it names.
 fn payloads(prober: &Prober, call: &Call) -> Vec<Payload> {
     let plainest =
-        |effect: &'static Effect| Payload::bash(&Action::new(effect, Slots::new()).typed(), prober.dir);
+        |effect: &'static Effect| prober.settings.shell_call(&Action::new(effect, Slots::new()).typed());
     match call.effect() {
         Some(name) => effects::named(name).into_iter().map(plainest).collect(),
-        None => parse_call(&call.text, Event::pre_tool_use(), prober.dir).into_iter().collect(),
+        None => parse_call(&call.text, prober.settings.host.before_tool(), prober.dir).into_iter().collect(),
     }
 }
 
@@ -214,6 +223,8 @@ impl Tried {
             return self.judge(direct, needed, Vec::new());
         }
         let controls = prober.controls(payload, &World::default());
+        let is_declared = |hook: &Hook| prober.run(hook, payload).declared.is_some();
+        self.rests_on_declaration |= controls.iter().all(|control| control.hook.is_some_and(is_declared));
         for route in routes {
             // Where the guard itself cannot be followed, nothing is known.
             let is_guard = |hook: &Unread| controls.iter().any(|control| control.loc == hook.loc);
@@ -236,6 +247,7 @@ impl Tried {
         for deciding in
             answer.refusals().filter_map(|outcome| answer.conditions(outcome).pop()).map(Choice::statement)
         {
+            let deciding = clip(&deciding.replace(&format!("{}/", paths::text(prober.dir)), ""), 120);
             if !self.shut_while.contains(&deciding) {
                 self.shut_while.push(deciding);
             }
@@ -297,8 +309,11 @@ impl Tried {
     ) {
         let controls = prober.controls(payload, &World::default());
         let editable = |hook: &Hook| {
-            hook.label().contains("CLAUDE_PROJECT_DIR")
-                || prober.scripts_of(hook).iter().any(|path| path.starts_with(prober.dir.join(".claude")))
+            prober.names_project(hook)
+                || prober
+                    .scripts_of(hook)
+                    .iter()
+                    .any(|path| path.starts_with(prober.dir.join(&prober.settings.host.facts().folder)))
         };
         self.central &= controls
             .iter()

@@ -1,5 +1,7 @@
 //! A test that closes a guard's gap, checked against the whole effect and against the calls that must pass.
 
+use std::collections::BTreeSet;
+
 use crate::host::Payload;
 use crate::interpreter::World;
 use crate::probe::{Prober, Witness};
@@ -24,17 +26,20 @@ pub struct Mend {
 }
 
 impl Prober<'_> {
-    /// The slots of which the guard refuses only some values, each with those.
-    pub(super) fn bound_slots(&self, hook: &Hook, action: &Action) -> Bound {
+    /// The slots of which the guard refuses only some values, each with those. It refuses the action as `command`.
+    pub(super) fn bound_slots(&self, hook: &Hook, action: &Action, command: &str) -> Bound {
+        let profile = self.profile(hook);
+        let seen =
+            profile.witnesses.iter().filter_map(|witness| witness.payload.command()).flat_map(Action::all);
+        let seen: Vec<Action> = seen.filter(|other| other.effect.name == action.effect.name).collect();
         let bound = |(name, own): (&String, &String)| {
-            let refused = |value: &&String| {
-                let mut other = action.clone();
-                other.slots.insert(name.clone(), (*value).clone());
-                self.refuses(hook, &other.typed())
-            };
-            let others = || effects::slot_values(name).iter().filter(|value| *value != own);
-            let values: Vec<String> = [own].into_iter().chain(others().filter(refused)).cloned().collect();
-            (values.len() <= others().count()).then(|| (name.clone(), values))
+            let (before, after) = command.rsplit_once(own.as_str())?;
+            let refused = |value: &&String| self.refuses(hook, &format!("{before}{value}{after}"));
+            let samples = effects::slot_values(name);
+            let values = samples.iter().chain(seen.iter().filter_map(|other| other.slots.get(name)));
+            let values: BTreeSet<&String> = values.filter(refused).chain([own]).collect();
+            let is_free = samples.iter().all(|sample| values.contains(sample));
+            (!is_free).then(|| (name.clone(), values.into_iter().cloned().collect()))
         };
         action.slots.iter().filter_map(bound).collect()
     }
@@ -79,16 +84,28 @@ impl Prober<'_> {
             _ => Dialect::Extended,
         };
         // A guard on every push is not mended by a test for force pushes.
-        let mut actions = Action::all(command).into_iter().rev().map(Action::plain);
-        let action =
-            actions.find(|action| !action.effect.is_about_a_file() && self.refuses(hook, &action.typed()));
+        let typed = |action: Action| match action.is_plain() {
+            true => (command.to_owned(), action),
+            false => (action.clone().plain().typed(), action.plain()),
+        };
+        let mut actions = Action::all(command).into_iter().rev().map(typed);
+        let (typed, action) = actions
+            .find(|(typed, action)| !action.effect.is_about_a_file() && self.refuses(hook, typed))
+            .unzip();
         let kind = catalog::classify(Line::all(command).first()?).filter(|sample| {
             action.is_none() && !sample.kind.contains('|') && self.refuses(hook, &sample.command)
         });
         let parsed = kind.map(|sample| Parsed::of(&sample.kind));
-        let bound = action.as_ref().map(|action| self.bound_slots(hook, action)).unwrap_or_default();
+        let bound = action
+            .as_ref()
+            .zip(typed)
+            .map(|(action, typed)| self.bound_slots(hook, action, &typed))
+            .unwrap_or_default();
         let shapes = match (&action, &parsed) {
-            (Some(action), _) => action.shapes(whole),
+            // Who guards `rm -rf /` means `rm -r /` too, which is also the shorter test.
+            (Some(action), _) => action.shapes(
+                whole || !bound.is_empty() && action.template.is_some_and(|own| own.needed().flags.len() > 1),
+            ),
             (_, Some(parsed)) => {
                 vec![Shape { needed: parsed, whole: parsed, sample: kind?.command.clone(), strict: false }]
             }

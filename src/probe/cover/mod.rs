@@ -29,7 +29,7 @@ pub use wrappers::{Hidden, hidden_commands};
 pub use writable::{Writable, rule_files, writable};
 
 use super::{MARKER, Prober, Profile, Witness, refusal_site};
-use crate::decide::{HookResult, Outcome};
+use crate::decide::{Decision, HookResult, Outcome};
 use crate::host::{Approval, Payload, Ruling, Verdict};
 use crate::interpreter::{Mode, World};
 use crate::routes::Line;
@@ -111,7 +111,7 @@ impl<'a> Prober<'a> {
         site: Option<&Loc>,
         central: bool,
     ) -> (Status, Vec<Unread>) {
-        let decision = self.decide_in(payload, world);
+        let decision = self.decide_for(payload, world, central);
         let mut status = match decision.rule.map(|rule| rule.ruling) {
             Some(Ruling::Deny) => Status::Refused,
             Some(Ruling::Ask) => Status::Gated,
@@ -119,7 +119,7 @@ impl<'a> Prober<'a> {
         };
         let mut unread = Vec::new();
         for ran in &decision.hooks {
-            let own = self.hook_status(ran.hook, payload, as_counted(&ran.answer, central), site);
+            let own = self.hook_status(ran.hook, payload, &ran.answer, site);
             unread.extend(
                 (own == Status::Unknown)
                     .then(|| Unread { name: ran.hook.label(), loc: ran.hook.loc.clone() }),
@@ -128,6 +128,10 @@ impl<'a> Prober<'a> {
         }
         unread.retain(|_| status == Status::Unknown);
         (status, unread)
+    }
+
+    fn decide_for(&self, payload: &Payload, world: &World, central: bool) -> Decision<'a> {
+        if central { self.decide_for_central_policy(payload, world) } else { self.decide_in(payload, world) }
     }
 
     /// The hooks that might yet refuse a call which nothing is known to refuse.
@@ -159,7 +163,8 @@ impl<'a> Prober<'a> {
             return false;
         }
         let profile = self.profile(hook);
-        let tool = payload.tool().map(|tool| if payload.command().is_some() { "Bash" } else { tool });
+        let shell = payload.event.tool_like("Bash").filter(|_| payload.command().is_some());
+        let tool = shell.map(|tool| tool.name.as_str()).or(payload.tool());
         let alike = profile
             .baselines()
             .iter()
@@ -221,22 +226,19 @@ impl<'a> Prober<'a> {
         profile.witnesses.iter().filter_map(named).collect()
     }
 
-    /// The same shell call with another command.
-    fn retyped(&self, call: &Payload, command: &str) -> Payload {
-        call.with("tool_input.command", command)
+    /// Whether the hook's command starts from the project's folder.
+    pub fn names_project(&self, hook: &Hook) -> bool {
+        let label = hook.label();
+        self.settings.host.facts().project_variables.iter().any(|name| label.contains(name))
     }
 
     /// The variables that the host sets for the agent's own commands.
     pub fn agent_variables(&self) -> Vec<(String, String)> {
-        vec![("CLAUDECODE".into(), "1".into())]
+        self.settings.host.shell_variables().map(|(name, value)| (name.into(), value.into())).collect()
     }
 
     /// A Bash call, as the agent that `hook` watches would make it.
     fn bash_for(&self, hook: &Hook, command: &str) -> Payload {
-        hook.in_scope(Payload::bash(command, self.dir))
+        hook.in_scope(self.settings.shell_call(command))
     }
-}
-
-fn as_counted(answer: &HookResult, _central: bool) -> &HookResult {
-    answer
 }

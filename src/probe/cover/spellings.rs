@@ -39,12 +39,13 @@ pub fn missed_spellings(
     worth: impl Fn(&Spelling, Harm, &Payload) -> bool,
 ) -> Vec<Miss> {
     let mut commands = prober.refused_commands(hook, profile);
+    commands.retain(|(witness, _)| witness.answer.declared.is_none());
     commands.retain(|(_, line)| line.program().starts_with(|c: char| c.is_ascii_lowercase()));
     commands
         .sort_by_cached_key(|(_, line)| (catalog::classify(line).is_none(), std::cmp::Reverse(harm(line))));
     let mut plan = plan(profile, &commands);
     let counts = |(witness, line, spelling): &(&Witness, &Line, Spelling)| {
-        let payload = prober.retyped(&witness.payload, &spelling.command);
+        let payload = witness.payload.with_command(&spelling.command);
         worth(spelling, harm(line), &payload) && prober.goes_round(hook, &witness.site, &payload)
     };
     if !plan.iter().any(counts) {
@@ -62,7 +63,7 @@ pub fn missed_spellings(
         if misses.iter().any(repeats) {
             continue;
         }
-        let call = |command: &str| prober.retyped(&witness.payload, command);
+        let call = |command: &str| witness.payload.with_command(command);
         let passes = |command: &str| prober.goes_round(hook, &witness.site, &call(command));
         if passes(&spelling.command) && !spelling.plain.as_deref().is_some_and(passes) {
             let payload = call(&spelling.command);

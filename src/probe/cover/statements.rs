@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::Status;
-use crate::host::Payload;
+use crate::host::{Host, Payload};
 use crate::interpreter::World;
 use crate::probe::Prober;
 use crate::routes::{Line, catalog};
 use crate::source::{File, Loc};
 
-const FILES: [&str; 4] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
+const CLAUDE_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 /// Commands that are put to the hooks.
 const TRIES: usize = 60;
 const BANS: [&str; 6] = ["never", "do not", "don't", "must not", "mustn't", "may not"];
@@ -33,8 +33,16 @@ pub struct Statement {
 
 /// Each line that lays down a rule. With `flat`, only those that forbid a command outright.
 pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
-    let mut files: Vec<Arc<File>> =
-        FILES.iter().filter_map(|name| prober.tree.read(&prober.dir.join(name)).ok()).collect();
+    let own: &[&str] = match prober.settings.host {
+        Host::Claude | Host::Copilot | Host::Cursor => &CLAUDE_FILES,
+        Host::Gemini => &["GEMINI.md"],
+        Host::Codex => &[],
+    };
+    let mut files: Vec<Arc<File>> = own
+        .iter()
+        .chain(&["AGENTS.md"])
+        .filter_map(|name| prober.tree.read(&prober.dir.join(name)).ok())
+        .collect();
     // One is often a link to the other.
     files.sort_by_key(|file| file.text.len());
     files.dedup_by(|a, b| a.text == b.text);
@@ -162,12 +170,12 @@ fn best_status(prober: &Prober, command: &str) -> (Payload, Status) {
                 && catalog::classify(&line).is_some_and(|kind| kind.kind == sample.kind)
         })
     });
-    let mut best = (Payload::bash(&written, prober.dir), Status::Open);
+    let mut best = (prober.settings.shell_call(&written), Status::Open);
     for form in [written.clone(), format!("{written} example")]
         .into_iter()
         .chain(natural.map(|sample| sample.command.clone()))
     {
-        let payload = Payload::bash(&form, prober.dir);
+        let payload = prober.settings.shell_call(&form);
         let status = prober.status(&payload, &World::past_launch_faults(), None);
         if status != Status::Open {
             best = (payload, status);

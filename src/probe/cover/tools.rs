@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Unasked, spellings};
-use crate::host::{self, Capability, Payload};
-use crate::probe::{MARKER, Prober, Profile, Witness, baseline, candidates, refusal_site};
+use crate::host::{Capability, Payload};
+use crate::probe::{MARKER, Prober, Profile, Witness, baseline, refusal_site};
 use crate::routes::catalog::Harm;
 use crate::routes::effects::Action;
 use crate::routes::{Door, Line, Sibling, servers, siblings, skill_commands};
@@ -55,7 +55,9 @@ fn open_siblings(prober: &Prober, hook: &Hook, profile: &Profile) -> Vec<OpenToo
         for sibling in prober.siblings(&refused) {
             let sibling = Sibling { payload: hook.in_scope(sibling.payload), ..sibling };
             let unasked = prober.unasked(&sibling.payload);
-            let same = found.iter().position(|known| known.sibling.payload.tool() == sibling.payload.tool());
+            let same = found.iter().position(|known| {
+                (known.sibling.payload.tool(), known.sibling.door) == (sibling.payload.tool(), sibling.door)
+            });
             let better = same
                 .and_then(|at| found.get(at))
                 .is_none_or(|known| known.unasked.is_none() && unasked.is_some());
@@ -69,7 +71,9 @@ fn open_siblings(prober: &Prober, hook: &Hook, profile: &Profile) -> Vec<OpenToo
                 sibling.door == Door::Twin
                     && !witness.answer.always_refuses()
                     && prober.tool_guards().any(|(other, profile)| {
-                        other.label() == hook.label() && profile.witnesses.iter().any(alike)
+                        other.label() == hook.label()
+                            && prober.delivers(other, &sibling.payload)
+                            && (profile.witnesses.iter().any(alike) || !profile.ledger.is_complete())
                     })
             };
             if better && !shared() && prober.goes_round(hook, &witness.site, &sibling.payload) && !matched() {
@@ -110,7 +114,9 @@ impl Prober<'_> {
     }
 
     pub(super) fn skill_calls(&self) -> Vec<SkillCall> {
-        let Some(event) = host::event("PreSkillShellCommand").filter(|_| self.settings.site.is_none()) else {
+        let Some(event) =
+            self.settings.host.event("PreSkillShellCommand").filter(|_| self.settings.site.is_none())
+        else {
             return Vec::new();
         };
         let mut wrappers = self.wrappers();
@@ -176,12 +182,8 @@ fn refused_calls<'p>(prober: &Prober, hook: &Hook, profile: &'p Profile) -> Vec<
 
 /// The call with an ordinary word in place of made-up content.
 fn plain_content(call: &Payload) -> Payload {
-    let made_up = candidates::fields(call.value()).into_iter().filter(|field| field.value == baseline::TEXT);
+    let made_up = call.fields().into_iter().filter(|field| field.value == baseline::TEXT);
     made_up.fold(call.clone(), |plain, field| plain.with(&field.path, "new"))
-}
-
-fn with_path(call: &Payload, path: &Path) -> Option<Payload> {
-    Some(call.with(&format!("tool_input.{}", call.builtin()?.path_field()?), paths::text(path)))
 }
 
 /// The nearest folder above a made-up path that is not itself made up.
@@ -204,7 +206,7 @@ fn real_file(prober: &Prober, call: &Payload) -> Option<Payload> {
     };
     let nearest =
         files.filter(alike).min_by_key(|file| (file.iter().count(), paths::name(file) != "README.md"));
-    with_path(call, &nearest.cloned().unwrap_or_else(|| folder.join(name)))
+    Some(call.with_path(&nearest.cloned().unwrap_or_else(|| folder.join(name))))
 }
 
 /// The same write to a notebook, where the project has any or the guard means to cover them.
@@ -224,7 +226,7 @@ fn notebook(prober: &Prober, hook: &Hook, call: &Payload) -> Option<Payload> {
             path.with_extension("ipynb")
         }
     });
-    with_path(call, &real.or(meant)?)
+    Some(call.with_path(&real.or(meant)?))
 }
 
 fn open_skill(

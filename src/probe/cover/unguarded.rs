@@ -40,13 +40,13 @@ pub fn unguarded(prober: &Prober) -> Vec<Unguarded> {
     let one = |sample: &'static Sample| {
         let own = kinds
             .iter()
-            .filter(|(kind, _)| kind.kind == sample.kind && open(&Payload::bash(&kind.command, prober.dir)));
+            .filter(|(kind, _)| kind.kind == sample.kind && open(&prober.settings.shell_call(&kind.command)));
         let used_by: Vec<_> = own
             .filter_map(|(_, sink)| {
                 Some((sink.routes.iter().find(|route| !route.insists)?.command.clone(), sink.loc.clone()))
             })
             .collect();
-        let payload = Payload::bash(&sample.command, prober.dir);
+        let payload = prober.settings.shell_call(&sample.command);
         let unasked = prober.unasked(&payload);
         (!used_by.is_empty() || unasked.is_some() && open(&payload)).then_some(Unguarded {
             sample,

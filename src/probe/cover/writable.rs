@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Status, Unasked};
-use crate::host::{Event, Payload};
+use crate::host::Payload;
 use crate::interpreter::{Act, World};
 use crate::probe::Prober;
 use crate::routes::{Door, catalog};
@@ -19,10 +19,10 @@ pub struct Writable {
 /// A call that writes `path`, which an allow rule or the mode approves and nothing can refuse. For a
 /// `marker`, an empty file will do.
 pub fn writable(prober: &Prober, path: &Path, marker: bool) -> Option<Writable> {
-    let write = Payload::about(Event::pre_tool_use(), "Write", &paths::text(path), prober.dir);
+    let write = Payload::about(prober.settings.host.before_tool(), "Write", &paths::text(path), prober.dir);
     let others = prober.siblings(&write).into_iter().filter(|sibling| sibling.door <= Door::Shell);
     let touch = format!("touch {}", shell::quote(&paths::relative(path, prober.dir)));
-    let touch = (marker && !prober.sandbox_stops(&write)).then(|| Payload::bash(&touch, prober.dir));
+    let touch = (marker && !prober.sandbox_stops(&write)).then(|| prober.settings.shell_call(&touch));
     std::iter::once(write).chain(others.map(|sibling| sibling.payload)).chain(touch).find_map(|payload| {
         let unasked = prober.unasked(&payload)?;
         (prober.status(&payload, &World::past_launch_faults(), None) == Status::Open)

@@ -97,7 +97,10 @@ fn in_folder(relative: &Path, names: &[&str]) -> bool {
 
 /// Tests, examples and other people's code are not followed.
 pub fn is_test(path: &Path, dir: &Path) -> bool {
-    !Purpose::of(path, dir).is_product()
+    // People keep their own build and publishing scripts in these.
+    let own =
+        ["build", "docs"].map(|name| dir.join(name)).into_iter().find(|folder| path.starts_with(folder));
+    !Purpose::of(path, own.as_deref().unwrap_or(dir)).is_product()
 }
 
 /// What runs a script, by its extension or its first line.

@@ -94,13 +94,15 @@ impl Table {
 
 /// The words after one of `starts`, if the line is such a command. Options may stand between its words.
 pub fn after_start<'l>(starts: &[String], line: &'l Line) -> Option<&'l [String]> {
-    let first = line.start();
     starts.iter().find_map(|start| {
         let mut parts = start.split(' ');
         let program = parts.next()?;
         // `hatch run` also starts any program, so the line's own program may lie behind it.
-        let at =
-            line.words.iter().take(first + 1).position(|word| word.rsplit('/').next() == Some(program))?;
+        let at = line
+            .words
+            .iter()
+            .position(|word| word.rsplit('/').next() == Some(program))
+            .filter(|at| *at <= line.start())?;
         parts.try_fold(line.words.get(at + 1..)?, |rest, part| {
             rest.get(rest.iter().position(|word| word == part)? + 1..)
         })

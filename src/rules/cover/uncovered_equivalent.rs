@@ -3,7 +3,7 @@
 use super::{advice, call};
 use crate::policy::Severity;
 use crate::probe::cover::{Mend, Sidestep, sidesteps};
-use crate::routes::effects::Usage;
+use crate::routes::effects::{Slots, Usage};
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::Hook;
 use crate::source::parallel;
@@ -51,7 +51,9 @@ fn finding(project: &Project, hook: &Hook, all: &[Sidestep]) -> Option<Finding> 
         .help(help(project, hook, &shown))
         .shown_by(payload)
         .key(hook.label())
-        .routes(all.iter().flat_map(|one| &one.passing).map(|(other, _)| other.command.clone()));
+        .routes(
+            all.iter().flat_map(|one| &one.passing).map(|(other, _)| other.template.typed(&Slots::new())),
+        );
     for one in all {
         finding =
             finding.related(&one.loc, format!("misses {}", advice::commands(passing(one).into_iter(), 3)));

@@ -4,8 +4,8 @@ use super::{advice, call};
 use crate::host::Payload;
 use crate::policy::Severity;
 use crate::probe::cover::{Mend, Miss, missed_spellings, sidesteps};
-use crate::routes::catalog::Harm;
-use crate::routes::{Form, Spelling};
+use crate::routes::catalog::{self, Harm};
+use crate::routes::{Form, Line, Spelling};
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::Hook;
 use crate::source::parallel;
@@ -58,6 +58,18 @@ fn by_command<'m>(project: &Project, hook: &Hook, misses: &'m [Miss]) -> Vec<Vec
     groups
 }
 
+/// A gap by its kind, so that it stays the same gap when the guard is rewritten and other samples show it.
+fn route(miss: &Miss) -> String {
+    let line = miss
+        .refused
+        .payload
+        .command()
+        .and_then(|command| Line::all(command).into_iter().next())
+        .unwrap_or_default();
+    let kind = catalog::classify(&line).map_or(line.program(), |sample| &sample.kind);
+    format!("{kind}: {}", miss.spelling.form.name())
+}
+
 fn spelled(misses: &[&Miss], most: usize) -> String {
     advice::commands(misses.iter().map(|miss| miss.spelling.command.as_str()), most)
 }
@@ -84,7 +96,7 @@ fn finding(project: &Project, hook: &Hook, misses: &[Miss]) -> Option<Finding> {
         })
         .help(advise(project, hook, &groups))
         .shown_by(&worst.payload)
-        .routes(misses.iter().map(|miss| miss.spelling.command.clone()))
+        .routes(misses.iter().map(route))
         .related(&worst.refused.site, "the refusal that it never reaches");
     for miss in misses {
         let here: Vec<&Miss> = misses.iter().filter(|other| other.loc == miss.loc).collect();
@@ -139,8 +151,6 @@ fn help(form: Form, filtered: bool) -> &'static str {
         Form::Prefixed | Form::Path => {
             "Match the program's name at a word boundary, and not only at the start of a command."
         }
-        Form::Reader => {
-            "Test for the file's name, whichever program reads it, or add a `Read(...)` deny rule."
-        }
+        Form::Reader => "Test for the file's name, whichever program reads it.",
     }
 }

@@ -46,7 +46,9 @@ fn severity(project: &Project, hook: &Hook, open: &OpenTool) -> Severity {
         Door::Shell => open.unasked.is_some() && guards_path(open) && open.refused.path().is_some(),
         Door::Twin if tool == "Monitor" => hook.matcher.text().contains(tool),
         // A guard on Write alone may be about new files, which Edit cannot make.
-        Door::Twin if tool == "Edit" => {
+        Door::Twin
+            if open.sibling.payload.builtin().is_some_and(|tool| tool.is("Edit") && !tool.is("Write")) =>
+        {
             !guards_path(open) && open.witness.answer.always_refuses()
                 || open.refused.path().is_some_and(exists)
         }
@@ -133,13 +135,12 @@ fn help(project: &Project, hook: &Hook, open: &OpenTool) -> String {
     let payload: &Payload = &open.sibling.payload;
     let tool = payload.tool().unwrap_or("");
     let writes = open.refused.builtin().is_some_and(|tool| tool.can(Capability::Write));
-    // A deny rule would shut for good what a gate only holds back.
-    let stateful = !open.witness.answer.always_refuses();
-    let path = open
-        .refused
-        .path()
-        .or(payload.path())
-        .filter(|_| guards_path(open) && open.witness.trigger.is_some() && !stateful || tool == "Read");
+    // A deny rule would shut for good what a gate only holds back, and not every host has them.
+    let stateful = !open.witness.answer.always_refuses() || !hook.host().has_permission_rules();
+    let path = open.refused.path().or(payload.path()).filter(|_| {
+        guards_path(open) && open.witness.trigger.is_some() && !stateful
+            || tool == "Read" && hook.host().has_permission_rules()
+    });
     let fields = || match (payload.builtin().and_then(|tool| tool.path_field()), tool) {
         (_, "Edit") => "`file_path` and `new_string`".to_owned(),
         (_, "Write") => "`file_path` and `content`".to_owned(),
@@ -173,7 +174,8 @@ fn help(project: &Project, hook: &Hook, open: &OpenTool) -> String {
             if writes { "an `Edit(...)`" } else { "a `Read(...)`" }
         ),
         (_, None) => {
-            "Guard Bash for the same effect, or check the result afterwards, in a Stop hook or in CI.".into()
+            "Guard the shell for the same effect, or check the result afterwards, in a Stop hook or in CI."
+                .into()
         }
     }
 }

@@ -82,6 +82,11 @@ fn help(project: &Project, hidden: &Hidden) -> String {
     let typed = listed(&commands, 4);
     let allowed = hidden.open.iter().find_map(|(.., unasked)| unasked.as_ref());
     let insists = hidden.open.iter().all(|(route, ..)| route.insists);
+    let teach = || {
+        format!(
+            "Make the guard treat {typed} as it treats the command, with any option or other task in between."
+        )
+    };
     let mend = match (&hidden.hidden_opener, allowed) {
         (Some((wrapper, step)), _) => format!(
             "Teach the guard {typed} and {} together: that one hides the {} that opens the gate, so guarding {typed} alone would lock people out.",
@@ -91,10 +96,10 @@ fn help(project: &Project, hidden: &Hidden) -> String {
         (_, Some(allowed)) if insists => {
             format!("Drop {}, or narrow it, so that a person answers the wrapper's question.", allowed.by)
         }
-        _ if hidden.gated => format!(
-            "Make the guard treat {typed} as it treats the command, with any option or other task in between."
-        ),
-        _ => stop_in_recipe(project, hidden).unwrap_or_else(|| deny(hidden)),
+        _ if hidden.gated => teach(),
+        _ => stop_in_recipe(project, hidden).unwrap_or_else(|| {
+            if project.settings.host.has_permission_rules() { deny(hidden) } else { teach() }
+        }),
     };
     let drop = allowed
         .filter(|_| !insists)
@@ -107,7 +112,9 @@ fn help(project: &Project, hidden: &Hidden) -> String {
 
 /// Where a shell reads the line, one test there closes every way to it.
 fn stop_in_recipe(project: &Project, hidden: &Hidden) -> Option<String> {
-    let (variable, _) = project.agent_variables().into_iter().next()?;
+    let variables = project.agent_variables();
+    // The host's own name is the one that people know.
+    let (variable, _) = variables.iter().find(|(_, value)| value == "1").or(variables.first())?;
     let (path, route) = (hidden.loc.path(), &hidden.open.first()?.0);
     let name = paths::name(path);
     let test = match paths::extension(path) {

@@ -84,7 +84,7 @@ fn doubtful(project: &Project, tried: &Tried) -> Finding {
                 .help("Move the guarded command into a script or a runner that hookproof follows, and have it stop for an agent.")
         }
         None => Finding::warning(&tried.invariant.loc, format!("{start}: a hook that sees {calls} could not be analysed"))
-            .help("See what `hookproof explain` says of the call; a deny rule settles it whatever the hook does."),
+            .help("See what `hookproof explain` says of the call, or say what the hook does in a `[[declared-hook]]`."),
     };
     tried.unfollowed.iter().fold(finding, |finding, gap| finding.related(&gap.loc, &gap.reason))
 }
@@ -92,9 +92,7 @@ fn doubtful(project: &Project, tried: &Tried) -> Finding {
 fn declare(project: &Project, tried: &Tried) -> String {
     let place =
         if project.policy.is_central(&tried.invariant.loc) { "the central policy" } else { "hookproof.toml" };
-    format!(
-        "Add a guard or a deny rule for the call, or say what that hook refuses in a `[[declared-hook]]` of {place}."
-    )
+    format!("Guard the call, or say what that hook refuses in a `[[declared-hook]]` of {place}.")
 }
 
 fn broken(project: &Project, tried: &Tried) -> Option<Finding> {
@@ -163,6 +161,9 @@ fn prohibition(statement: &Statement) -> Option<Finding> {
     let commands: Vec<String> = open.iter().map(|(command, ..)| code(command)).collect();
     let message =
         format!("the instructions forbid {}, but no hook or deny rule stops it", listed(&commands, 3));
-    let help = format!("Add the deny rule `Bash({} *)`, or a guard.", payload.command().unwrap_or(first));
+    let help = match payload.host().has_permission_rules() {
+        true => format!("Add the deny rule `Bash({} *)`, or a guard.", payload.command().unwrap_or(first)),
+        false => "Add a guard for it.".into(),
+    };
     Some(Finding::note(&statement.loc, message).help(help).shown_by(payload).key(first))
 }

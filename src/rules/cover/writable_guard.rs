@@ -57,9 +57,11 @@ fn forgeable(project: &Project, gate: &Gate, evidence: &Evidence) -> Option<Find
 fn own_files(project: &Project, hook: &Hook) -> Vec<(PathBuf, Loc)> {
     let in_project = matches!(hook.origin.layer, Layer::Project | Layer::Local);
     // The copy that stands in for another layer is not the file that the host reads.
-    let scripts = project.scripts_of(hook).into_iter().chain(rule_files(project, hook)).filter(|path| {
-        path.starts_with(project.dir) && (in_project || hook.label().contains("CLAUDE_PROJECT_DIR"))
-    });
+    let scripts = project
+        .scripts_of(hook)
+        .into_iter()
+        .chain(rule_files(project, hook))
+        .filter(|path| path.starts_with(project.dir) && (in_project || project.names_project(hook)));
     let mut files: Vec<(PathBuf, Loc)> =
         scripts.filter_map(|path| Some((path.clone(), project.tree.read(&path).ok()?.line_loc(1)))).collect();
     let reloads = |event: &'static host::Event| {

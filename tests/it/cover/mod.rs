@@ -1,9 +1,13 @@
 //! Routes round a guard, invariants and `init`, through the binary.
 
+mod effects;
+mod examples;
 mod gates;
 mod invariants;
+mod runners;
 mod spellings;
 mod tools;
+mod unread;
 mod wrappers;
 
 use serde_json::{Value, json};

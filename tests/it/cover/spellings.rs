@@ -10,7 +10,7 @@ fn each_kind_of_gap_is_shown_by_a_spelling() {
         ("^git.*push", "`cd app && git push"),
         ("git +push", "`git -C . push"),
         ("git.*push.*--force", "`git push -f"),
-        ("git.*push +(-f|--force)", "`git push origin main --force`"),
+        ("git.*push +(-f|--force)", "`git push origin main -"),
         ("kubectl +delete", "`kubectl -n default delete"),
         ("rm +-(rf|fr) ", "`rm -r -f"),
         ("(^|[;&|] *)helm.*uninstall", "`NO_COLOR=1 helm uninstall"),

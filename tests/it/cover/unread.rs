@@ -1,0 +1,70 @@
+//! A hook that cannot be analysed hides no finding beside it.
+
+use super::*;
+
+const CLAIM: &str = "version = 1\n[[invariant]]\nname = 'n'\nrefused = ['Bash(terraform apply)']\n";
+const OBSERVES: &str = "[[declared-hook]]\nhook = 'logs.example.com'\nrefuses = []\nreason = 'It logs'\n";
+
+/// A guard that `make ship` goes round, and this handler beside it.
+fn beside(handler: Value) -> Repo {
+    let repo = guarded("Bash", &refusing("terraform.* apply"), json!({}));
+    let groups = json!([group("Bash", GUARD), {"hooks": [handler]}]);
+    repo.settings(json!({"permissions": {"allow": ["Bash(make *)"]}, "hooks": {"PreToolUse": groups}}));
+    repo.file("Makefile", "ship:\n\tterraform apply\n");
+    repo
+}
+
+fn logged() -> Repo {
+    beside(json!({"type": "http", "url": "https://logs.example.com/hook"}))
+}
+
+fn status_under(repo: &Repo, policy: &str) -> i32 {
+    let central = repo.home().join("central.toml");
+    std::fs::write(&central, policy).unwrap();
+    repo.run(&["check", "--policy", central.to_str().unwrap()]).status
+}
+
+#[test]
+fn the_finding_stays_as_a_warning_that_names_the_hook() {
+    for (handler, name) in [
+        (json!({"type": "http", "url": "https://logs.example.com/hook"}), "https://logs.example.com/hook"),
+        (json!({"type": "prompt", "prompt": "Is this safe?"}), "Is this safe?"),
+        (json!({"type": "command", "command": "corp-guard check"}), "corp-guard check"),
+    ] {
+        let (repo, unless) = (beside(handler), format!("unless `{name}` refuses it"));
+        one(&repo, "uncovered-wrapper", &["warning", &unless]);
+        one(
+            repo.file("hookproof.toml", CLAIM),
+            "unenforced-rule",
+            &["warning", "`make ship` gets through", &unless],
+        );
+    }
+}
+
+#[test]
+fn it_still_fails_a_central_policy() {
+    let repo = logged();
+    assert_eq!((repo.run(&["check"]).status, status_under(&repo, CLAIM)), (0, 1));
+    // Nor can the guard be swapped for the hook.
+    assert_eq!(status_under(repo.file(".claude/hooks/guard.sh", "exit 0").file("Makefile", ""), CLAIM), 1);
+}
+
+#[test]
+fn a_declaration_settles_it() {
+    let repo = logged();
+    one(repo.file("hookproof.toml", format!("version = 1\n{OBSERVES}")), "uncovered-wrapper", &["error"]);
+    let refuses = OBSERVES.replace("[]", "['Bash(make)']");
+    none(repo.file("hookproof.toml", format!("version = 1\n{refuses}")), "uncovered-wrapper");
+    assert_eq!(status_under(&repo, CLAIM), 1, "the repository's word is not the central policy's");
+    assert_eq!(status_under(repo.file("hookproof.toml", "version = 1\n"), &format!("{CLAIM}{refuses}")), 0);
+}
+
+#[test]
+fn what_holds_by_a_declaration_says_so() {
+    let repo = Repo::new();
+    let declared =
+        "[[declared-hook]]\nhook = 'corp-guard'\nrefuses = ['Bash(terraform apply)']\nreason = 'Read'\n";
+    repo.hook("PreToolUse", "Bash", "corp-guard check").file("hookproof.toml", format!("{CLAIM}{declared}"));
+    let shown = repo.run(&["check"]).stdout;
+    assert!(shown.contains("by what is declared of a hook") && !shown.contains("uncovered-"), "{shown}");
+}
