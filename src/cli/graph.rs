@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::options::Layers;
 use super::{Error, Status, output};
 use crate::audit::graph::Graph;
-use crate::host::{self, Event};
+use crate::host::{Event, Host};
 use crate::report;
 use crate::rules::Analysis;
 
@@ -15,10 +15,10 @@ pub struct Args {
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// Only this event, such as PreToolUse
-    #[arg(long, value_parser = event)]
-    event: Option<&'static Event>,
+    #[arg(long)]
+    event: Option<String>,
     /// Only the calls of this tool, such as Bash or mcp__db__query
-    #[arg(long, value_parser = tool)]
+    #[arg(long)]
     tool: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -35,15 +35,15 @@ enum Format {
     Json,
 }
 
-fn event(name: &str) -> Result<&'static Event, String> {
-    host::event(name).ok_or_else(|| unknown("event", name, host::events().iter().map(|event| &event.name)))
+fn event(host: Host, name: &str) -> Result<&'static Event, String> {
+    host.event(name).ok_or_else(|| unknown("event", name, host.events().iter().map(|event| &event.name)))
 }
 
-fn tool(name: &str) -> Result<String, String> {
-    match host::tool(name) {
+fn tool(host: Host, name: &str) -> Result<String, String> {
+    match host.before_tool().tool_like(name) {
         Some(tool) => Ok(tool.name.clone()),
-        None if host::mcp_parts(name).is_some() => Ok(name.to_owned()),
-        None => Err(unknown("tool", name, host::tools().iter().map(|tool| &tool.name))),
+        None if host.before_tool().is_mcp(name) => Ok(name.to_owned()),
+        None => Err(unknown("tool", name, host.tools().iter().map(|tool| &tool.name))),
     }
 }
 
@@ -53,7 +53,10 @@ fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a String>) 
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let opened = args.layers.open(&args.dir)?;
+    let host = args.layers.one_host();
+    let event = args.event.as_deref().map(|name| event(host, name)).transpose()?;
+    let tool = args.tool.as_deref().map(|name| tool(host, name)).transpose()?;
+    let opened = args.layers.open_for_one_host(&args.dir)?;
     let repository = opened.repository();
     let mut units = vec![repository.root()];
     units.extend(repository.launches());
@@ -61,8 +64,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let analysis = Analysis::of(&repository, &projects);
     let (projects, found) = (Vec::from_iter(&projects), Vec::from_iter(&analysis.findings));
     let mut graph =
-        Graph::of(&projects, args.tool.as_deref(), &found, &super::audit::excerpts(opened.tree.root()));
-    graph.keep(args.event);
+        Graph::of(&projects, tool.as_deref(), &found, &super::audit::excerpts(opened.tree.root()));
+    graph.keep(event);
     output::print(&match args.format {
         Format::Text => report::graph::text(&graph, &output::terminal()),
         Format::Dot => report::graph::dot(&graph),

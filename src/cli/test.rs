@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(Args { scenario: wanted, os, listing }: &Args) -> Result<Status, Error> {
-    let opened = listing.layers.open(&listing.dir)?;
+    let opened = listing.layers.open_for_one_host(&listing.dir)?;
     let repository = opened.repository();
     let root = repository.root();
     let project = Project::new(&repository, &root);

@@ -8,7 +8,7 @@ use super::closed::Node;
 use super::hole::{FilePart, Origin, Source, has_hole};
 use super::run::Run;
 use super::{Act, Claim};
-use crate::source::{Kind, Loc, ReadError, Stat, paths};
+use crate::source::{Encoding, Kind, Loc, ReadError, Stat, paths};
 
 #[derive(Clone, Default)]
 pub struct Files {
@@ -117,6 +117,19 @@ impl Run<'_> {
     /// The content, or `None` when there is no such file.
     pub fn read_file(&mut self, path: &Path, loc: &Loc) -> Option<String> {
         self.exists(path, Some(Kind::File), loc).then(|| self.content(path, loc))
+    }
+
+    /// The same for a program that takes bytes as they come, and so sees a byte order mark and the zeros of UTF-16.
+    pub fn read_undecoded(&mut self, path: &Path, loc: &Loc) -> Option<String> {
+        let text = self.read_file(path, loc)?;
+        let saved = self.scripts.tree().read(path).ok().filter(|file| file.text == text);
+        Some(match saved.map(|file| file.encoding) {
+            Some(Encoding::Utf8Bom) => format!("\u{feff}{text}"),
+            Some(Encoding::Utf16Le | Encoding::Utf16Be) => {
+                "\u{fffd}\u{fffd}".chars().chain(text.chars().flat_map(|c| [c, '\0'])).collect()
+            }
+            _ => text,
+        })
     }
 
     fn content(&mut self, path: &Path, loc: &Loc) -> String {

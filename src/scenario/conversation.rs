@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::decide::{self, Decision, HookResult, Outcome};
 use crate::host::{self, Block, Ending, Exit, Payload, Reach, Verdict};
 use crate::interpreter::{Act, ClosedWorld, End, Mode, Node, Phrase, Trace, World, has_hole};
@@ -14,22 +16,23 @@ use crate::source::{System, paths};
 
 /// How long before a scenario the committed files last changed.
 const COMMIT_AGE: i64 = 30 * 86_400;
-/// The field by which the host tells a Stop gate that it has held the agent already.
+/// The fields by which hosts tell a Stop gate that it has held the agent already, and how often.
 const HELD: &str = "stop_hook_active";
+const HELD_COUNT: &str = "loop_count";
 
 pub struct Conversation<'a> {
     prober: &'a Prober<'a>,
     pub closed: ClosedWorld,
     env: BTreeMap<String, String>,
     system: System,
-    /// A Stop gate has held the agent in this turn.
-    held: bool,
+    /// How often a Stop gate has held the agent in this turn.
+    held: usize,
 }
 
 impl<'a> Conversation<'a> {
     pub fn new(prober: &'a Prober<'a>, now: i64, stated: &StatedWorld, system: System) -> Self {
         let closed = ClosedWorld { now, committed_at: now - COMMIT_AGE, ..ClosedWorld::default() };
-        let mut conversation = Self { prober, closed, env: BTreeMap::new(), system, held: false };
+        let mut conversation = Self { prober, closed, env: BTreeMap::new(), system, held: 0 };
         conversation.state(stated);
         conversation
     }
@@ -77,7 +80,9 @@ impl<'a> Conversation<'a> {
 
     /// The payload as the host would send it at this point of the conversation.
     pub fn in_turn(&self, payload: Payload) -> Payload {
-        if payload.event.has_field(HELD) { payload.with(HELD, self.held) } else { payload }
+        let fields = [(HELD, Value::from(self.held > 0)), (HELD_COUNT, self.held.into())];
+        let sent = fields.into_iter().filter(|(field, _)| payload.event.has_field(field));
+        sent.fold(payload.clone(), |payload, (field, value)| payload.with(field, value))
     }
 
     /// What happens to a call in `world`, which is this one with some faults. It changes nothing.
@@ -96,7 +101,8 @@ impl<'a> Conversation<'a> {
             self.closed.files.extend(left_by(&ran.answer));
         }
         if payload.event.block == Block::Continues || payload.get("prompt").is_some() {
-            self.held = payload.event.block == Block::Continues && decision.verdict == Verdict::Block;
+            let holds = payload.event.block == Block::Continues && decision.verdict == Verdict::Block;
+            self.held = if holds { self.held + 1 } else { 0 };
         }
         decision
     }

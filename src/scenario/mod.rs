@@ -11,7 +11,7 @@ pub use draft::world_of;
 pub use unstated::to_add;
 
 use crate::decide::{self, Decision, HookResult};
-use crate::host::{self, Event, Payload, Verdict};
+use crate::host::{Payload, Verdict};
 use crate::policy::{Error, Scenario, ScenarioCall};
 use crate::probe::Prober;
 use crate::source::{Gap, Loc, System};
@@ -64,10 +64,12 @@ pub fn run<'a>(prober: &'a Prober<'a>, scenario: &'a Scenario, system: System) -
 }
 
 fn payload(step: &ScenarioCall, conversation: &Conversation, prober: &Prober) -> Result<Payload, Error> {
+    let host = prober.settings.host;
     let event = match &step.event {
-        Some(name) => host::event(&name.text)
-            .ok_or_else(|| Error::new(&name.loc, format!("`{}` is not a hook event", name.text)))?,
-        None => Event::pre_tool_use(),
+        Some(name) => host
+            .event(&name.text)
+            .ok_or_else(|| Error::new(&name.loc, format!("`{}` is not an event of {host}", name.text)))?,
+        None => host.before_tool(),
     };
     let call = decide::parse_call(&step.call.text, event, prober.dir)
         .map_err(|why| Error::new(&step.call.loc, why))?;

@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let opened = args.layers.open(&args.dir)?;
+    let opened = args.layers.open_for_one_host(&args.dir)?;
     let repository = opened.repository();
     let unit = repository.root();
     let project = Project::new(&repository, &unit);

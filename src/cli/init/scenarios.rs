@@ -2,7 +2,7 @@
 
 use super::{quoted, read_back};
 use crate::decide::{Outcome, call_text, clip};
-use crate::host::{Block, Event, Payload};
+use crate::host::{Block, Payload};
 use crate::policy::StatedWorld;
 use crate::probe::Witness;
 use crate::probe::cover::{self, Gate};
@@ -94,7 +94,7 @@ fn passes(project: &Project, draft: &str) -> bool {
 }
 
 fn step(payload: &Payload, expect: Option<&str>) -> String {
-    let is_usual = !payload.event.is_tool() || payload.event == Event::pre_tool_use();
+    let is_usual = !payload.event.is_tool() || payload.event == payload.host().before_tool();
     let event = (!is_usual).then(|| format!(", event = {}", quoted(&payload.event.name)));
     let expect = expect.map(|verdict| format!(", expect = {}", quoted(verdict)));
     format!(

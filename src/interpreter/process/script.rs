@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Output, Process, installed, outside, start};
+use crate::host::Host;
 use crate::interpreter::hole::has_hole;
 use crate::interpreter::run::{Flow, Run, give_up};
 use crate::interpreter::{Act, Defect, Start, shell};
@@ -72,11 +73,13 @@ fn cannot_exist(run: &Run, path: &Path) -> bool {
 /// The repository's own copy of a script that is named by its place on someone's machine.
 pub fn repository_copy(tree: &Tree, project: &Path, path: &Path) -> Option<PathBuf> {
     let parts: Vec<_> = path.iter().skip(1).collect();
-    let bases = [project.to_owned(), project.join(".claude"), tree.root().to_owned()];
+    let folders = Host::ALL.iter().map(|host| project.join(&host.facts().folder));
+    let bases: Vec<PathBuf> =
+        [project.to_owned()].into_iter().chain(folders).chain([tree.root().to_owned()]).collect();
     let suffixes =
         (0..parts.len().saturating_sub(1)).map(|skip| parts.iter().skip(skip).collect::<PathBuf>());
     suffixes
-        .flat_map(|suffix| bases.each_ref().map(|base| base.join(&suffix)))
+        .flat_map(|suffix| bases.iter().map(move |base| base.join(&suffix)))
         .find(|copy| tree.is_file(copy))
 }
 

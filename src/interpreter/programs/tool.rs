@@ -172,7 +172,7 @@ impl<'r, 'a> Tool<'r, 'a> {
             "-" | "/dev/stdin" | "/dev/fd/0" => Some(stdin.read_all(self.run, loc)),
             "/dev/null" => Some(String::new()),
             "" => None,
-            _ => self.run.read_file(&self.path(name), loc),
+            _ => self.run.read_undecoded(&self.path(name), loc),
         };
         let Some(text) = text else {
             self.missing(name);

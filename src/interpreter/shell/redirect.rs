@@ -165,7 +165,7 @@ impl Shell<'_, '_> {
                 Ok(Descriptor::File(path))
             }
             (None, None) => {
-                let text = self.run.read_file(&path, &loc).ok_or_else(missing)?;
+                let text = self.run.read_undecoded(&path, &loc).ok_or_else(missing)?;
                 Ok(Descriptor::Input(Stdin::pipe(text), None))
             }
         }

@@ -154,7 +154,7 @@ fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>>
             Some(_) if append => gate.demands.first().map(String::as_str),
             _ => None,
         };
-        let payload = action.map_or(payload.clone(), |command| payload.with("tool_input.command", command));
+        let payload = action.map_or(payload.clone(), |command| payload.with_command(command));
         let weakness = action.and_then(|command| weakness(prober, hook, &payload, command, path));
         Some(Opener { hook, payload, loc: loc.clone(), weakness })
     };
@@ -173,7 +173,7 @@ fn writes(prober: &Prober, hook: &Hook, payload: &Payload, path: &Path) -> bool 
 }
 
 fn weakness(prober: &Prober, hook: &Hook, payload: &Payload, command: &str, path: &Path) -> Option<Weakness> {
-    let mut mention = payload.with("tool_input.command", format!("echo {command}"));
+    let mut mention = payload.with_command(&format!("echo {command}"));
     if mention.get("tool_response.stdout").is_some() {
         mention = mention.with("tool_response.stdout", command);
     }
@@ -196,7 +196,7 @@ fn weakness(prober: &Prober, hook: &Hook, payload: &Payload, command: &str, path
 impl Gate<'_> {
     /// Whether `opener`'s hook records the evidence for this command too.
     pub(super) fn is_opened_by(&self, prober: &Prober, opener: &Opener, command: &str) -> bool {
-        let payload = opener.payload.with("tool_input.command", command);
+        let payload = opener.payload.with_command(command);
         self.evidence.iter().any(|evidence| writes(prober, opener.hook, &payload, &evidence.path))
     }
 }

@@ -17,8 +17,16 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn of_scenario(project: &Project, scenario: &Scenario, system: System) -> Option<Finding> {
+    let host = project.settings.host;
     let trial = match scenario::run(project, scenario, system) {
         Ok(trial) => trial,
+        // Steps are spelled as for Claude Code, and another host may lack their tool or event.
+        Err(error) if !host.is_claude() => {
+            project
+                .cover_gaps
+                .add([Gap::new(error.loc, format!("this scenario is not run on {host}: {}", error.message))]);
+            return None;
+        }
         Err(error) => return Some(Finding::error(&error.loc, error.message).key(&scenario.name)),
     };
     for gap in &trial.gaps {
@@ -30,7 +38,10 @@ fn of_scenario(project: &Project, scenario: &Scenario, system: System) -> Option
 }
 
 fn finding(scenario: &Scenario, failure: &Failure, system: System) -> Finding {
-    let on = if system == System::Linux { String::new() } else { format!(" on {}", system.title()) };
+    let host =
+        Some(failure.payload.host()).filter(|host| !host.is_claude()).map(|host| format!(" with {host}"));
+    let on = (system != System::Linux).then(|| format!(" on {}", system.title()));
+    let on: String = host.into_iter().chain(on).collect();
     let message = format!("{} fails{on}: {}", describe::quote(&scenario.name), failure.summary());
     let help = failure
         .unstated()

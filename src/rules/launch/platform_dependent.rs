@@ -200,7 +200,7 @@ fn backslash_paths(project: &Project, hook: &Hook, profile: &Profile) -> Option<
         Some((witness, loc, witness.payload.path()?, witness.payload.builtin()?.path_field()?))
     });
     slashed.take(CALLS_A_USE).find_map(|(witness, loc, path, field)| {
-        let payload = witness.payload.with(&format!("tool_input.{field}"), path.replace('/', "\\"));
+        let payload = witness.payload.with(&hook.event.input_path(field), path.replace('/', "\\"));
         let world = World { system: System::Windows, ..World::past_launch_faults() };
         let answer = project.run_in(hook, &payload, &world, Mode::All);
         let fails_here = |outcome: &Outcome| {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::host::{Payload, Ruling, Verdict};
+use crate::host::{Ruling, Verdict};
 use crate::interpreter::{Act, Claim, Source};
 use crate::probe::cover::{self, Gate};
 use crate::probe::wording;
@@ -32,7 +32,7 @@ fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
     {
         return None;
     }
-    let payload = Payload::bash(command, project.dir);
+    let payload = project.settings.shell_call(command);
     let decision = project.decide(&payload);
     let blocks = |ran: &&crate::decide::Ran| ran.answer.verdict == Verdict::Block;
     let by_hook = decision
@@ -65,7 +65,7 @@ fn passes_with_flags(project: &Project, ran: &crate::decide::Ran, command: &str)
     let words = said.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     let flags: Vec<&str> =
         words.filter(|word| word.starts_with('-') && word.ends_with(char::is_alphanumeric)).collect();
-    let fuller = Payload::bash(&format!("{command} {} x", flags.join(" x ")), project.dir);
+    let fuller = project.settings.shell_call(&format!("{command} {} x", flags.join(" x ")));
     !flags.is_empty() && !project.run(ran.hook, &fuller).always_refuses()
 }
 
