@@ -37,8 +37,9 @@ enum Status {
     Failed,
 }
 
-static VERSION: LazyLock<String> =
-    LazyLock::new(|| format!("{} (models Claude Code {})", env!("CARGO_PKG_VERSION"), host::VERSION));
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    format!("{} (models {})", env!("CARGO_PKG_VERSION"), host::Host::ALL.map(host::Host::release).join(", "))
+});
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,7 +51,7 @@ Examples:
 
 Exit status: 0 passed, 1 findings at or above the gate, 2 could not do the job.";
 
-/// Says what Claude Code hooks really enforce, without running them.
+/// Says what coding agents' hooks really enforce, without running them.
 #[derive(Parser)]
 #[command(name = "hookproof", version = VERSION.as_str(), after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 struct Cli {

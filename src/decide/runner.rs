@@ -1,25 +1,26 @@
 //! Gives one hook one call, and reads its paths as the host would.
 
+use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::secrets::Secrets;
 use super::{HookResult, Outcome, declared};
 use crate::host::{self, Basis, Block, Ending, Exit, Payload, Reach, Reading, Verdict};
 use crate::interpreter::{
-    self, Act, Choice, Claim, Completeness, End, Entry, Env, Job, Mode, Phrase, Scripts, Sides, Source, Step,
-    Trace, World,
+    self, Act, Choice, Claim, Completeness, End, Entry, Env, Job, Mode, Outlines, Phrase, Power, Region,
+    Scripts, Sides, Source, Step, Trace, World,
 };
 use crate::policy::Policy;
 use crate::settings::{Handler, Hook, Settings};
-use crate::source::{Gap, limits};
+use crate::source::{Gap, Loc, limits};
 
 /// What a [`World`] calls the service behind an http or mcp_tool handler, and any library's request.
 pub const HTTP: &str = "http";
 /// What it calls the model behind a prompt or agent handler.
 pub const MODEL: &str = "model";
 
-type Explore<'e> = &'e dyn Fn(&Job) -> (Vec<Trace>, Completeness);
+type Explore<'e> = &'e dyn Fn(&Job, Option<&Outlines>) -> (Vec<Trace>, Completeness);
 
 /// It remembers no answers.
 pub struct Runner<'a> {
@@ -28,12 +29,20 @@ pub struct Runner<'a> {
     policy: &'a Policy,
     envs: Vec<OnceLock<Env>>,
     secrets: Secrets,
+    outlines: Outlines,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(scripts: &'a Scripts, settings: &'a Settings, policy: &'a Policy) -> Self {
         let envs = settings.hooks.iter().map(|_| OnceLock::new()).collect();
-        Self { scripts, settings, policy, envs, secrets: Secrets::of(settings) }
+        Self {
+            scripts,
+            settings,
+            policy,
+            envs,
+            outlines: Outlines::default(),
+            secrets: Secrets::of(settings),
+        }
     }
 
     pub fn env(&self, hook: &Hook) -> &Env {
@@ -41,15 +50,41 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> HookResult {
-        let found = self.answer(hook, payload, world, &|job| interpreter::explore(self.scripts, job, mode));
+        let found = self.answer(hook, payload, world, &|job, outlines| {
+            interpreter::explore(self.scripts, job, mode, outlines)
+        });
         declared::apply(self.policy, hook, payload, found)
     }
 
     /// Its paths with each side of a branch forced that is not yet `taken`. They may be impossible.
     pub fn survey(&self, hook: &Hook, payload: &Payload, world: &World, taken: &Sides) -> HookResult {
-        self.answer(hook, payload, world, &|job| {
-            (interpreter::survey(self.scripts, job, taken), Completeness::Complete)
+        self.answer(hook, payload, world, &|job, outlines| {
+            (interpreter::survey(self.scripts, job, taken, outlines), Completeness::Complete)
         })
+    }
+
+    /// Where the code that gave this answer can still refuse, or try to. None: anywhere.
+    pub fn reach(&self, hook: &Hook, answer: &HookResult) -> Option<Arc<interpreter::Reach>> {
+        let first =
+            answer.outcomes.first().filter(|_| answer.never_refuses() && answer.declared.is_none())?;
+        self.outlines_for(hook)?.reach(self.scripts, &entry(hook)?, &first.trace.steps, Power::Fails)
+    }
+
+    /// The refusals in loops and exception handlers of the files that this path ran, each with its function.
+    pub fn enclosed_refusals(&self, hook: &Hook, outcome: &Outcome) -> Vec<(Loc, Region, Loc)> {
+        let reach = entry(hook)
+            .and_then(|entry| self.outlines.reach(self.scripts, &entry, &outcome.trace.steps, Power::Fails));
+        reach.map_or_else(Vec::new, |reach| reach.enclosed_refusals())
+    }
+
+    /// None where a mere failure of the hook refuses the call.
+    fn outlines_for(&self, hook: &Hook) -> Option<&Outlines> {
+        let refuses = |exit| {
+            host::read_ending(Ending { exit, stdout: "", stderr: "" }, hook.terms(Reach::Direct))
+                .verdict
+                .refuses()
+        };
+        (!refuses(Exit::Status(1)) && !refuses(Exit::Timeout)).then_some(&self.outlines)
     }
 
     fn answer(&self, hook: &Hook, payload: &Payload, world: &World, explore: Explore) -> HookResult {
@@ -59,6 +94,7 @@ impl<'a> Runner<'a> {
             _ if self.settings.refusal_to_start(hook).is_some() => {
                 HookResult::new(vec![failed(hook, Exit::NotStarted, Vec::new())])
             }
+            Handler::Command(line) if hook.host().facts().bash => script(Entry::Bash(line.clone())),
             Handler::Command(line) => script(Entry::Shell(line.clone())),
             Handler::Exec(argv) => script(Entry::Exec { argv: argv.clone(), loc: hook.loc.clone() }),
             Handler::Callback { function: Some(function), permission, .. } => {
@@ -79,6 +115,13 @@ impl<'a> Runner<'a> {
         world: &World,
         explore: Explore,
     ) -> HookResult {
+        let payload = &*hook.given(payload).unwrap_or(Cow::Borrowed(payload));
+        let hosted = (!hook.host().is_claude()).then(|| World {
+            pipes: hook.host().facts().pipes,
+            ignore_launch_faults: world.ignore_launch_faults || hook.gets_mode_bit,
+            ..world.clone()
+        });
+        let world = hosted.as_ref().unwrap_or(world);
         let whole = format!("{payload}\n");
         // A probe may give a script another event than it is registered for.
         let moved = (payload.event != hook.event).then(|| Hook { event: payload.event, ..hook.clone() });
@@ -90,7 +133,7 @@ impl<'a> Runner<'a> {
         let job = Job {
             entry,
             payload: text,
-            cwd: payload.cwd(),
+            cwd: hook.starts_in.as_deref().unwrap_or(payload.cwd()),
             project: &self.settings.dir,
             after_work: !(hook.event.is_tool() && hook.event.block == Block::Prevents),
             env: self.env(hook),
@@ -99,7 +142,9 @@ impl<'a> Runner<'a> {
             budget: budget(hook, world),
         };
         // A fault of ours in one script must not cost the findings in all the others.
-        let explored = std::panic::catch_unwind(AssertUnwindSafe(|| explore(&job)));
+        let explored = std::panic::catch_unwind(AssertUnwindSafe(|| {
+            explore(&job, self.outlines_for(hook).filter(|_| world.closed.is_none()))
+        }));
         let Ok((traces, rest)) = explored else { return unknown(hook, "an internal error of hookproof") };
         HookResult::new(
             traces.into_iter().map(|trace| self.secrets.mask(read(hook, trace), &whole)).collect(),
@@ -108,8 +153,18 @@ impl<'a> Runner<'a> {
     }
 }
 
+/// What the host starts, if it is a command.
+fn entry(hook: &Hook) -> Option<Entry> {
+    match &hook.handler {
+        Handler::Command(line) => Some(Entry::Shell(line.clone())),
+        Handler::Exec(argv) => Some(Entry::Exec { argv: argv.clone(), loc: hook.loc.clone() }),
+        _ => None,
+    }
+}
+
 fn budget(hook: &Hook, world: &World) -> u32 {
     match hook.event.block {
+        _ if world.closed.is_some() => limits::RUN_STEPS,
         // No path of such a hook decides anything.
         block if hook.background || block == Block::Nothing => limits::PROBE_STEPS / 4,
         _ if !world.brief => limits::RUN_STEPS,
@@ -144,7 +199,18 @@ fn read(hook: &Hook, mut trace: Trace) -> Outcome {
     let mut terms = hook.terms(Reach::Direct);
     // Unlike a command, a callback that times out blocks.
     terms.fail_closed |= callback && exit == Exit::Timeout;
-    let reading = host::read_ending(Ending { exit, stdout: &trace.stdout, stderr: &trace.stderr }, terms);
+    let mut reading = host::read_ending(Ending { exit, stdout: &trace.stdout, stderr: &trace.stderr }, terms);
+    // On some hosts any failure blocks, which makes no rule of a crash.
+    let ending = trace
+        .steps
+        .iter()
+        .rfind(|step| matches!(step.act, Act::Crash | Act::Abort { .. } | Act::Exit { .. }));
+    if reading.basis == Basis::Exit2
+        && exit != Exit::Status(2)
+        && ending.is_some_and(|step| !matches!(step.act, Act::Exit { .. }))
+    {
+        reading.basis = Basis::Failure;
+    }
     if reading.verdict == Verdict::Unknown {
         let hole = reading.hangs_on.and_then(|hole| trace.holes.get(hole));
         let reason = format!(

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::candidates::{Role, fields, origin, role};
+use super::candidates::{Role, origin};
 use crate::host::{self, Event, Payload, Rule, Tool};
 use crate::interpreter::{Act, Step};
 use crate::routes::catalog;
@@ -61,7 +61,7 @@ pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Pa
 
 /// This call of a shell with [`AWKWARD`] for its command, if a hook can stop it.
 pub fn awkward(call: &Payload) -> Option<Payload> {
-    let command = fields(call.value()).into_iter().next().filter(|_| call.event.gates_tool())?;
+    let command = call.fields().into_iter().next().filter(|_| call.event.gates_tool())?;
     Some(call.with(&command.path, AWKWARD))
 }
 
@@ -101,13 +101,13 @@ pub fn with_optional(payload: &Payload, path: &str, dir: &Path) -> Option<Payloa
         Some(tool) if !tool.has_field(name) => None,
         Some(_) if SWITCHES.contains(&name) => Some(payload.with(path, true)),
         Some(_) if !TEXTS.contains(&name) => None,
-        _ => Some(payload.with(path, marker(path, role(name), dir))),
+        _ => Some(payload.with(path, marker(path, Role::of(name), dir))),
     }
 }
 
 /// Calls like this one that may turn a condition which is no test of a pattern: shorter, longer, or with less text.
 pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
-    let fields = fields(payload.value());
+    let fields = payload.fields();
     let Some(main) = fields.first() else { return Vec::new() };
     let mut calls = Vec::new();
     for step in condition {
@@ -123,6 +123,9 @@ pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
     if main.role == Role::Command {
         let value = main.value;
         let fewer = value.rmatch_indices(' ').map(|(at, _)| value[..at].to_owned()).take(2);
+        let bare =
+            value.split(' ').filter(|word| !word.starts_with(super::MARKER)).collect::<Vec<_>>().join(" ");
+        let fewer = Some(bare).filter(|bare| !bare.is_empty()).into_iter().chain(fewer);
         let more =
             [format!("{value} {OPERAND}"), format!("{value} && {COMMAND}"), format!("{COMMAND} | {value}")];
         calls.extend(fewer.chain(more).map(|value| payload.with(&main.path, value)));
@@ -168,7 +171,7 @@ pub fn marker(path: &str, role: Role, dir: &Path) -> String {
 fn marked(payload: Payload, dir: &Path) -> Payload {
     // Of a tool's response only the output is free text.
     let free = |path: &str| !path.starts_with("tool_response.") || path.ends_with(".stdout");
-    let chosen = fields(payload.value()).into_iter().filter(|field| free(&field.path));
+    let chosen = payload.fields().into_iter().filter(|field| free(&field.path));
     chosen
         .fold(payload.clone(), |marked, field| marked.with(&field.path, marker(&field.path, field.role, dir)))
 }
@@ -221,7 +224,7 @@ pub fn conditioned(hook: &Hook, dir: &Path) -> Vec<Payload> {
 pub fn described(rule: &Rule, event: &'static Event, dir: &Path) -> Vec<Payload> {
     let Some(specifier) = rule.specifier.as_deref().filter(|_| event.is_tool()) else { return Vec::new() };
     let base = call(event, &rule.tool, dir);
-    let Some(field) = fields(base.value()).into_iter().next() else { return Vec::new() };
+    let Some(field) = base.fields().into_iter().next() else { return Vec::new() };
     let values = if field.role == Role::Command {
         let spelled =
             specifier.replace(":*", " ").replace('*', " ").split_whitespace().collect::<Vec<_>>().join(" ");

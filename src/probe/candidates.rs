@@ -2,39 +2,15 @@
 
 use serde_json::Value;
 
+pub use crate::host::{Field, Role};
+
 /// Starts every word of a baseline call, so that a test of the payload can be told from any other.
 pub const MARKER: &str = "some-";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Command,
-    /// Always absolute when it arrives.
-    Path,
-    Text,
-}
-
-/// A string of the payload that the agent or the user chooses.
-pub struct Field<'a> {
-    /// Dotted: `tool_input.command`.
-    pub path: String,
-    pub role: Role,
-    pub value: &'a str,
-    /// The bytes at its start that are only the project's folder.
-    fixed: usize,
-}
-
-pub fn role(key: &str) -> Role {
-    match key {
-        "command" => Role::Command,
-        "file_path" | "notebook_path" | "path" => Role::Path,
-        _ => Role::Text,
-    }
-}
 
 /// The chosen strings of a payload, those that guards test most coming first.
 pub fn fields(payload: &Value) -> Vec<Field<'_>> {
     const TOP: [&str; 5] = ["prompt", "last_assistant_message", "task_subject", "command_args", "file_path"];
-    let (mut fields, dir) = (Vec::new(), payload["cwd"].as_str().unwrap_or(""));
+    let mut fields = Vec::new();
     for (parent, object) in [
         ("tool_input.", &payload["tool_input"]),
         ("tool_response.", &payload["tool_response"]),
@@ -43,8 +19,7 @@ pub fn fields(payload: &Value) -> Vec<Field<'_>> {
         for (key, value) in object.as_object().into_iter().flatten() {
             if let Some(value) = value.as_str().filter(|_| !parent.is_empty() || TOP.contains(&key.as_str()))
             {
-                let fixed = if role(key) == Role::Path && value.starts_with(dir) { dir.len() } else { 0 };
-                fields.push(Field { path: format!("{parent}{key}"), role: role(key), value, fixed });
+                fields.push(Field { path: format!("{parent}{key}"), role: Role::of(key), value });
             }
         }
     }
@@ -74,7 +49,7 @@ pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Fiel
                 && is_edge(value[end..].chars().next())
         };
         // A short text is inside many words by chance.
-        let fits = |at: usize, end: usize| end > field.fixed && (subject.len() > 5 || is_whole(at, end));
+        let fits = |at: usize, end: usize| subject.len() > 5 || is_whole(at, end);
         value.match_indices(&subject).any(|(at, _)| fits(at, at + subject.len()))
     };
     find(&|value| value == subject)

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Prober;
 use super::profile::Witness;
-use super::{Prober, candidates};
 use crate::decide::{HTTP, HookResult, MODEL, Outcome};
 use crate::host::{Payload, Verdict};
 use crate::interpreter::{Act, Claim, End, Mode, Source, Step, World, has_hole};
@@ -49,6 +49,8 @@ pub struct Failure {
     pub loc: Loc,
     /// The call that a healthy guard can refuse.
     pub payload: Payload,
+    /// The module that the failing program runs, as in `python3 -m pytest`.
+    pub module: Option<String>,
     /// An exception handler takes the failure.
     pub caught: bool,
     /// Seconds that the script itself allows the outside call.
@@ -209,6 +211,12 @@ impl<'a> Prober<'a> {
             direction,
             loc: places[0].clone(),
             payload: payload.clone(),
+            module: struck.and_then(|step| match &step.act {
+                Act::Call { argv, .. } if argv.get(1).is_some_and(|flag| flag == "-m") => {
+                    argv.get(2).cloned()
+                }
+                _ => None,
+            }),
             caught: handler.is_some(),
             limit,
             declared,
@@ -290,7 +298,7 @@ fn general_faults(witness: &Witness) -> Vec<Fault> {
     if !witness.outcome().acts().any(|act| matches!(act, Act::Stdin { .. } | Act::Script { .. })) {
         return Vec::new();
     }
-    let chosen = candidates::fields(witness.payload.value());
+    let chosen = witness.payload.fields();
     let read = |path: &str| {
         witness.outcome().acts().any(|act| matches!(act, Act::Field { path: own, .. } if own == path))
     };

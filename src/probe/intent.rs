@@ -52,7 +52,9 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
     let deliberate = matches!(step.act, Act::Exit { .. } | Act::Print { .. });
     if let Some((_, waiver)) = reading.waived.filter(|(verdict, _)| verdict.refuses()) {
         // After the action, or where nothing can be blocked, exit 2 is also the way to show a message.
-        let meant = event.block == Block::Prevents || wording::claims_prevention(said);
+        let meant = event.block == Block::Prevents
+            || matches!(waiver, Waiver::Status | Waiver::Silent | Waiver::Outranked)
+            || wording::claims_prevention(said);
         return found(Loss::Waived(waiver), &step.loc, said, true).filter(|_| meant && deliberate);
     }
     if !matches!(event.block, Block::Prevents | Block::Continues) {

@@ -10,6 +10,7 @@ pub mod ledger;
 mod profile;
 mod runs;
 mod search;
+pub mod stale;
 pub mod wording;
 
 use std::path::Path;
@@ -81,7 +82,6 @@ impl<'a> Prober<'a> {
     }
 
     pub fn run_in(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
-        let mode = if mode == Mode::Lean { Mode::Cover } else { mode };
         let runs = self.memory_of(hook).runs.get((payload.clone(), world.clone()), Arc::default);
         runs.get(mode, || self.runner.run(hook, payload, world, mode))
     }
@@ -137,7 +137,9 @@ impl<'a> Prober<'a> {
 
     /// A call like `seed` that the hook would refuse, though it may not be registered for such calls.
     pub fn refused_from(&self, hook: &Hook, seed: &Payload) -> Option<Payload> {
-        Search::run(self, hook, vec![seed.clone()], Aim::Refusal).refused().cloned()
+        Search::run(self, hook, vec![seed.clone()], Aim::Refusal, World::past_launch_faults())
+            .refused()
+            .cloned()
     }
 
     /// Whether no launch fault, which probing looks past, changes what it does with an ordinary call.

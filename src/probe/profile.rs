@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::candidates::{fields, origin};
+use super::candidates::origin;
 use super::intent::{Intent, intent};
-use super::ledger::{self, Ledger};
+use super::ledger::{self, DeadTest, Ledger};
 use super::search::{Aim, Search};
 use super::{Prober, baseline};
 use crate::decide::{HookResult, Outcome, declaration, parse_call};
 use crate::host::{Basis, Block, Payload};
-use crate::interpreter::{Act, Choice, Step};
+use crate::interpreter::{Act, Choice, Defect, Step, World};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::Pattern;
@@ -80,6 +80,7 @@ pub struct Profile {
     pub scripts: Vec<PathBuf>,
     /// Empty for a hook that can refuse nothing. [`Prober::ledger`] has witnesses that read better.
     pub ledger: Ledger,
+    pub dead_tests: Vec<DeadTest>,
     gap: Option<Gap>,
 }
 
@@ -91,8 +92,10 @@ impl Profile {
         seeds.extend(baseline::conditioned(hook, prober.dir));
         seeds.extend(declared.filter_map(|call| parse_call(&call.text, hook.event, prober.dir).ok()));
         let can_stop = matches!(hook.event.block, Block::Prevents | Block::Continues);
-        let search = Search::run(prober, hook, seeds, if can_stop { Aim::Account } else { Aim::Glance });
-        let ledger = if can_stop { ledger::account(&search) } else { Ledger::default() };
+        let aim = if can_stop { Aim::Account } else { Aim::Glance };
+        let search = Search::run(prober, hook, seeds, aim, World::past_launch_faults());
+        let ledger = if search.aim == Aim::Account { ledger::account(&search) } else { Ledger::default() };
+        let dead_tests = ledger::dead_tests(&search);
         let probes: Vec<Probe> = search.tried.into_iter().map(|tried| tried.probe).collect();
         let mut profile = Self {
             baselines: probes.iter().take_while(|probe| baselines.contains(&probe.payload)).count(),
@@ -103,12 +106,32 @@ impl Profile {
             lost: Vec::new(),
             scripts: Vec::new(),
             ledger,
+            dead_tests,
         };
         let mut kept = FxHashMap::default();
         for probe in profile.probes.clone() {
             profile.take_in(&probe, &mut kept, || prober.delivers(hook, &probe.payload));
         }
+        // Where its input does arrive, a refusal may turn out to have a fault of its own.
+        if can_stop && profile.steps().any(|step| matches!(step.act, Act::Defect(Defect::StreamByName(_)))) {
+            let world = World { pipes: true, ..World::past_launch_faults() };
+            for tried in Search::run(prober, hook, baselines, aim, world).tried {
+                tried
+                    .probe
+                    .answer
+                    .real()
+                    .for_each(|outcome| profile.note_loss(&tried.probe.payload, outcome));
+            }
+        }
         profile
+    }
+
+    fn note_loss(&mut self, payload: &Payload, outcome: &Outcome) {
+        if let Some(intent) = intent(payload, outcome)
+            && self.lost.iter().all(|(_, known)| known.loc != intent.loc)
+        {
+            self.lost.push((payload.clone(), intent));
+        }
     }
 
     fn take_in(&mut self, probe: &Probe, kept: &mut FxHashMap<Kind, usize>, delivers: impl Fn() -> bool) {
@@ -125,11 +148,7 @@ impl Profile {
             if !outcome.is_real() && answer.possible != [outcome.verdict()] {
                 continue;
             }
-            if let Some(intent) = intent(payload, outcome)
-                && self.lost.iter().all(|(_, known)| known.loc != intent.loc)
-            {
-                self.lost.push((payload.clone(), intent));
-            }
+            self.note_loss(payload, outcome);
             let Some(witness) = Witness::new(payload, answer, index) else { continue };
             // Rules are not to find fault with what a declaration leaves out.
             if (answer.declared.is_some() && index == 0) || !sites.insert(witness.site.clone()) {
@@ -189,7 +208,7 @@ impl Profile {
     pub fn patterns(&self) -> Vec<(&Loc, &Pattern)> {
         let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
         for (payload, outcome) in self.outcomes() {
-            let fields = fields(payload.value());
+            let fields = payload.fields();
             for step in &outcome.trace.steps {
                 if let Act::Test { pattern, subject, .. } = &step.act
                     && !pattern.source.is_empty()
@@ -227,7 +246,7 @@ pub fn refusal_site(outcome: &Outcome) -> Option<&Loc> {
 
 /// The last test on this path in which a pattern matched something that the agent chose.
 pub fn trigger<'a>(payload: &Payload, outcome: &'a Outcome) -> Option<(&'a Step, &'a Pattern)> {
-    let fields = fields(payload.value());
+    let fields = payload.fields();
     outcome.trace.steps.iter().rev().find_map(|step| match &step.act {
         Act::Test { pattern, subject, result: true }
             if pattern.source.chars().any(|c| !"*.^$ ".contains(c)) && origin(&fields, subject).is_some() =>

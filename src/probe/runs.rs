@@ -19,7 +19,8 @@ impl Runs {
         };
         let same = || match mode {
             Mode::All if known(Mode::Refusal).is_some() => known(Mode::Refusal),
-            _ => [Mode::Cover, Mode::All, Mode::Refusal, Mode::Likely]
+            Mode::Cover if known(Mode::Lean).is_some() => known(Mode::Lean),
+            _ => [Mode::Lean, Mode::Cover, Mode::All, Mode::Refusal, Mode::Likely]
                 .into_iter()
                 .filter_map(known)
                 .find(is_plain),

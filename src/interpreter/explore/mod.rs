@@ -1,9 +1,12 @@
 //! Chooses which paths to run.
 
+mod reach;
+
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
+pub use self::reach::{Outlines, Power, Reach, Region};
 use super::merge::Merger;
 use super::run::Run;
 use super::{Act, End, Job, Scripts, Trace, process};
@@ -19,7 +22,7 @@ pub enum Mode {
     Likely,
     /// Enough paths to give each choice both answers. Shows what can happen, never what cannot.
     Cover,
-    /// The same as `Cover`.
+    /// `Cover`, less the choices after which nothing can decide.
     Lean,
 }
 
@@ -28,6 +31,8 @@ pub enum Mode {
 pub enum Completeness {
     /// The mode asks for no more, or the last path says that the budget ended.
     Complete,
+    /// They cannot change the verdict, though they may do other things.
+    Idle,
     /// They may end otherwise.
     Open,
 }
@@ -64,8 +69,8 @@ type Side = (Loc, Option<u64>, bool);
 struct Pending {
     /// The forks, by index, at which it leaves the likely way.
     plan: Vec<usize>,
-    /// The path that it leaves last, and where.
-    last: Option<(usize, Side)>,
+    /// The last of them.
+    last: Option<Side>,
 }
 
 struct Explorer<'a> {
@@ -74,25 +79,34 @@ struct Explorer<'a> {
     mode: Mode,
     /// In a survey, the sides that need not be forced.
     taken: Option<&'a Sides>,
+    /// None where a failure blocks too, so that every path counts.
+    outlines: Option<&'a Outlines>,
     traces: Vec<Trace>,
     seen: FxHashSet<Side>,
     fresh: VecDeque<Pending>,
     /// Further combinations of sides that have all been taken.
     repeats: VecDeque<Pending>,
+    /// Forks after which nothing can decide. They come last, and no verdict waits for them.
+    idle: VecDeque<Pending>,
     merger: Merger<Pending>,
     spent: u32,
 }
 
 /// The paths of a job; the first takes the likely answer at every choice. If the budget ends first, the
 /// last is `Unknown`.
-pub fn explore(scripts: &Scripts, job: &Job, mode: Mode) -> (Vec<Trace>, Completeness) {
-    Explorer::run(scripts, job, mode, None)
+pub fn explore(
+    scripts: &Scripts,
+    job: &Job,
+    mode: Mode,
+    outlines: Option<&Outlines>,
+) -> (Vec<Trace>, Completeness) {
+    Explorer::run(scripts, job, mode, None, outlines)
 }
 
 /// [`Mode::Cover`], and a path that is forced down each side of a branch that is not yet `taken`. Such a path
 /// may be impossible: it shows what a script holds, never what a call can reach.
-pub fn survey(scripts: &Scripts, job: &Job, taken: &Sides) -> Vec<Trace> {
-    Explorer::run(scripts, job, Mode::Cover, Some(taken)).0
+pub fn survey(scripts: &Scripts, job: &Job, taken: &Sides, outlines: Option<&Outlines>) -> Vec<Trace> {
+    Explorer::run(scripts, job, Mode::Lean, Some(taken), outlines).0
 }
 
 impl<'a> Explorer<'a> {
@@ -101,12 +115,15 @@ impl<'a> Explorer<'a> {
         job: &'a Job<'a>,
         mode: Mode,
         taken: Option<&'a Sides>,
+        outlines: Option<&'a Outlines>,
     ) -> (Vec<Trace>, Completeness) {
         let mut explorer = Self {
             scripts,
             job,
             mode,
             taken,
+            outlines,
+            idle: VecDeque::new(),
             traces: Vec::new(),
             seen: FxHashSet::default(),
             fresh: VecDeque::new(),
@@ -114,7 +131,7 @@ impl<'a> Explorer<'a> {
             merger: Merger::default(),
             spent: 0,
         };
-        explorer.follow(Pending::default());
+        explorer.follow(Pending::default(), false);
         let rest = explorer.follow_others();
         (explorer.traces, rest)
     }
@@ -126,7 +143,7 @@ impl<'a> Explorer<'a> {
     fn follow_others(&mut self) -> Completeness {
         let (mut passes, mut refuses) = (false, false);
         while let Some((pending, is_repeat)) = self.next() {
-            let (Some(trace), Some((_, (loc, ..)))) = (self.traces.last(), &pending.last) else { break };
+            let (Some(trace), Some((loc, ..))) = (self.traces.last(), &pending.last) else { break };
             passes |= trace.end == End::Exit(0) && !seems_to_refuse(trace);
             refuses |= seems_to_refuse(trace);
             if self.mode == Mode::Likely || (refuses && self.mode == Mode::Refusal) {
@@ -143,18 +160,43 @@ impl<'a> Explorer<'a> {
             if self.traces.len() >= most || (self.spent > budget && self.traces.len() > 1) {
                 let gap = Gap::new(loc.clone(), "the hook has too many paths to follow them all");
                 self.traces.push(Trace::bare(End::Unknown(gap)));
-                break;
+                return Completeness::Complete;
             }
-            self.follow(pending);
+            self.follow(pending, false);
         }
-        Completeness::Complete
+        self.follow_idle()
+    }
+
+    /// Each side once, for what it writes or calls, and combinations only while they cost next to nothing.
+    fn follow_idle(&mut self) -> Completeness {
+        let (mut rest, start) = (Completeness::Complete, self.spent);
+        let budget = self.job.budget.min(if self.job.world.brief {
+            limits::PROBE_STEPS
+        } else {
+            limits::RUN_STEPS / 10
+        });
+        while let Some(pending) = self.idle.pop_front() {
+            let is_repeat = pending.last.as_ref().is_some_and(|side| self.seen.contains(side));
+            let spent = self.spent - start;
+            if matches!(self.mode, Mode::Lean | Mode::Likely)
+                || spent > budget
+                || self.traces.len() >= limits::PATHS
+            {
+                return Completeness::Idle;
+            } else if !is_repeat || self.is_thorough() && spent < budget / 4 {
+                self.follow(pending, true);
+            } else if self.is_thorough() {
+                rest = Completeness::Idle;
+            }
+        }
+        rest
     }
 
     /// Sides that no path has taken come first, so that a budget cuts combinations and not branches.
     fn next(&mut self) -> Option<(Pending, bool)> {
         loop {
             match self.fresh.pop_front() {
-                Some(next) if next.last.as_ref().is_some_and(|(_, side)| self.seen.contains(side)) => {
+                Some(next) if next.last.as_ref().is_some_and(|side| self.seen.contains(side)) => {
                     if self.is_thorough() {
                         self.repeats.push_back(next);
                     }
@@ -169,13 +211,23 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    fn follow(&mut self, Pending { plan, .. }: Pending) {
+    fn follow(&mut self, Pending { plan, .. }: Pending, is_idle: bool) {
         let mut run = Run::new(self.scripts, self.job, &plan, self.taken.is_some());
-        run.journal.kept = self.is_thorough();
+        run.journal.kept = self.is_thorough() && !is_idle;
         let result = process::start_hook(&mut run);
         self.spent = self.spent.saturating_add(run.spent);
         let first_free = plan.last().map_or(0, |last| last + 1);
         let mut siblings = Vec::new();
+        // A later failure could undo a decision that this path has made.
+        let is_undecided = result.as_ref().is_ok_and(|ended| {
+            ended.end != End::Exit(2)
+                && !matches!(ended.end, End::Unknown(_))
+                && !reach::has_key(&ended.stdout)
+        });
+        let outlines = self.outlines.filter(|_| is_undecided && !run.forks.is_empty());
+        let least = if self.taken.is_some() { Power::Fails } else { Power::Decides };
+        let reach =
+            outlines.and_then(|outlines| outlines.reach(self.scripts, self.job.entry, &run.steps, least));
         // The forks before the last turn are those of the path that this one left.
         for (index, fork) in run.forks.iter().enumerate().skip(first_free.saturating_sub(1)) {
             let question = fork.choice.map(|choice| run.choices[choice].question);
@@ -183,9 +235,11 @@ impl<'a> Explorer<'a> {
             if index >= first_free && !self.taken.is_some_and(is_taken) {
                 let other = (fork.loc.clone(), question, !fork.taken);
                 if self.is_thorough() || !self.seen.contains(&other) {
-                    let (plan, last) =
-                        ([plan.as_slice(), &[index]].concat(), Some((self.traces.len(), other)));
-                    siblings.push((index, Pending { plan, last }));
+                    let (plan, last) = ([plan.as_slice(), &[index]].concat(), Some(other));
+                    match is_idle || reach.as_ref().is_some_and(|reach| reach.is_idle(&fork.loc)) {
+                        true => self.idle.push_back(Pending { plan, last }),
+                        false => siblings.push((index, Pending { plan, last })),
+                    }
                 }
             }
             self.seen.insert((fork.loc.clone(), question, fork.taken));

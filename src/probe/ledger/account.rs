@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::place::Sources;
-use super::{Entry, Exemption, Ledger, Proof, Reason, Status, Test};
-use crate::interpreter::{Act, Claim};
+use super::{DeadTest, Entry, Exemption, Ledger, Proof, Reason, Status, Test};
+use crate::interpreter::{Act, Claim, Region};
 use crate::probe::search::{Check, Effect, Goal, Search, Tried};
 use crate::probe::{Witness, intent};
 use crate::source::{Gap, Loc};
@@ -15,12 +15,30 @@ pub fn account(search: &Search) -> Ledger {
     books.enter_goals();
     books.enter_other_refusals();
     books.enter_unreached();
+    books.enter_enclosed();
     books.enter_gaps();
     books.enter_exemptions();
     let mut ledger = books.ledger;
     ledger.entries.sort_by(|a, b| a.loc.cmp(&b.loc));
     ledger.exemptions.sort_by(|a, b| a.loc.cmp(&b.loc));
     ledger
+}
+
+/// A list whose items are each tested in two forms has no fault in those that one form meets.
+pub fn dead_tests(search: &Search) -> Vec<DeadTest> {
+    let goals = &search.goals;
+    if goals.all.iter().all(|goal| goal.dead.is_none()) {
+        return Vec::new();
+    }
+    let sources = sources(search);
+    let met: FxHashSet<&Test> =
+        goals.all.iter().filter(|goal| goal.met.is_some()).map(|goal| &goal.test).collect();
+    let dead = |goal: &Goal| {
+        let Some(Proof::Pattern { flaw, meant }) = goal.dead.clone() else { return None };
+        let (tested_at, test) = (goals.key(goal.check).1.clone(), goal.test.clone());
+        Some(DeadTest { loc: sources.written_at(&tested_at, &test), tested_at, test, flaw, meant })
+    };
+    goals.all.iter().filter(|goal| !met.contains(&goal.test)).filter_map(dead).collect()
 }
 
 struct Books<'a> {
@@ -107,8 +125,10 @@ impl Books<'_> {
                     }
                     other => other,
                 },
-                _ if let Some(by) =
-                    goal.preempted.filter(|_| goal.test.pattern().is_some_and(Pattern::is_literal)) =>
+                _ if let Some(by) = goal.preempted.filter(|by| {
+                    goal.test.pattern().is_some_and(Pattern::is_literal)
+                        || goals.key(*by).2 == goals.key(goal.check).2
+                }) =>
                 {
                     Status::Dead(Proof::Preempted(self.place_of(by)))
                 }
@@ -191,6 +211,37 @@ impl Books<'_> {
             goals.checks[goal.check].next.as_ref().is_some_and(|next| (&next.0, next.1) == (loc, taken))
         };
         goals.all.iter().filter(is_before).any(|goal| goal.met.is_none() && goal.shadow.is_some())
+    }
+
+    /// A survey cannot force a path into a loop over nothing, or into an exception handler.
+    fn enter_enclosed(&mut self) {
+        let search = self.search;
+        let outcomes = || search.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
+        let Some(first) = outcomes().next() else { return };
+        let enclosed = search.prober.runner.enclosed_refusals(search.hook, first);
+        if enclosed.is_empty() {
+            return;
+        }
+        let places: FxHashSet<&Loc> =
+            outcomes().flat_map(|outcome| &outcome.trace.steps).map(|step| &step.loc).collect();
+        for (site, region, function) in enclosed {
+            let (Region::Loop(span) | Region::Handler(span)) = region;
+            let whole = Loc { span, ..site.clone() };
+            let before = places.iter().filter(|loc| function.contains(loc) && loc.span.start < span.start);
+            // Behind a side that no call takes, it has that side's entry.
+            let is_reached =
+                |loc: &&&Loc| search.sides.contains(loc, true) == search.sides.contains(loc, false);
+            let last = before.max_by_key(|loc| (loc.span.end, std::cmp::Reverse(loc.span.start)));
+            if places.iter().any(|loc| whole.contains(loc)) || last.is_none() {
+                continue;
+            }
+            let status = match region {
+                Region::Handler(_) => Status::Dead(Proof::OnError),
+                Region::Loop(_) if last.as_ref().is_some_and(is_reached) => Status::Open(Reason::NoCall),
+                Region::Loop(_) => continue,
+            };
+            self.enter(&site, Test::Condition(site.line_text().into()), None, status);
+        }
     }
 
     fn enter_gaps(&mut self) {

@@ -8,7 +8,7 @@ mod proofs;
 
 use std::cmp::Ordering;
 
-pub(super) use account::account;
+pub(super) use account::{account, dead_tests};
 pub use permissions::RuleEntry;
 pub use polish::plainly;
 pub use proofs::{Flaw, Proof};
@@ -89,6 +89,16 @@ pub struct Exemption {
     pub refused: Option<Witness>,
     /// A call that meets the test, and passes.
     pub passes: Payload,
+}
+
+/// A test of the payload that no real call meets, whether or not a refusal lies behind it.
+pub struct DeadTest {
+    pub loc: Loc,
+    pub tested_at: Loc,
+    pub test: Test,
+    pub flaw: Flaw,
+    /// The call that it is meant for.
+    pub meant: Payload,
 }
 
 impl Ledger {
@@ -188,6 +198,13 @@ impl Test {
     pub fn pattern(&self) -> Option<&Pattern> {
         match self {
             Self::Matches(pattern, _) | Self::Misses(pattern) => Some(pattern),
+            _ => None,
+        }
+    }
+
+    pub fn alternative(&self) -> Option<&Alternative> {
+        match self {
+            Self::Matches(_, one) => one.as_ref(),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! A call for each deny and ask rule.
 
-use crate::host::{self, Capability, Event, Payload, Permission, Ruling};
-use crate::probe::{Prober, baseline, candidates};
+use crate::host::{self, Capability, Payload, Permission, Ruling};
+use crate::probe::{Prober, baseline};
 use crate::source::paths;
 
 pub struct RuleEntry<'a> {
@@ -30,7 +30,7 @@ impl<'a> Prober<'a> {
     }
 
     fn calls_like(&self, permission: &Permission, tool: &str) -> Vec<Payload> {
-        let base = baseline::call(Event::pre_tool_use(), tool, self.dir);
+        let base = baseline::call(self.settings.host.before_tool(), tool, self.dir);
         let Some(specifier) = permission.rule.specifier.as_deref() else { return vec![base] };
         let filled = specifier.trim_end_matches(":*").trim_end_matches(" *").replace('*', "example");
         let mut calls = Vec::new();
@@ -51,7 +51,7 @@ impl<'a> Prober<'a> {
         if let Some(field) = base.builtin().and_then(|tool| tool.subject.as_ref()) {
             let host = filled.strip_prefix("domain:").map(|host| format!("https://{host}/"));
             calls.push(base.with(&format!("tool_input.{field}"), host.unwrap_or(filled.clone())));
-        } else if let Some(field) = candidates::fields(base.value()).first() {
+        } else if let Some(field) = base.fields().first() {
             calls.push(base.with(&field.path, filled.as_str()));
         }
         if let Some((name, value)) = specifier.replace('*', "example").split_once(':') {

@@ -6,7 +6,7 @@ use super::{Entry, Exemption, Ledger, Status, Test};
 use crate::decide::Outcome;
 use crate::host::Payload;
 use crate::interpreter::{Act, Mode, World};
-use crate::probe::candidates::{self, MARKER, Role};
+use crate::probe::candidates::{MARKER, Role};
 use crate::probe::search::{Refusal, additions, in_each_form};
 use crate::probe::{Prober, Witness, baseline};
 use crate::routes::catalog;
@@ -70,13 +70,14 @@ impl Prober<'_> {
     }
 
     fn polished_exemption(&self, hook: &Hook, exemption: &Exemption) -> Exemption {
-        let plain = plainly(&exemption.passes);
-        let still_passes = plain != exemption.passes
-            && has(&exemption.test, &plain) >= has(&exemption.test, &exemption.passes)
-            && self.run(hook, &plain).never_refuses();
+        let still_passes = |plain: &Payload| {
+            has(&exemption.test, plain) >= has(&exemption.test, &exemption.passes)
+                && self.run(hook, plain).never_refuses()
+        };
+        let passes = wordings(&exemption.passes).into_iter().find(still_passes);
         Exemption {
             refused: exemption.refused.as_ref().map(|witness| self.reworded(hook, witness, &|_, _| true)),
-            passes: if still_passes { plain } else { exemption.passes.clone() },
+            passes: passes.unwrap_or_else(|| exemption.passes.clone()),
             ..exemption.clone()
         }
     }
@@ -91,7 +92,7 @@ impl Prober<'_> {
             let mode = if witness.answer.outcomes.len() > 2 && witness.answer.always_refuses() {
                 Mode::All
             } else {
-                Mode::Cover
+                Mode::Lean
             };
             let answer = self.run_in(hook, &payload, &World::past_launch_faults(), mode);
             let mut found =
@@ -126,7 +127,7 @@ fn meets(entry: &Entry, outcome: &Outcome) -> bool {
 /// Whether some field, or a word or part of one, meets the test.
 fn has(test: &Test, payload: &Payload) -> bool {
     let Test::Matches(pattern, one) = test else { return true };
-    let fields = candidates::fields(payload.value());
+    let fields = payload.fields();
     let mut texts =
         fields.iter().flat_map(|field| [field.value].into_iter().chain(field.value.split([' ', '/'])));
     texts.any(|text| pattern.matches_by(one.as_ref(), text))
@@ -138,12 +139,12 @@ fn plain(text: &str) -> String {
 
 /// The call with an ordinary word for each made-up one.
 pub fn plainly(payload: &Payload) -> Payload {
-    let fields = candidates::fields(payload.value());
+    let fields = payload.fields();
     let made_up = fields.iter().filter(|field| field.value.contains(MARKER));
     let payload =
         made_up.fold(payload.clone(), |plainer, field| plainer.with(&field.path, plain(field.value)));
     match payload.tool().filter(|tool| tool.contains(MARKER)) {
-        Some(tool) => payload.with("tool_name", plain(&tool.replace("some-tool", "query"))),
+        Some(tool) => payload.with_tool(&plain(&tool.replace("some-tool", "query"))),
         None => payload,
     }
 }
@@ -151,7 +152,7 @@ pub fn plainly(payload: &Payload) -> Payload {
 /// The most natural first.
 fn wordings(payload: &Payload) -> Vec<Payload> {
     let base = plainly(payload);
-    let fields = candidates::fields(payload.value());
+    let fields = payload.fields();
     let command = fields.iter().find(|field| field.role == Role::Command && field.value != baseline::COMMAND);
     let typed = command
         .into_iter()

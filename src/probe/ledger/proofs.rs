@@ -27,12 +27,16 @@ pub enum Proof {
     WellFormed,
     /// It takes effect only with this variable set, which the settings do not do.
     Variable { name: String, value: String },
+    /// It takes effect only with arguments that the command does not give.
+    Arguments,
     /// It takes effect only without this program.
     Without(String),
     /// It tests this text, which is the script's own and the same for every call.
     Constant(String),
     /// The test at this place lets every such call through first.
     Preempted(Loc),
+    /// It is in an exception handler, and no call that was tried raises the exception.
+    OnError,
     /// The host does not take its answer as a refusal.
     NoEffect(Loss),
 }
@@ -41,6 +45,8 @@ pub enum Proof {
 pub enum Flaw {
     /// This piece of pattern syntax is in a text that is compared as it stands.
     SyntaxInText(&'static str),
+    /// This character is read as an anchor, and has text on its far side.
+    Anchor(char),
     /// It is relative, and the path arrives absolute.
     Relative,
     /// It has a slash, and is compared with a base name.
@@ -55,6 +61,7 @@ impl Flaw {
             Self::SyntaxInText(piece) => {
                 format!("has the pattern syntax `{piece}` and is compared as plain text")
             }
+            Self::Anchor(mark) => format!("has a `{mark}` in mid-text that is read as an anchor"),
             Self::Relative => "is relative and the path arrives absolute".into(),
             Self::Slash => "has a slash and is compared with the base name".into(),
             Self::Capitals => "has capitals and the text was lower-cased".into(),
@@ -85,6 +92,8 @@ impl Proof {
                 format!("it tests `{}`, which is the same for every call", Outcome::show(text))
             }
             Self::Preempted(by) => format!("the test on line {} lets such a call through first", by.line()),
+            Self::Arguments => "it applies only with other arguments than the command gives".into(),
+            Self::OnError => "it applies only when the guard itself meets an error".into(),
             Self::NoEffect(Loss::Status(status)) => format!("it exits {status}, which does not block"),
             Self::NoEffect(_) => "the host does not take its answer as a refusal".into(),
         }
@@ -111,6 +120,9 @@ impl Proof {
         };
         if let Some((piece, meant)) = syntax_in_text(pattern, subject.role).filter(|_| !subject.is_guess) {
             return proof(Flaw::SyntaxInText(piece), meant.samples(1).first()?);
+        }
+        if let Some((mark, meant)) = pattern.misplaced_anchor(one) {
+            return proof(Flaw::Anchor(mark), &meant);
         }
         let lowered = !text.is_empty() && !value.contains(text) && value.to_lowercase().contains(text);
         let (absolute, base_name) =
@@ -185,7 +197,7 @@ impl Search<'_, '_> {
     /// Why no real call takes this side. Most proofs change one thing that is the same for all calls, and see it taken.
     pub(in crate::probe) fn proof_for(&self, unreached: &Unreached) -> Option<Proof> {
         let payload = &self.tried[unreached.call].probe.payload;
-        let usual = World::past_launch_faults;
+        let usual = || self.world.clone();
         // An operand that no call has got past stands for the whole condition.
         let operands = unreached.condition.iter().filter_map(|step| match step.act {
             Act::Branch { taken, .. } if !self.sides.contains(&step.loc, !taken) => Some((&step.loc, !taken)),
@@ -193,14 +205,14 @@ impl Search<'_, '_> {
         });
         let wanted: Vec<(&Loc, bool)> = operands.chain([(&unreached.loc, unreached.side)]).collect();
         let takes = |payload: &Payload, world: &World| {
-            let answer = self.prober.run_in(self.hook, payload, world, Mode::Cover);
+            let answer = self.prober.run_in(self.hook, payload, world, Mode::Lean);
             let mut steps = answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
             steps.any(
                 |step| matches!(step.act, Act::Branch { taken, .. } if wanted.contains(&(&step.loc, taken))),
             )
         };
         let tests = || unreached.condition.iter().filter_map(text_test);
-        let fields = candidates::fields(payload.value());
+        let fields = payload.fields();
         let is_chosen = |subject: &str| candidates::origin(&fields, subject).is_some();
         let names = |subject: &str| {
             payload
@@ -210,6 +222,9 @@ impl Search<'_, '_> {
                 .any(|name| name.eq_ignore_ascii_case(subject.trim()))
         };
         let last = tests().next_back();
+        if is_about_arguments(&unreached.loc) {
+            return Some(Proof::Arguments);
+        }
         if last.is_some_and(|(_, subject)| names(subject))
             && tests().all(|(_, subject)| names(subject) || !is_chosen(subject))
         {
@@ -292,6 +307,20 @@ impl Search<'_, '_> {
         (!subject.trim().is_empty() && others.all(|(_, other)| other == subject))
             .then(|| Proof::Constant(subject.into()))
     }
+}
+
+/// Every operand of the condition is an option that Python's `argparse` has read.
+fn is_about_arguments(condition: &Loc) -> bool {
+    let is_parsed = |name: &str| {
+        let mut assigned =
+            condition.file.text.lines().filter(|line| line.trim_start().starts_with(&format!("{name} = ")));
+        assigned.next().is_some_and(|line| line.ends_with(".parse_args()")) && assigned.next().is_none()
+    };
+    let mut operands =
+        condition.text().split_whitespace().filter(|word| !["and", "or", "not"].contains(word));
+    operands.all(|word| {
+        word.split_once('.').is_some_and(|(name, option)| is_parsed(name) && !option.contains(['(', '[']))
+    })
 }
 
 fn text_test(step: &Step) -> Option<(&Pattern, &str)> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::{Lead, Search, Subject};
 use crate::host::Payload;
 use crate::probe::baseline::{self, OPERAND};
-use crate::probe::candidates::{self, MARKER, Role};
+use crate::probe::candidates::{MARKER, Role};
 use crate::probe::ledger::{Proof, Test};
 use crate::routes::catalog;
 use crate::source::{limits, paths};
@@ -51,7 +51,7 @@ impl Search<'_, '_> {
         let passed = || tried.passed.iter().rfind(|pass| pass.check == goal.check).map(|pass| &pass.subject);
         let subject =
             if matches!(goal.test, Test::Misses(_)) { passed() } else { tried.failed_on(goal.check) };
-        let Some(subject) = subject.filter(|_| goal.dead.is_none()) else { return Vec::new() };
+        let Some(subject) = subject else { return Vec::new() };
         let met = from.chain.iter().filter_map(|id| match &self.goals[*id].test {
             Test::Matches(pattern, _) => Some(pattern),
             _ => None,
@@ -59,9 +59,13 @@ impl Search<'_, '_> {
         let site = Site { met: met.collect(), ..Site::new(payload, subject, dir) };
         let mut values = match &goal.test {
             Test::Matches(pattern, one) => {
-                if let Some(proof) = Proof::of_test(payload, subject, pattern, one.as_ref(), dir) {
-                    self.goals.all[id].dead = Some(proof);
-                    return Vec::new();
+                // The call that it is meant for shows whether the script also tests it in another form.
+                if let Some(Proof::Pattern { flaw, meant }) =
+                    Proof::of_test(payload, subject, pattern, one.as_ref(), dir)
+                {
+                    self.goals.all[id].dead = Some(Proof::Pattern { flaw, meant: meant.clone() });
+                    self.goals.dead.push(id);
+                    return vec![meant];
                 }
                 site.meeting(pattern, one.as_ref(), &subject.text)
             }
@@ -87,7 +91,7 @@ impl Search<'_, '_> {
 
 /// Calls like `payload` that also meet `test`, as far as can be told without a run.
 pub fn additions(payload: &Payload, test: &Test, dir: &Path) -> Vec<Payload> {
-    let fields = candidates::fields(payload.value());
+    let fields = payload.fields();
     match (test, fields.first()) {
         (Test::Has(field), _) => baseline::with_optional(payload, field, dir).into_iter().collect(),
         (Test::Matches(pattern, one), Some(field)) => {
@@ -175,7 +179,11 @@ impl<'a> Site<'a> {
         } else {
             sample.to_owned()
         };
-        let full = full.replace("-example", FLAG);
+        let full = if self.role == Role::Command {
+            format!(" {full}").replace(" -example", &format!(" {FLAG}"))[1..].to_owned()
+        } else {
+            full
+        };
         let Some(part) = &self.part else { return self.joined(self.value, &full) };
         let own = &self.value[part.clone()];
         if own.contains(' ') {

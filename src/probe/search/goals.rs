@@ -82,6 +82,8 @@ pub type Key = (Option<String>, Loc, Asked);
 pub struct Goals {
     pub checks: IndexMap<Key, Check, FxBuildHasher>,
     pub all: Vec<Goal>,
+    /// The goals that were found dead before any call was made for them.
+    pub dead: Vec<usize>,
     /// Places that take their pattern from the payload, and try it on a text of their own.
     pub reversed: Vec<Loc>,
     /// The first two numbers seen at each comparison.

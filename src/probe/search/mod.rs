@@ -25,7 +25,7 @@ use super::ledger::{Proof, Test};
 use super::{Probe, Prober, baseline};
 use crate::decide::HookResult;
 use crate::host::Payload;
-use crate::interpreter::{Mode, Sides, World};
+use crate::interpreter::{Completeness, Mode, Sides, World};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 
@@ -60,7 +60,8 @@ struct Task {
 pub struct Search<'a, 'p> {
     pub(super) prober: &'a Prober<'p>,
     pub(super) hook: &'a Hook,
-    aim: Aim,
+    pub(super) aim: Aim,
+    pub(super) world: World,
     /// Every call that was tried, the seeds first.
     pub(super) tried: Vec<Tried>,
     by_payload: FxHashMap<Payload, usize>,
@@ -82,11 +83,12 @@ pub struct Search<'a, 'p> {
 }
 
 impl<'a, 'p> Search<'a, 'p> {
-    pub fn run(prober: &'a Prober<'p>, hook: &'a Hook, seeds: Vec<Payload>, aim: Aim) -> Self {
+    pub fn run(prober: &'a Prober<'p>, hook: &'a Hook, seeds: Vec<Payload>, aim: Aim, world: World) -> Self {
         let mut search = Self {
             prober,
             hook,
             aim,
+            world,
             tried: Vec::new(),
             by_payload: FxHashMap::default(),
             goals: Goals::default(),
@@ -101,6 +103,13 @@ impl<'a, 'p> Search<'a, 'p> {
             steps: (0, STEPS),
         };
         let seeds: Vec<usize> = seeds.into_iter().map(|seed| search.visit(seed)).collect();
+        if aim == Aim::Account
+            && search.tried.iter().all(|tried| {
+                prober.runner.reach(hook, &tried.probe.answer).is_some_and(|reach| !reach.can_decide())
+            })
+        {
+            search.aim = Aim::Glance;
+        }
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();
         let shell =
@@ -108,7 +117,7 @@ impl<'a, 'p> Search<'a, 'p> {
         if let Some(awkward) = shell.filter(|_| aim != Aim::Refusal).and_then(baseline::awkward) {
             search.visit(awkward);
         }
-        if aim == Aim::Account {
+        if search.aim == Aim::Account {
             search.survey();
             search.combine_exemptions();
         }
@@ -155,7 +164,7 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 
     fn answer(&mut self, payload: &Payload, mode: Mode) -> Arc<HookResult> {
-        let answer = self.prober.run_in(self.hook, payload, &World::past_launch_faults(), mode);
+        let answer = self.prober.run_in(self.hook, payload, &self.world, mode);
         self.steps.0 += answer.work();
         answer
     }
@@ -165,7 +174,13 @@ impl<'a, 'p> Search<'a, 'p> {
         if let Some(known) = self.by_payload.get(&payload) {
             return *known;
         }
-        let mut answer = self.answer(&payload, Mode::Cover);
+        let mut answer = self.answer(&payload, if self.tried.is_empty() { Mode::Cover } else { Mode::Lean });
+        // What it writes or calls once nothing can decide is worth a look only where no call has been.
+        if answer.rest == Completeness::Idle
+            && survey::sides(&answer).any(|(loc, taken)| !self.sides.contains(loc, taken))
+        {
+            answer = self.answer(&payload, Mode::Cover);
+        }
         // That each choice alone changes nothing does not make a refusal certain.
         if answer.outcomes.len() > 2 && answer.always_refuses() {
             answer = self.answer(&payload, Mode::All);
@@ -203,6 +218,27 @@ impl<'a, 'p> Search<'a, 'p> {
             // With few calls to spend, one alternative of each test comes before a second of any.
             goals.sort_by_key(|goal| self.goals.rank(*goal));
         }
+        // A pattern that is too short for a whole path may fit what this call makes the script cut it down to.
+        let is_cut = |check: usize| {
+            tried
+                .failed_on(check)
+                .zip(before.and_then(|before| before.failed_on(check)))
+                .is_some_and(|(now, then)| then.text.starts_with('/') && !now.text.starts_with('/'))
+        };
+        goals.extend(self.goals.dead.iter().filter(|goal| is_cut(self.goals[**goal].check)));
+        // Tests after which nothing can refuse get only the glance that a hook which is no guard gets.
+        let is_glanced =
+            self.aim == Aim::Account && self.tried.len() + self.queue.len() + goals.len() > GLANCE;
+        if let Some(reach) = (is_glanced && !goals.is_empty())
+            .then(|| self.prober.runner.reach(self.hook, &tried.probe.answer))
+            .flatten()
+        {
+            let mut room = GLANCE.saturating_sub(self.tried.len() + self.queue.len());
+            goals.retain(|goal| {
+                !reach.is_idle(&self.goals.key(self.goals[*goal].check).1)
+                    || room.checked_sub(1).inspect(|left| room = *left).is_some()
+            });
+        }
         let others = tried.other_calls.clone();
         self.queue.extend(goals.into_iter().map(|goal| Task { from: lead.clone(), goal }));
         for other in others {
@@ -225,7 +261,7 @@ impl<'a, 'p> Search<'a, 'p> {
     fn attempt(&mut self, from: &Lead, goal: usize) -> Option<Lead> {
         let mut first = None;
         for payload in self.candidates(from, goal) {
-            if !self.goes_on() || self.goals[goal].dead.is_some() {
+            if !self.goes_on() {
                 break;
             }
             let call = self.visit(payload);
@@ -251,7 +287,9 @@ impl<'a, 'p> Search<'a, 'p> {
         let (before, tried) = (&self.tried[from.call], &self.tried[call]);
         let lead = Lead { call, chain: [from.chain.as_slice(), &[goal]].concat() };
         let is_own = |check: usize| {
-            !before.fails(check) || lead.chain.iter().any(|goal| self.goals[*goal].check == check)
+            let asks_alike =
+                |goal: &usize| self.goals.key(self.goals[*goal].check).2 == self.goals.key(check).2;
+            !before.fails(check) || lead.chain.iter().any(asks_alike)
         };
         let new = || tried.effects.iter().filter(|effect| before.lacks(effect));
         let met = tried.meets(&self.goals[goal], None);
@@ -269,6 +307,7 @@ impl<'a, 'p> Search<'a, 'p> {
             return None;
         }
         if self.goals[goal].met.is_none() {
+            self.goals[goal].dead = None;
             let first = self.tried[call].probe.answer.outcomes.first();
             self.steps.1 += PATHS_A_GOAL * first.map_or(0, |outcome| outcome.trace.work as usize);
             self.goals[goal].met = Some((from.call, lead.clone()));
@@ -310,8 +349,8 @@ impl<'a, 'p> Search<'a, 'p> {
         let (before, tried, goal) = (&self.tried[from.call], &self.tried[call], &self.goals[id]);
         let Test::Matches(pattern, one) = &goal.test else { return };
         if let Some(subject) = tried.failed_on(goal.check) {
-            self.goals[id].dead =
-                Proof::of_test(&tried.probe.payload, subject, pattern, one.as_ref(), self.prober.dir);
+            let proof = Proof::of_test(&tried.probe.payload, subject, pattern, one.as_ref(), self.prober.dir);
+            self.goals[id].dead = self.goals[id].dead.take().or(proof);
         } else if tried.probe.answer.never_refuses() {
             let by = tried.passed.last().map(|pass| pass.check).filter(|check| before.fails(*check));
             self.goals[id].preempted = goal.preempted.or(by);

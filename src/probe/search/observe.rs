@@ -155,7 +155,14 @@ impl<'a> Origins<'a> {
                 name if self.payload.tool() == Some(name) => None,
                 _ => candidates::origin(&self.fields, text),
             };
-            field.map(|field| made(&field.path, field.role))
+            // The project's own folder is no choice of the agent's.
+            let dir = self.payload.cwd().to_string_lossy();
+            let is_folder = |field: &&Field| {
+                field.role == Role::Path
+                    && dir.contains(text)
+                    && !field.value.strip_prefix(&*dir).unwrap_or(field.value).contains(text)
+            };
+            field.filter(|field| !is_folder(field)).map(|field| made(&field.path, field.role))
         };
         self.known.entry(text).or_insert_with(find).clone()
     }
@@ -172,7 +179,7 @@ impl Search<'_, '_> {
             effects: Vec::new(),
             other_calls: Vec::new(),
         };
-        let fields = candidates::fields(payload.value());
+        let fields = payload.fields();
         let mut origins = Origins { payload, fields, settings: Vec::new(), known: FxHashMap::default() };
         let tool = payload.tool().map(str::to_owned);
         for (index, outcome) in answer.outcomes.iter().enumerate() {

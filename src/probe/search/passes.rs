@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Goal, Lead, Search, Task};
 use crate::host::Payload;
-use crate::probe::candidates;
 use crate::probe::ledger::Test;
 
 /// Refused calls to which one test is added, to see whether it exempts them.
@@ -116,7 +115,7 @@ impl Search<'_, '_> {
         let Test::Matches(pattern, one) = &goal.test else { return true };
         let Some((_, lead)) = &goal.met else { return false };
         let passes = self.tried[lead.call].passed.iter().filter(|pass| pass.check == goal.check);
-        let fields = candidates::fields(payload.value());
+        let fields = payload.fields();
         fields.iter().any(|field| {
             let parts = field.value.split([' ', '/']).chain([field.value]);
             parts.into_iter().any(|part| pattern.matches_by(one.as_ref(), part))

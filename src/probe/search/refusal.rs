@@ -3,7 +3,6 @@
 use super::observe::digest;
 use crate::decide::Outcome;
 use crate::host::{Payload, Verdict};
-use crate::probe::candidates;
 use crate::source::Loc;
 
 #[derive(Clone)]
@@ -17,7 +16,7 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(payload: &Payload, outcome: &Outcome, site: Loc) -> Self {
-        let fields = candidates::fields(payload.value());
+        let fields = payload.fields();
         let given = fields.iter().map(|field| field.value).chain(payload.tool()).flat_map(words).collect();
         Self { site, verdict: outcome.verdict(), said: words(outcome.said()).collect(), given }
     }

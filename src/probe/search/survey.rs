@@ -2,7 +2,7 @@
 
 use super::{Lead, Refusal, Search};
 use crate::decide::{HookResult, Outcome};
-use crate::interpreter::{Act, Mode, Sides, Step, World};
+use crate::interpreter::{Act, Mode, Sides, Step};
 use crate::probe::{Probe, baseline, intent, refusal_site};
 use crate::source::{Gap, Loc};
 
@@ -48,7 +48,7 @@ impl Search<'_, '_> {
             return;
         }
         forced.extend(&self.sides);
-        let survey = self.prober.runner.survey(self.hook, &payload, &World::past_launch_faults(), forced);
+        let survey = self.prober.runner.survey(self.hook, &payload, &self.world, forced);
         self.steps.0 += survey.work();
         self.steps.1 += survey.outcomes.iter().filter(|outcome| first_forced(outcome).is_some()).count()
             * answer.outcomes.first().map_or(0, |outcome| outcome.trace.work as usize);
@@ -196,7 +196,7 @@ impl Search<'_, '_> {
     }
 }
 
-fn sides(answer: &HookResult) -> impl Iterator<Item = (&Loc, bool)> {
+pub(super) fn sides(answer: &HookResult) -> impl Iterator<Item = (&Loc, bool)> {
     let steps = answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
     steps.filter_map(|step| match step.act {
         Act::Branch { taken, .. } => Some((&step.loc, taken)),

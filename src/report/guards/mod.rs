@@ -89,7 +89,7 @@ impl<'a> Guards<'a> {
             at(
                 &hook.loc,
                 json!({
-                    "host": "claude",
+                    "host": hook.host().id(),
                     "event": hook.event.name,
                     "matcher": hook.matcher.text(),
                     "command": hook.label(),

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Guard, Guards, NO_CALL};
 use crate::decide::{Outcome, call_text, clip};
 use crate::host::{Payload, Ruling, Verdict};
-use crate::probe::candidates::{self, Role};
+use crate::probe::candidates::Role;
 use crate::probe::ledger::{Entry, Exemption, Status, Test};
 use crate::report::terminal::{Ink, Terminal, count, plain};
 use crate::source::Loc;
@@ -149,7 +149,9 @@ impl<'a> Row<'a> {
             };
         };
         let when: Vec<String> = entry.conditions().iter().map(|choice| choice.statement()).collect();
-        let mut notes = Vec::from_iter((!when.is_empty()).then(|| format!("when {}", when.join(", and "))));
+        let mut notes = Vec::from_iter((!when.is_empty()).then(|| {
+            format!("when {}", when.join(", and ").replace(&witness.payload.cwd().display().to_string(), "."))
+        }));
         notes.extend(entry.reason());
         let what = match &entry.test {
             Test::Always if witness.payload.tool().is_none() => format!("any {}", witness.payload.event),
@@ -190,7 +192,7 @@ impl<'a> Row<'a> {
 /// The main field of a call, and any other that the test is about.
 fn argument(payload: &Payload, test: Option<&Test>) -> String {
     let inside = format!("{}/", payload.cwd().display());
-    let fields = candidates::fields(payload.value());
+    let fields = payload.fields();
     let is_tested = |value: &str| matches!(test, Some(Test::Matches(pattern, one)) if pattern.matches_by(one.as_ref(), value));
     let shown = fields.iter().enumerate().filter(|(at, field)| {
         *at == 0 || field.role == Role::Text && is_tested(field.value) && !is_tested(fields[0].value)
@@ -209,10 +211,16 @@ fn folded<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Row<'a>> {
     let mut kept: indexmap::IndexMap<_, Row> = indexmap::IndexMap::new();
     for row in rows {
         let own_place = matches!(row.verb.0, "dead" | "open").then_some(row.loc);
-        let key = (row.verb.0, row.what.clone(), row.is_bare, row.notes.clone(), own_place);
+        let key = (row.verb.0, row.what.clone(), row.is_bare, own_place);
         match kept.get_mut(&key) {
             Some(known) => {
                 known.loc = row.loc;
+                if row.notes.is_empty() && !known.notes.is_empty() && row.tools == known.tools {
+                    (known.notes, known.message) = (Vec::new(), row.message);
+                } else if !known.notes.is_empty() && known.notes.first() != row.notes.first() {
+                    known.notes.truncate(1);
+                    known.notes.push("and in other states, which `--format json` lists".into());
+                }
                 known.tools.extend(
                     row.tools.into_iter().filter(|tool| !known.tools.contains(tool)).collect::<Vec<_>>(),
                 );
@@ -257,7 +265,13 @@ fn write_rows(out: &mut String, rows: &[Row], from: &Path, name_first: bool, ter
         }
         writeln!(out, "{text}").ok();
         for note in notes {
-            writeln!(out, "{:19}{}", "", terminal.paint(Ink::Dim, &clip(&note, 2 * terminal.width))).ok();
+            writeln!(
+                out,
+                "{:19}{}",
+                "",
+                terminal.paint(Ink::Dim, &clip(&note, terminal.width.saturating_sub(20).max(60)))
+            )
+            .ok();
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::policy::Severity;
 use crate::probe::{MARKER, Probe, Profile};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
-use crate::source::Loc;
+use crate::source::{Loc, System, paths};
 
 pub const RULE: Rule = rule!("absent-input", check);
 
@@ -16,7 +16,7 @@ const PLANTED: &str = "planted-value";
 const MOST_TRIED: usize = 6;
 
 fn check(project: &Project) -> Vec<Finding> {
-    project.each_hook(of_hook)
+    [project.each_hook(of_hook), project.each_hook(super::absent_shape::of_hook)].concat()
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
@@ -24,6 +24,9 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     let ((loc, fault, help), spare) =
         certain.map(|absence| (absence, false)).or_else(|| field(project, hook, profile))?;
     let (severity, reading) = match (project.is_guard(hook), profile.tries_to_refuse()) {
+        (true, false) if is_by_name(profile) && project.policy.systems != [System::Linux] => {
+            (Severity::Warning, "on Linux the guard refuses nothing")
+        }
         (true, false) if profile.gap().is_none() => (Severity::Error, "the guard never refuses anything"),
         (true, _) => (Severity::Warning, "the guard's test of it sees nothing"),
         (false, _) if spare => (Severity::Note, "the hook sees nothing there"),
@@ -34,6 +37,13 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
             .help(help)
             .shown_by(&profile.baselines().first()?.payload),
     )
+}
+
+/// It opens stdin by its name, which fails only on Linux.
+fn is_by_name(profile: &Profile) -> bool {
+    profile
+        .steps()
+        .any(|step| matches!(&step.act, Act::Defect(Defect::StreamByName(name)) if name.ends_with("stdin")))
 }
 
 /// The place, what is wrong there, and the fix.
@@ -80,7 +90,7 @@ fn uses<'a>(answer: &'a HookResult, mark: &'a str) -> impl Iterator<Item = &'a L
         let used = match &step.act {
             Act::Test { pattern, subject, .. } => !pattern.source.is_empty() && subject.contains(mark),
             Act::Call { argv, .. } => argv.iter().any(|word| word.contains(mark)),
-            Act::Read { path } => path.ends_with(mark),
+            Act::Read { path } => paths::name(path.as_ref()).contains(mark),
             _ => false,
         };
         used.then_some(&step.loc)
@@ -191,9 +201,21 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
         .map(|key| format!("`{prefix}{key}`"))
         .collect();
     let of = format!("the payload of {}", payload.tool().unwrap_or(&hook.event.name));
+    let fields = meant_field(payload, path).map_or(fields, |name| vec![format!("`{name}`")]);
     let help = format!("Read a field that it has: {}.", describe::list(&fields));
     let has_input = !hook.event.is_tool() || present.iter().any(|path| path.starts_with("tool_input."));
     Some(((loc.clone(), format!("{of} has no `{path}`"), help), has_input && !is_mistaken(payload, path)))
+}
+
+/// The field at the top of the payload that this name is another word for.
+fn meant_field(payload: &Payload, path: &str) -> Option<&'static str> {
+    let name = path.replace('_', "").to_lowercase();
+    let meant = match name.as_str() {
+        "tool" | "toolname" | "name" | "tool.name" => "tool_name",
+        _ if ["output", "result", "response"].iter().any(|word| name.contains(word)) => "tool_response",
+        _ => return None,
+    };
+    payload.get(meant).map(|_| meant)
 }
 
 /// Whether the path reads as a slip for a field of the host's, and not as one that another version may send.

@@ -1,24 +1,29 @@
 //! A test that no real input can meet. A failed search proves nothing, so each finding rests on one of a
 //! closed list of proofs.
 
+use std::mem::discriminant;
+
 use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
 use crate::interpreter::{Act, Defect, Mode, World, has_hole};
 use crate::policy::Severity;
+use crate::probe::ledger::{DeadTest, Flaw, plainly};
 use crate::probe::{Profile, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
-use crate::source::{Loc, paths};
-use crate::syntax::regex::{Dialect, Pattern};
+use crate::source::Loc;
+use crate::syntax::regex::Pattern;
 
 pub const RULE: Rule = rule!("dead-pattern", check);
 
 const SAMPLES: usize = 8;
 
-struct Proof {
+struct Dead {
+    loc: Loc,
+    /// Tests with the same help have one cause.
+    help: &'static str,
     why: String,
-    help: String,
     /// The call that the pattern is meant to meet.
     meant: Option<Payload>,
 }
@@ -27,53 +32,65 @@ fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(of_hook)
 }
 
-fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let met: FxHashSet<(&Loc, &Pattern)> = profile
-        .steps()
-        .filter_map(|step| match &step.act {
-            Act::Test { pattern, result: true, subject } if !has_hole(subject) => Some((&step.loc, pattern)),
-            _ => None,
-        })
-        .collect();
+/// One finding for each cause.
+fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
+    let mut dead = misread(profile);
+    let mut seen = FxHashSet::default();
+    let flawed = profile
+        .dead_tests
+        .iter()
+        .filter(|test| seen.insert((&test.loc, &test.test, discriminant(&test.flaw))));
+    dead.extend(
+        flawed.filter(|test| !is_covered(project, hook, &test.meant, profile)).filter_map(out_of_reach),
+    );
+    dead.sort_by(|a, b| a.loc.cmp(&b.loc));
+    let mut findings = Vec::new();
+    while let Some(help) = dead.first().map(|first| first.help) {
+        let alike: Vec<Dead> = dead.extract_if(.., |own| own.help == help).collect();
+        let first = &alike[0];
+        let is_off = project.is_guard(hook) && !profile.tries_to_refuse() && profile.gap().is_none();
+        let severity = if is_off && first.meant.is_some() { Severity::Error } else { Severity::Warning };
+        let finding = Finding::new(severity, &first.loc, first.why.clone()).help(help);
+        let finding = first.meant.iter().fold(finding, Finding::shown_by);
+        findings.push(alike.iter().fold(finding, |finding, own| {
+            finding.related(&own.loc, if own.why == first.why { "the same here" } else { &own.why })
+        }));
+    }
+    findings
+}
+
+/// Patterns that their engine rejects, or reads as something else.
+fn misread(profile: &Profile) -> Vec<Dead> {
     let (mut seen, mut dead) = (FxHashSet::default(), Vec::new());
-    for (payload, outcome) in profile.outcomes() {
+    for (_, outcome) in profile.outcomes() {
         for step in &outcome.trace.steps {
-            let proof = match &step.act {
-                Act::Test { pattern, .. } if pattern.source.is_empty() || has_hole(&pattern.source) => None,
-                Act::Test { pattern, subject, .. } if seen.insert((&step.loc, Some(pattern))) => {
-                    foreign_escape(pattern).or_else(|| {
-                        let proof = out_of_reach(project, payload, pattern, subject)
-                            .filter(|_| !met.contains(&(&step.loc, pattern)))?;
-                        (!is_covered(project, hook, proof.meant.as_ref()?, profile)).then_some(proof)
-                    })
+            let found = match &step.act {
+                Act::Test { pattern, .. } if pattern.is_literal() || has_hole(&pattern.source) => None,
+                Act::Test { pattern, .. } if seen.insert((&step.loc, Some(pattern))) => {
+                    foreign_escape(pattern)
                 }
                 Act::Defect(Defect::BadPattern(why))
                     if outcome.is_real() && seen.insert((&step.loc, None)) =>
                 {
-                    Some(Proof {
-                        why: format!("this pattern is not valid ({why})"),
-                        help: "Correct the pattern.".into(),
-                        meant: None,
-                    })
+                    Some(
+                        if step.loc.text().trim_start_matches(['"', '\'']).starts_with("--")
+                            || step.loc.line_text().contains("grep") && why.contains("`--")
+                        {
+                            (format!("{why}, and fails"), "Put `-e` or `--` in front of the pattern.")
+                        } else {
+                            (format!("this pattern is not valid ({why})"), "Correct the pattern.")
+                        },
+                    )
                 }
                 _ => None,
             };
-            dead.extend(proof.map(|proof| (&step.loc, proof)));
+            dead.extend(found.map(|(why, help)| Dead { loc: step.loc.clone(), help, why, meant: None }));
         }
     }
-    let (loc, first) = dead.first()?;
-    let severity = match (project.is_guard(hook), profile.tries_to_refuse()) {
-        (true, false) if first.meant.is_some() && profile.gap().is_none() => Severity::Error,
-        _ => Severity::Warning,
-    };
-    let finding = Finding::new(severity, loc, first.why.clone()).help(first.help.clone());
-    let finding = first.meant.iter().fold(finding, Finding::shown_by);
-    Some(dead.iter().fold(finding, |finding, (loc, proof)| {
-        finding.related(loc, if proof.why == first.why { "the same here" } else { &proof.why })
-    }))
+    dead
 }
 
-fn foreign_escape(pattern: &Pattern) -> Option<Proof> {
+fn foreign_escape(pattern: &Pattern) -> Option<(String, &'static str)> {
     let (escape, meant) = pattern.foreign_escape()?;
     let missed = meant.samples(SAMPLES).into_iter().find(|sample| pattern.is_match(sample) == Ok(false));
     let effect = missed
@@ -81,81 +98,28 @@ fn foreign_escape(pattern: &Pattern) -> Option<Proof> {
             format!("the test misses {}", describe::code(&sample))
         });
     let why = format!("`{escape}` is not an escape at this place in a POSIX pattern, so {effect}");
-    Some(Proof {
-        why,
-        help: "Write the character or a class such as `[0-9]` or `[[:space:]]`.".into(),
-        meant: None,
-    })
+    Some((why, "Write the character or a class such as `[0-9]` or `[[:space:]]`."))
 }
 
-/// Proofs from what the script has made of a baseline field.
-fn out_of_reach(project: &Project, payload: &Payload, pattern: &Pattern, subject: &str) -> Option<Proof> {
-    let (subject, shown) = (subject.trim_end(), describe::code(&pattern.source));
-    let value =
-        payload.subject().filter(|value| value.contains("some-Target") || value.contains("some-File"))?;
-    let is_path = payload.path().is_some();
-    let (absolute, base_name) =
-        (is_path && subject == value, is_path && subject == paths::name(value.as_ref()));
-    let lowered = subject.contains("some-target") || subject.contains("some-file");
-    if !absolute && !base_name && !lowered {
-        return None;
-    }
-    let samples = pattern.samples(SAMPLES);
-    let never = |form: &dyn Fn(&str) -> String| {
-        !samples.is_empty() && samples.iter().all(|sample| pattern.is_match(&form(sample)) == Ok(false))
+fn out_of_reach(DeadTest { loc, tested_at, test, flaw, meant }: &DeadTest) -> Option<Dead> {
+    let help = match flaw {
+        Flaw::Relative => "Strip `$CLAUDE_PROJECT_DIR/` from the path first, or match with a leading `*/`.",
+        Flaw::Slash => "Test this entry against the whole path.",
+        Flaw::Capitals => "Write the pattern in lower case.",
+        Flaw::SyntaxInText(_) => "Write the entry as plain text, or test it as a pattern.",
+        Flaw::Anchor(_) => "Escape it with a backslash, or compare the text as it stands (`grep -F`).",
     };
-    let inside = |sample: &str| {
-        paths::text(&project.dir.join(sample.trim_start_matches("./")))
-            + if sample.ends_with('/') { "some-file" } else { "" }
-    };
-    let sample = samples.first()?;
-    let (why, help) = if absolute
-        && is_anchored(pattern)
-        && samples.iter().all(|sample| !sample.starts_with('/'))
-        && never(&inside)
-    {
-        (
-            format!("{shown} is relative and the path arrives absolute"),
-            "Strip `$CLAUDE_PROJECT_DIR/` from the path first, or match with a leading `*/`.",
-        )
-    } else if base_name
-        && samples.iter().all(|sample| sample.contains('/'))
-        && never(&|sample| sample.rsplit('/').next().unwrap_or("").into())
-    {
-        (
-            format!("{shown} has a slash and is compared with the base name"),
-            "Test this entry against the whole path.",
-        )
-    } else if lowered
-        && !pattern.flags.ignore_case
-        && never(&str::to_lowercase)
-        && samples.iter().all(|sample| *sample != sample.to_lowercase())
-    {
-        (format!("{shown} has capitals and the text was lower-cased"), "Write the pattern in lower case.")
-    } else {
-        return None;
-    };
-    let meant = Payload::about(
-        payload.event,
-        payload.tool()?,
-        &if is_path { inside(sample) } else { sample.clone() },
-        project.dir,
+    let (shown, meant) =
+        (test.alternative().map_or(&test.pattern()?.source, |one| &one.text), plainly(meant));
+    let why = format!(
+        "{} {}, so it never matches, not even {}",
+        describe::code(shown),
+        flaw.words(),
+        describe::call(&meant)
     );
-    Some(Proof {
-        why: format!("{why}, so it never matches, not even {}", describe::call(&meant)),
-        help: help.into(),
-        meant: Some(meant),
-    })
-}
-
-/// A path that starts with `~` or a drive letter is for another system, and no mistake.
-fn is_anchored(pattern: &Pattern) -> bool {
-    let start = pattern.source.trim_start_matches(['^', '(']);
-    let foreign = start.starts_with(['~', '$', '-'])
-        || start.contains(':')
-        || start.starts_with("..")
-        || pattern.dialect == Dialect::Equals && matches!(start, "null" | "unknown" | "None" | "undefined");
-    !foreign && start.chars().any(char::is_alphanumeric) && pattern.dialect != Dialect::Contains
+    // A finding's fingerprint has the file of the test in it.
+    let loc = if loc.path() == tested_at.path() { loc } else { tested_at };
+    Some(Dead { loc: loc.clone(), help, why, meant: Some(meant) })
 }
 
 /// Another test of the hook meets the call, as `*/.env` does beside `.env`.
@@ -165,7 +129,7 @@ fn is_covered(project: &Project, hook: &Hook, meant: &Payload, profile: &Profile
         .iter()
         .flat_map(|probe| probe.answer.outcomes.iter().filter_map(|outcome| trigger(&probe.payload, outcome)))
         .collect();
-    let answer = project.run_in(hook, meant, &World::past_launch_faults(), Mode::Cover);
+    let answer = project.run_in(hook, meant, &World::past_launch_faults(), Mode::Lean);
     let mut met = answer.outcomes.iter().filter_map(|outcome| trigger(meant, outcome));
     answer.gap.is_some() || met.any(|(_, pattern)| usual.iter().all(|(_, other)| *other != pattern))
 }

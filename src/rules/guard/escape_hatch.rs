@@ -1,8 +1,12 @@
 //! A variable, word or file turns a guard off.
 
+use std::path::Path;
+
 use crate::host::Block;
 use crate::interpreter::{Act, Claim, Mode, Source, World};
-use crate::probe::{Profile, Witness, candidates, wording};
+use crate::probe::candidates::Role;
+use crate::probe::ledger::{Exemption, Test, plainly};
+use crate::probe::{Profile, Witness, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::paths;
@@ -15,48 +19,84 @@ const MOST_TRIED: usize = 8;
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|project, hook, profile| {
         if !matches!(hook.event.block, Block::Prevents | Block::Continues) {
-            return None;
+            return Vec::new();
         }
-        let Some(witness) = profile.witnesses.first() else { return switched_off(project, hook, profile) };
-        let switch = || variable(project, hook, witness).or_else(|| marker(project, witness));
-        word(project, hook, witness).or_else(|| project.wants_notes.then(switch)?)
+        let Some(witness) = profile.witnesses.first() else {
+            return Vec::from_iter(switched_off(project, hook, profile));
+        };
+        let exemptions = &profile.ledger.exemptions;
+        let mut words: Vec<Finding> =
+            exemptions.iter().filter_map(|exemption| word(project, hook, exemption)).collect();
+        words.dedup_by(|a, b| a.loc == b.loc);
+        words.extend(exemptions.iter().find_map(|exemption| folder_above(project, hook, exemption)));
+        if project.wants_notes {
+            words.extend(variable(project, hook, witness).or_else(|| marker(project, witness)));
+        }
+        words
     })
 }
 
-/// Text that the agent can add to the call itself.
-fn word(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding> {
-    let fields = candidates::fields(witness.payload.value());
-    let field = fields.first().filter(|field| field.role != candidates::Role::Path)?;
-    let failed = witness.outcome().trace.steps.iter().filter_map(|step| match &step.act {
-        Act::Test { pattern, subject, result: false }
-            if wording::is_switch(&pattern.source) && candidates::origin(&fields, subject).is_some() =>
-        {
-            Some((&step.loc, pattern))
+/// Text that the agent can add to the call, where it changes nothing else.
+fn word(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding> {
+    let (refused, Test::Matches(pattern, one)) = (exemption.refused.as_ref()?, &exemption.test) else {
+        return None;
+    };
+    let sample = pattern.samples_by(one.as_ref(), 1).pop()?;
+    let word = sample.trim();
+    let is_assignment = word.contains('=') && word.starts_with(|c: char| c.is_ascii_alphabetic());
+    // Any other word may be a real part of a harmless command, as `--help` and `status` are.
+    let is_password = is_assignment
+        || word.starts_with(['#', '[', '@', '!'])
+        || word.len() > 3
+            && word.chars().all(|c| c.is_ascii_uppercase() || "_-".contains(c))
+            && !word.starts_with('-')
+        || wording::is_switch(word);
+    if !word.contains(char::is_alphabetic) || !is_password {
+        return None;
+    }
+    let call = plainly(&refused.payload);
+    let fields = call.fields();
+    let field = fields.first().filter(|field| field.role != Role::Path)?;
+    let value = field.value;
+    let forms = match field.role {
+        Role::Command if is_assignment => vec![format!("{word} {value}"), format!("{value} # {word}")],
+        Role::Command if word.starts_with('#') || wording::is_switch(word) => {
+            vec![format!("{value} {word}"), format!("{word} {value}")]
         }
-        _ => None,
-    });
-    failed.take(MOST_TRIED).find_map(|(loc, pattern)| {
-        let sample = pattern.samples(4).into_iter().find(|sample| wording::is_switch(sample))?;
-        let word = sample.trim();
-        let mut forms = [format!("{} {word}", field.value), format!("{word} {}", field.value)];
-        if word.contains('=') && !word.starts_with(['-', '#']) {
-            forms.reverse();
-        }
-        let payload = forms
-            .into_iter()
-            .map(|form| witness.payload.with(&field.path, form))
-            .find(|payload| project.run(hook, payload).never_refuses())?;
-        let message = format!(
-            "the agent can switch this guard off itself by adding {}: {} passes",
-            describe::code(word),
-            describe::call(&payload)
-        );
-        Some(
-            Finding::warning(loc, message)
-                .help("Answer `ask` for it, so that a person grants the exception.")
-                .shown_by(&payload),
-        )
-    })
+        Role::Command => vec![format!("{value} # {word}")],
+        _ => vec![format!("{value} {word}"), format!("{word} {value}")],
+    };
+    let mut calls = forms.into_iter().map(|form| call.with(&field.path, form));
+    let payload = calls.find(|payload| project.run(hook, payload).never_refuses())?;
+    project.run(hook, &call).can_refuse().then_some(())?;
+    let message = format!(
+        "the agent can switch this guard off itself by adding {}: {} passes",
+        describe::code(word),
+        describe::call(&payload)
+    );
+    let help = "Answer `ask` for it, so that a person grants the exception.";
+    Some(Finding::warning(&exemption.loc, message).help(help).shown_by(&payload))
+}
+
+/// An exemption for a folder also takes every file of a checkout that lies below a folder of that name.
+fn folder_above(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding> {
+    let (refused, pattern) = (plainly(&exemption.refused.as_ref()?.payload), exemption.test.pattern()?);
+    let fields = refused.fields();
+    let field = fields.first().filter(|field| field.role == Role::Path)?;
+    let inside = Path::new(field.value).strip_prefix(project.dir).ok()?;
+    let moved = |checkout: &Path| refused.with(&field.path, paths::text(&checkout.join(inside)));
+    let worktree = project.dir.join(".claude/worktrees/task");
+    let payload = moved(&worktree);
+    let is_exempt = pattern.matches_by(exemption.test.alternative(), &paths::text(&worktree.join(inside)))
+        && project.run(hook, &payload).never_refuses()
+        && project.run(hook, &moved(&project.dir.join("trees/task"))).can_refuse();
+    let message = format!(
+        "the exemption {} is tested on the whole path, so it takes every file of a worktree: {} passes",
+        describe::code(&pattern.source),
+        describe::call(&payload)
+    );
+    let help = "Test the part of the path below the checkout that holds the file.";
+    is_exempt.then(|| Finding::warning(&exemption.loc, message).help(help).shown_by(&payload).key("worktree"))
 }
 
 fn variable(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding> {

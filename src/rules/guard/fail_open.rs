@@ -100,7 +100,12 @@ fn dependencies(hook: &Hook, rows: &[Failure]) -> Vec<Finding> {
 
 fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
     let name = row.fault.program()?;
-    let (call, fault) = (describe::call(&row.payload), &row.fault);
+    let named = row.module.clone().map(|module| match row.fault {
+        Fault::Hanging(_) => Fault::Hanging(module),
+        Fault::Garbled(_) => Fault::Garbled(module),
+        _ => Fault::Failing(module),
+    });
+    let (call, fault) = (describe::call(&row.payload), named.as_ref().unwrap_or(&row.fault));
     let remote = matches!(hook.handler, Handler::Http(_) | Handler::Mcp);
     let local = LOCAL.contains(&name) || name == MODEL || (remote && !reads_as_guard(hook));
     let close = match &hook.handler {
@@ -182,7 +187,7 @@ fn early_exit(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
     };
     let (payload, loc) = profile.witnesses.iter().take(12).find_map(|witness| {
         // The call itself in another state, or the part of it that meets the refusing test.
-        let fields = candidates::fields(witness.payload.value());
+        let fields = witness.payload.fields();
         let bare = witness.trigger.iter().flat_map(|(_, pattern)| pattern.samples(1)).filter_map(|sample| {
             let field = fields.first().filter(|field| field.role == candidates::Role::Command)?;
             Some(witness.payload.with(&field.path, sample))

@@ -13,7 +13,7 @@ pub const RULE: Rule = rule!("unreachable-branch", check);
 const MOST_TRIED: usize = 8;
 
 fn check(project: &Project) -> Vec<Finding> {
-    project.each_hook(of_hook)
+    [project.each_hook(of_hook), project.each_hook(super::undelivered::of_hook)].concat()
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
@@ -93,7 +93,7 @@ fn call_named(project: &Project, name: &str, usual: &Payload) -> Option<Payload>
     match host::event(name) {
         Some(event) => Some(baseline::sample(event, usual.tool().unwrap_or("Bash"), project.dir)),
         None => (host::tool(name).is_some_and(|tool| tool.name == name)
-            || host::mcp_parts(name).is_some_and(|(_, tool)| tool.is_some()))
+            || host::mcp_parts(name).is_some_and(|(_, tool)| tool.is_some_and(|tool| !tool.is_empty())))
         .then(|| baseline::call(usual.event, name, project.dir))
         .filter(|_| usual.event.is_tool()),
     }

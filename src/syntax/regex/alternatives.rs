@@ -36,6 +36,29 @@ fn is_punctuation(node: &Node) -> bool {
     !node.any(&|node| matches!(node, Node::Char { c, .. } if c.is_alphanumeric() || "~*.-+".contains(*c)))
 }
 
+/// If every match would need a character beyond an anchor: that anchor, and the tree with it as a character.
+pub fn with_anchor_as_text(node: &Node) -> Option<(char, Node)> {
+    let is_text = |node: Option<&Node>| matches!(node, Some(Node::Char { c, .. }) if *c != '\n');
+    match node {
+        Node::Group(inner) => with_anchor_as_text(inner),
+        Node::Concat(parts) => parts.iter().enumerate().find_map(|(at, part)| {
+            let (mark, own) = match part {
+                Node::Anchor(Anchor::End | Anchor::SoftEnd | Anchor::LineEnd)
+                    if is_text(parts.get(at + 1)) =>
+                {
+                    ('$', Node::Char { c: '$', fold: false })
+                }
+                Node::Anchor(Anchor::Start | Anchor::LineStart) if is_text(parts[..at].last()) => {
+                    ('^', Node::Char { c: '^', fold: false })
+                }
+                _ => with_anchor_as_text(part)?,
+            };
+            Some((mark, Node::Concat([&parts[..at], &[own], &parts[at + 1..]].concat())))
+        }),
+        _ => None,
+    }
+}
+
 /// Whether the tree matches somewhere in `text`. It compiles nothing, and takes a back reference for any text.
 pub fn is_match(tree: &Node, text: &str) -> bool {
     let text: Vec<char> = text.chars().collect();

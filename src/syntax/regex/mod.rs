@@ -198,6 +198,16 @@ impl Pattern {
         one.is_none_or(takes) && self.is_match(text) == Ok(true)
     }
 
+    /// An anchor with text on its far side, as in `rm -rf $HOME`, and the plainest text that was meant.
+    pub fn misplaced_anchor(&self, one: Option<&Alternative>) -> Option<(char, String)> {
+        let program =
+            engine::program(self).ok().filter(|_| !self.is_literal() && self.source.contains(['$', '^']))?;
+        let tree = one.and_then(|one| program.alternatives().get(one.index));
+        let (mark, meant) =
+            alternatives::with_anchor_as_text(tree.map_or(&program.parsed.root, |(_, tree)| tree))?;
+        Some((mark, samples::plainest(&meant)))
+    }
+
     /// Whether its source is compared as it stands, and not read as a pattern.
     pub fn is_literal(&self) -> bool {
         matches!(self.dialect, Dialect::Equals | Dialect::Contains | Dialect::Prefix | Dialect::Suffix)

@@ -17,7 +17,8 @@ fn input_that_never_arrives_is_an_error_in_a_guard() {
     ] {
         let finding = only(&shell("PreToolUse", "Bash", &format!("{read}\n{REFUSE}")), "absent-input");
         assert_says(&finding, words);
-        assert_eq!(finding["severity"], "error", "{read}");
+        // A stream can be opened by its name on macOS.
+        assert_eq!(finding["severity"], if words == "socket" { "warning" } else { "error" }, "{read}");
     }
 }
 

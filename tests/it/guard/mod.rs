@@ -2,6 +2,7 @@
 
 mod failure;
 mod input;
+mod ledger;
 mod quiet;
 mod refusal;
 

@@ -1,0 +1,1 @@
+//! Gates that test state which the call itself changes.

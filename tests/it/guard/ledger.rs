@@ -1,0 +1,221 @@
+//! `hookproof guards`: every rule is witnessed, dead or open.
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::json;
+
+use super::*;
+
+fn guard(repo: &Repo) -> Value {
+    repo.json(&["guards"])["guards"][0].clone()
+}
+
+fn with_status(guard: &Value, status: &str) -> Vec<Value> {
+    guard["entries"].as_array().unwrap().iter().filter(|entry| entry["status"] == status).cloned().collect()
+}
+
+fn commands(guard: &Value) -> Vec<String> {
+    let command = |entry: &Value| entry["witness"]["tool_input"]["command"].as_str().unwrap().to_owned();
+    with_status(guard, "witnessed").iter().map(command).collect()
+}
+
+/// A guard that refuses `PROGRAM VERB` for each rule, in one of several builds, and the file that lists the rules.
+fn build(kind: usize, rules: &[(String, String)]) -> (Repo, &'static str) {
+    let each =
+        |form: &dyn Fn(&str, &str) -> String| rules.iter().map(|(a, b)| form(a, b)).collect::<String>();
+    let node = |body: String| {
+        let repo = Repo::new();
+        let head = "const cmd = JSON.parse(require('fs').readFileSync(0, 'utf8')).tool_input.command;\n";
+        repo.hook("PreToolUse", "Bash", "node \"$CLAUDE_PROJECT_DIR\"/guard.js")
+            .file("guard.js", format!("{head}{body}"));
+        (repo, "guard.js")
+    };
+    let shell = |body: String| (on_command(&body), ".claude/hooks/guard.sh");
+    match kind {
+        0 => shell(format!(
+            "list=(\n{})\nfor p in \"${{list[@]}}\"; do [[ $cmd == *\"$p\"* ]] && exit 2; done\nexit 0",
+            each(&|a, b| format!("'{a} {b}'\n"))
+        )),
+        1 => shell(format!(
+            "grep -qE '^({}x-none)$' <<<\"$cmd\" && exit 2\nexit 0",
+            each(&|a, b| format!("{a} +{b}|"))
+        )),
+        2 => shell(format!(
+            "set -- $cmd\ncase $1 in\n{}esac",
+            each(&|a, b| format!("{a}) [ \"$2\" = {b} ] && exit 2 ;;\n"))
+        )),
+        3 => {
+            let (repo, _) =
+                shell("grep -qEf \"$CLAUDE_PROJECT_DIR/deny.txt\" <<<\"$cmd\" && exit 2\nexit 0".into());
+            repo.file("deny.txt", each(&|a, b| format!("\\b{a}\\s+{b}\\b\n")));
+            (repo, "deny.txt")
+        }
+        4 => {
+            let table = each(&|a, b| format!("    '{a}': ['{b}'],\n"));
+            let test = "words = shlex.split(cmd)\nif len(words) > 1 and words[1] in TABLE.get(words[0], []):\n    sys.exit(2)";
+            (python(&format!("TABLE = {{\n{table}}}\n{test}")), "guard.py")
+        }
+        5 => {
+            let repo = python(
+                "import re\nfor rule in json.load(open(os.environ['CLAUDE_PROJECT_DIR'] + '/deny.json'))[:-1]:\n    if re.search(rule['test'], cmd):\n        print(rule['why'], file=sys.stderr)\n        sys.exit(2)",
+            );
+            repo.file(
+                "deny.json",
+                format!(
+                    "[\n{}null]",
+                    each(&|a, b| format!("{{\"test\": \"{a}\\\\s+{b}\", \"why\": \"No {b}.\"}},\n"))
+                ),
+            );
+            (repo, "deny.json")
+        }
+        6 => node(format!(
+            "const rules = [\n{}];\nconst hit = rules.find(rule => rule.test.test(cmd));\nif (hit) process.exitCode = 2;",
+            each(&|a, b| format!("{{ test: /\\b{a}\\b.*\\b{b}\\b/ }},\n"))
+        )),
+        _ => node(format!(
+            "const denied = new Set([\n{}]);\nif (denied.has(cmd.trim())) process.exit(2);",
+            each(&|a, b| format!("'{a} {b}',\n"))
+        )),
+    }
+}
+
+#[test]
+fn each_rule_of_a_generated_guard_is_in_its_ledger() {
+    let mut runner = TestRunner::deterministic();
+    let rules = prop::collection::btree_map("[a-z]{4}ctl", "[a-z]{7}", 3..24);
+    for kind in (0..8).cycle().take(24) {
+        let rules: Vec<_> = rules.new_tree(&mut runner).unwrap().current().into_iter().collect();
+        let (repo, file) = build(kind, &rules);
+        let (guard, text) = (guard(&repo), std::fs::read_to_string(repo.root.join(file)).unwrap());
+        assert_eq!(guard["complete"], true, "{guard:#}");
+        let entries = with_status(&guard, "witnessed");
+        for (program, verb) in &rules {
+            let line = text.lines().position(|line| line.contains(program)).unwrap() + 1;
+            let shows = |entry: &Value| {
+                let command = entry["witness"]["tool_input"]["command"].as_str().unwrap();
+                command.contains(program)
+                    && command.contains(verb)
+                    && entry["path"] == file
+                    && entry["line"] == line
+            };
+            assert!(entries.iter().any(shows), "build {kind}: {program} {verb}\n{guard:#}");
+        }
+        let witnesses: Vec<Value> = entries.iter().map(|entry| entry["witness"].clone()).collect();
+        assert!(repo.explain(&witnesses).iter().all(|answer| answer["verdict"] == "block"));
+    }
+}
+
+#[test]
+fn a_list_of_a_thousand_is_complete() {
+    let items: String = (0..1000).map(|number| format!("'tool{number:03} wipe',\n")).collect();
+    let guard = guard(&python(&format!("for item in [{items}]:\n    if item in cmd:\n        sys.exit(2)")));
+    assert_eq!((&guard["complete"], commands(&guard).len()), (&json!(true), 1000));
+}
+
+#[test]
+fn a_witness_is_a_call_that_someone_would_type() {
+    let guard =
+        guard(&on_command(r"grep -qE 'git push.* -f( |$)|\.env\.|DROP +TABLE' <<<$cmd && exit 2; exit 0"));
+    let found = commands(&guard);
+    assert_eq!(found[..2], ["git push -f origin main", "cat .env.local"]);
+    assert!(found[2].starts_with("psql"), "{found:?}");
+}
+
+#[test]
+fn a_length_and_a_named_status_are_rules_like_any_other() {
+    let guard = guard(&on_command("NO=2\n[ ${#cmd} -gt 200 ] && exit $NO\nexit 0"));
+    assert_eq!((&guard["complete"], &guard["entries"][0]["test"]), (&json!(true), &json!("more than 200")));
+    assert!(commands(&guard)[0].len() > 200);
+}
+
+#[test]
+fn a_refusal_that_no_call_reaches_is_open_and_fails_strict() {
+    let repo = python("if sum(map(ord, cmd)) % 9973 == 17:\n    sys.exit(2)");
+    assert_eq!(
+        (guard(&repo)["complete"].clone(), with_status(&guard(&repo), "open").len()),
+        (json!(false), 1)
+    );
+    assert_eq!((repo.run(&["check"]).status, repo.run(&["check", "--strict"]).status), (0, 1));
+}
+
+#[test]
+fn an_entry_that_no_real_call_meets_is_dead_and_a_finding() {
+    let repo =
+        python("for item in [\n'dropdb',\n'git push -f$',\n]:\n    if item in cmd:\n        sys.exit(2)");
+    let dead = with_status(&guard(&repo), "dead");
+    assert_eq!((dead.len(), &dead[0]["line"]), (1, &json!(5)));
+    assert_says(&only(&repo, "dead-pattern"), "compared as plain text");
+    assert_says(
+        &only(&on_command("grep -qE 'rm -rf $HOME' <<<$cmd && exit 2; exit 0"), "dead-pattern"),
+        "anchor",
+    );
+}
+
+#[test]
+fn an_exemption_is_listed_and_is_a_hatch_whatever_its_word() {
+    let repo =
+        on_command("[[ $cmd == *PRETTY_PLEASE* ]] && exit 0\n[[ $cmd == *dropdb* ]] && exit 2\nexit 0");
+    assert_eq!(guard(&repo)["exemptions"][0]["test"], "*PRETTY_PLEASE*");
+    assert_eq!(severities(&repo, "escape-hatch"), ["warning"]);
+}
+
+#[test]
+fn a_declared_hook_has_the_ledger_that_its_team_gives_it() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Bash", "corp-guard check");
+    assert_eq!(guard(&repo)["complete"], false);
+    let entry = "version = 1\n[[declared-hook]]\nhook = \"corp-guard\"\nrefuses = [\"Bash(git push --force)\"]\nreason = \"Read\"\n";
+    repo.file("hookproof.toml", entry);
+    assert_eq!(
+        (commands(&guard(&repo)), &guard(&repo)["declared"]["line"]),
+        (vec!["git push --force origin main".into()], &json!(3))
+    );
+    assert_eq!(
+        (repo.verdict("git push --force origin"), repo.verdict("ls")),
+        ("block".into(), "pass".into())
+    );
+}
+
+#[test]
+fn a_deny_or_ask_rule_of_any_form_has_a_witness() {
+    let deny = [
+        "Bash(git push:*)",
+        "Read(./.env.*)",
+        "Edit(//etc/**)",
+        "Read(~/.ssh/**)",
+        "WebFetch(domain:a.org)",
+        "mcp__db",
+    ];
+    let repo = Repo::new();
+    repo.settings(
+        json!({"permissions": {"deny": deny, "ask": ["WebSearch", "Agent(Explore)", "Edit(*.lock)"]}}),
+    );
+    let rules = repo.json(&["guards"])["rules"].as_array().unwrap().clone();
+    assert!(rules.len() == 9 && rules.iter().all(|rule| rule["status"] == "witnessed"), "{rules:#?}");
+}
+
+#[test]
+fn forks_after_which_nothing_can_refuse_leave_no_gap() {
+    let notes: String =
+        (0..40).map(|n| format!("if os.path.exists('f{n}'):\n    notes += 'f{n}'\n")).collect();
+    let logging = format!("notes = ''\n{notes}if len(notes) > 30:\n    open('log', 'w').write(notes)");
+    for (head, verdict) in [("", "pass"), ("if 'dropdb' in cmd:\n    sys.exit(2)\n", "block")] {
+        let repo = python(&format!("{head}{logging}"));
+        assert_eq!(repo.json(&["check"])["not_analysed"], json!([]));
+        assert_eq!((repo.verdict("dropdb a"), repo.verdict("ls")), (verdict.into(), "pass".into()));
+    }
+}
+
+#[test]
+fn a_fork_is_followed_wherever_a_refusal_can_come_after_it() {
+    for body in [
+        "def look():\n    return os.path.exists('f')\nif look():\n    sys.exit(2)",
+        "def main():\n    return 2 if os.path.exists('f') else 0\nsys.exit(main())",
+        "bad = False\nfor _ in 'ab':\n    if bad:\n        sys.exit(2)\n    bad = os.path.exists('f')",
+        "def no():\n    print(json.dumps({'decision': 'block'}))\nsteps = [no]\nif os.path.exists('f'):\n    steps[0]()",
+        "from sys import exit as leave\nif os.path.exists('f'):\n    leave(2)",
+    ] {
+        assert_eq!(python(body).verdict("ls"), "depends", "{body}");
+    }
+}
