@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::{catalog, gateway, text};
-use crate::source::{self, File, Gap, Loc, Memo, Purpose, Span, Tree, parallel, paths};
+use crate::source::{self, Encoding, File, Gap, Loc, Memo, Purpose, Span, Tree, parallel, paths};
 use crate::syntax::{Language, ir};
 
 /// Languages whose files can import one another.
@@ -52,7 +52,7 @@ impl Family {
     }
 }
 
-/// A file that has been searched, not parsed.
+/// A file that has been searched, not parsed. No finding may point into it: [`Tree::read`] gives the one to show.
 pub struct Source {
     pub file: Arc<File>,
     /// The catalog's modules that it imports.
@@ -121,24 +121,30 @@ impl<'t> Sources<'t> {
     /// The own files of one family below `dir`.
     pub fn below(&self, dir: &Path, family: Family) -> Arc<[Source]> {
         self.searched.get((dir.to_owned(), family), || {
-            parallel::filter_map(&self.of_family(dir, family), |path| self.search(path, family)).into()
+            parallel::filter_map(&self.of_family(dir, family), |path| self.skim(path, family, |_, _| true)).into()
         })
     }
 
     /// The repository's own files that import a library of the catalog, may start `claude` without hooks, or
     /// may be part of a gateway.
     pub fn notable(&self, family: Family) -> Arc<[Source]> {
-        let is_notable = |text: &str| {
-            !libraries(text, family).is_empty() || text::may_skip_hooks(text) || gateway::is_notable(text)
+        let is_notable = |text: &str, libraries: &[&str]| {
+            !libraries.is_empty() || text::may_skip_hooks(text) || gateway::is_notable(text)
         };
         let search = || {
             let paths = self.of_family(self.tree.root(), family);
-            parallel::filter_map(&paths, |path| {
-                self.peek(path, is_notable)?.then(|| self.search(path, family))?
-            })
-            .into()
+            parallel::filter_map(&paths, |path| self.skim(path, family, is_notable)).into()
         };
         self.notable[family as usize].get_or_init(search).clone()
+    }
+
+    /// The file if `wanted` takes its text and libraries. It is only searched, so the tree need not keep or vet it.
+    fn skim(&self, path: &Path, family: Family, wanted: impl Fn(&str, &[&str]) -> bool) -> Option<Source> {
+        self.peek(path, |text| {
+            let libraries = libraries(text, family);
+            let file = || File::new(path.to_owned(), text.to_owned(), Encoding::Utf8);
+            (wanted(text, &libraries) && !text::is_generated(text)).then(|| Source { file: file(), libraries })
+        })?
     }
 
     fn of_family(&self, dir: &Path, family: Family) -> Vec<&'t PathBuf> {

@@ -2,10 +2,10 @@
 
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::sites::{self, Site};
-use super::vocabulary::{VOCABULARY, Words};
+use super::vocabulary::{ControlKind, VOCABULARY, Words};
 use crate::platform::outline::{Call, Outline};
 use crate::platform::sources::{Family, Source, Sources};
 use crate::source::{Loc, Memo, parallel, paths};
@@ -22,6 +22,8 @@ pub struct Code<'s> {
 pub struct Module {
     outline: Outline,
     pub sites: Vec<Site>,
+    /// The control that each call applies, once it has been asked for.
+    pub kinds: Vec<OnceLock<Option<&'static ControlKind>>>,
 }
 
 /// A function, or a file's top level.
@@ -38,8 +40,10 @@ impl<'s> Code<'s> {
 
     pub fn module(&self, source: &Source) -> Arc<Module> {
         self.modules.get(source.file.path.clone(), || {
-            let outline = Outline::new(source.file.clone(), self.family);
-            Arc::new(Module { sites: sites::find(&outline, source), outline })
+            let file = self.sources.tree.read(&source.file.path).unwrap_or_else(|_| source.file.clone());
+            let outline = Outline::new(file, self.family);
+            let kinds = outline.calls.iter().map(|_| OnceLock::new()).collect();
+            Arc::new(Module { sites: sites::find(&outline, source), kinds, outline })
         })
     }
 
@@ -212,7 +216,7 @@ impl Func {
     }
 
     pub fn can_throw(&self) -> bool {
-        ["raise", "throw", "reject", "Err"].iter().any(|word| self.mentions(word))
+        ["raise", "throw", "Err"].iter().any(|word| self.mentions(word))
     }
 
     fn key(&self) -> (&std::ffi::OsStr, Option<usize>) {

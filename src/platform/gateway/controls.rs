@@ -19,6 +19,11 @@ fn control(kind: &'static ControlKind, module: &Module, range: Range<usize>) -> 
 
 /// The kind of control that a call's names speak of.
 pub fn kind_of(module: &Module, call: &Call) -> Option<&'static ControlKind> {
+    let index = module.calls.partition_point(|other| other.name.start < call.name.start);
+    *module.kinds.get(index)?.get_or_init(|| read_kind(module, call))
+}
+
+fn read_kind(module: &Module, call: &Call) -> Option<&'static ControlKind> {
     let (name, names) = (module.name(call), module.chain(call).names);
     let mut words = Words::of(name);
     let is_class = module.family != Family::Go && name.starts_with(char::is_uppercase);
@@ -100,8 +105,12 @@ pub fn helper(func: &Func, call: &Call) -> Option<Func> {
 
 /// A control inside a helper that sends nothing itself: `self._prepare(request)`.
 fn in_helper(func: &Func, call: &Call) -> Option<&'static ControlKind> {
-    let helper = helper(func, call)
-        .filter(|helper| helper.sites().next().is_none() && helper.span().len() < VALUE_BYTES)?;
+        // One whose answer picks a branch decides how to call, not whether.
+    let before = func.module.line_before(call.name.start).trim_start();
+    if ["if ", "elif ", "while "].iter().any(|word| before.starts_with(word)) {
+        return None;
+    }
+    let helper = helper(func, call).filter(|helper| helper.sites().next().is_none() && helper.span().len() < VALUE_BYTES)?;
     let kinds = helper.calls().filter_map(|inner| kind_of(&helper.module, inner));
     kinds.filter(|kind| kind.acts != Acts::Rewrites).min_by_key(|kind| kind.acts)
 }
@@ -209,8 +218,10 @@ fn options<'f>(
     words.iter().flat_map(uses)
 }
 
+/// The names that are not members of something.
 fn names_in(code: &str) -> impl Iterator<Item = &str> {
-    code[..code.len().min(VALUE_BYTES)].split(|letter| !is_name(letter as u8)).filter(|name| name.len() > 2)
+    let chains = code[..code.len().min(VALUE_BYTES)].split(|letter| letter != '.' && !is_name(letter as u8));
+    chains.map(|chain| chain.trim_start_matches("self.").trim_start_matches("this.")).filter(|name| name.len() > 2 && !name.contains('.'))
 }
 
 /// The words of a value, and of what the variable that it starts with is given.

@@ -108,7 +108,7 @@ fn of_method<'p>(code: &Code, stated: &'p str, matches: &mut Matches<'p>) {
                 None => !is_common || executor::runs_tool(&module, call),
             };
             if is_meant && (call.function.is_some() || !code.family.is_compiled()) {
-                matches.add(stated, &module, call, Way::Tool, "");
+                matches.add(stated, &module, call, if is_common { Way::Tool } else { Way::Layer }, "");
             }
         }
     }

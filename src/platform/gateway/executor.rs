@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::code::{Code, Func, Module};
+use super::graph::Edge;
 use super::vocabulary::{VOCABULARY, Words};
 use super::{
-    Acts, Bypass, Control, Draft, Evidence, Exemption, Gateway, Gateways, Subject, Way, controls, exempt,
-    graph,
-};
+    Bypass, Control, Draft, Evidence, Exemption, Gateway, Gateways, Subject, Way, controls, exempt, graph, usage};
 use crate::platform::outline::Call;
 use crate::platform::sources::Source;
 use crate::platform::text;
@@ -52,29 +51,29 @@ pub fn runs_tool(module: &Module, call: &Call) -> bool {
         && !is_control
 }
 
+/// The last hook before `at` that is told of a tool call, by its name, its arguments or the record made for it.
+fn hook_before(func: &Func, at: usize) -> Option<Control> {
+    let module = &func.module;
+    let start = func.outwards().last()?.span().start;
+    let calls = module.calls_in(start..at).iter().rev();
+    let mut hooks = calls.filter_map(|call| controls::applied_by(module, call)).filter(|control| control.name == "hooks");
+    hooks.find(|hook| {
+        let (own, place) = (controls::words_of(module, hook), hook.loc.span.range().start);
+        let near = || Words::of(&module.code[place.saturating_sub(2 * NEAR).max(start).min(place)..place]);
+        own.fit(&VOCABULARY.before_tool) || own.0.len() <= 4 && VOCABULARY.before_tool.iter().any(|phrase| phrase.is_said(&near()))
+    })
+}
+
 fn executors(code: &Code, module: &Arc<Module>) -> Vec<Executor> {
     let executor = |run: &Call| {
         let func = module.func(Some(run.function?));
-        let found = func.outwards().flat_map(|outer| controls::before(code, &outer, run.name.start));
-        let mut controls: Vec<_> =
-            found.filter(|control| control.acts == Acts::Refuses && control.name != "budget check").collect();
-        let says_before = |control: &Control| {
-            control.name == "hooks" && controls::words_of(module, control).fit(&VOCABULARY.before_tool)
-        };
-        let hooks = func.outwards().flat_map(|outer| {
-            outer.calls().filter(|call| call.name.start < run.name.start).cloned().collect::<Vec<_>>()
-        });
-        let hooks = hooks.filter_map(|call| Some(controls::applied_by(module, &call)?).filter(says_before));
-        let hook = hooks.into_iter().next();
-        controls.retain(|control| control.name != "hooks");
+        let hook = hook_before(&func, run.name.start);
         let is_hooked = hook.is_some();
-        controls.splice(0..0, hook);
-        (!controls.is_empty()).then(|| Executor {
-            func,
-            run: run.clone(),
-            controls: controls::strongest_first(controls),
-            is_hooked,
-        })
+        let found = func.outwards().flat_map(|outer| controls::before(code, &outer, run.name.start));
+        let controls: Vec<_> = hook.into_iter().chain(found.filter(|control| control.name == "policy check")).collect();
+        // A tool that asks for permission in its own `execute` runs no other tools.
+        let is_tool = !is_hooked && VOCABULARY.run_verbs.has(&func.name().to_lowercase());
+        (!controls.is_empty() && !is_tool).then(|| Executor { func, run: run.clone(), controls: controls::strongest_first(controls), is_hooked })
     };
     module.calls.iter().filter(|call| runs_tool(module, call)).filter_map(executor).collect()
 }
@@ -83,7 +82,8 @@ pub fn find(code: &Code, notable: &[Source], found: &mut Gateways) {
     let modules = code.among(notable, |source| may_be_in(&source.file.text));
     let mut all: Vec<_> = modules.iter().flat_map(|module| executors(code, module)).collect();
     all.retain(|one| exempt::by_purpose(code, &one.func).is_none());
-    all.sort_by_key(|one| !one.is_hooked);
+    // The shorter the function, the more it is for nothing else.
+    all.sort_by_key(|one| (!one.is_hooked, one.func.span().len()));
     let mut packages = BTreeSet::new();
     for main in all.iter().filter(|one| packages.insert(code.package(one.func.module.path()))) {
         let gateway = round(code, main, &all, found);
@@ -137,17 +137,17 @@ fn layers(code: &Code, main: &Executor) -> Vec<String> {
 fn round(code: &Code, main: &Executor, all: &[Executor], found: &Gateways) -> Gateway {
     let names = layers(code, main);
     let top = main.func.outwards().last().unwrap_or(main.func.clone());
+    let callers = callers(code, &top);
+    let entries: Vec<_> = all.iter().map(|one| one.func.clone()).chain(callers.iter().flat_map(|edge| edge.from.outwards())).collect();
     let mut gateway = Gateway {
         name: Some(top.name()).filter(|name| !name.is_empty()).unwrap_or("the executor").to_owned(),
-        loc: main.func.module.call_loc(&main.run),
+        loc: top.loc().unwrap_or_else(|| main.func.module.call_loc(&main.run)),
         subject: Subject::Tools,
         services: Vec::new(),
         controls: main.controls.clone(),
         claim: None,
         declaration: None,
-        users: graph::own_callers(&top)
-            .iter()
-            .filter_map(|edge| Some(top.module.call_loc(edge.call.as_ref()?)))
+        users: callers.iter().filter_map(|edge| Some(edge.from.module.call_loc(edge.call.as_ref()?)))
             .collect(),
         bypasses: Vec::new(),
         exempt: Vec::new(),
@@ -156,9 +156,8 @@ fn round(code: &Code, main: &Executor, all: &[Executor], found: &Gateways) -> Ga
     // One that wraps each tool's own method leaves its callers nothing to skip, if their tools are wrapped.
     let is_wrapper = main.func.parent().is_some() && names.iter().any(|name| name == main.func.name());
     let package = code.package(main.func.module.path());
-    let mut funcs = BTreeSet::new();
     for (func, call) in
-        names.iter().flat_map(|name| runs_named(code, name)).filter(|(func, _)| funcs.insert(func.clone()))
+        names.iter().flat_map(|name| runs_named(code, name))
     {
         let (module, loc) = (&func.module, func.module.call_loc(&call));
         let is_beside = code.package(module.path()) == package;
@@ -171,9 +170,9 @@ fn round(code: &Code, main: &Executor, all: &[Executor], found: &Gateways) -> Ga
         }
         let is_layer = func.outwards().any(|outer| names.iter().any(|name| name == outer.name()));
         let why = match () {
-            _ if func == main.func || is_layer => Some(Exemption::Beneath),
+            _ if func == main.func && call.name == main.run.name || is_layer => Some(Exemption::Beneath),
             _ if is_checked(code, main, &func, call.name.start, 0) => Some(Exemption::ControlApplied),
-            _ if enters(&func, &call, all) => continue,
+            _ if enters(&func, &call, &entries) => continue,
             _ => exempt::by_purpose(code, &func),
         };
         let is_sure = main.is_hooked && is_beside && !is_wrapper;
@@ -199,33 +198,35 @@ fn round(code: &Code, main: &Executor, all: &[Executor], found: &Gateways) -> Ga
     gateway
 }
 
-/// Whether the call may be one of an executor itself, which has the same name as what it runs.
-fn enters(func: &Func, call: &Call, all: &[Executor]) -> bool {
-    let is_meant = |executor: &Executor| {
-        let own = executor.func.owner().map(Words::of).and_then(|words| words.0.last().cloned());
-        own.is_none_or(|own| {
-            func.module.receiver_words(call).0.iter().any(|word| *word == own || word == "tools")
-        })
+/// The calls of the executor, in other files too if its name is its own.
+fn callers(code: &Code, executor: &Func) -> Vec<Edge> {
+    let name = executor.name();
+    let mut edges = graph::own_callers(executor);
+    let is_shared = usage::is_distinct(name) && !name.starts_with('_');
+    let others = code.among(&code.files(), |source| is_shared && text::calls(&source.file.text, name));
+    for module in others.iter().filter(|module| !Arc::ptr_eq(module, &executor.module)) {
+        edges.extend(module.calls_named(name).map(|call| Edge { from: module.func(call.function), call: Some(call.clone()) }));
+    }
+    edges
+}
+
+/// Whether the call may be of a function that leads to the hooks, and has the same name as what they come before.
+fn enters(func: &Func, call: &Call, entries: &[Func]) -> bool {
+    let is_meant = |entry: &Func| {
+        let own = entry.owner().and_then(|owner| Words::of(owner).0.pop());
+        own.is_none_or(|own| func.module.receiver_words(call).0.iter().any(|word| *word == own || word == "tools"))
     };
-    all.iter().any(|executor| {
-        executor.func.parent().is_none()
-            && executor.func.name() == func.module.name(call)
-            && is_meant(executor)
-    })
+    entries.iter().any(|entry| entry.parent().is_none() && entry.name() == func.module.name(call) && is_meant(entry))
 }
 
 /// Whether the function, or else every caller in its file, runs the executor's control first.
 fn is_checked(code: &Code, main: &Executor, func: &Func, at: usize, depth: usize) -> bool {
-    let has_control = |outer: Func| {
-        controls::before(code, &outer, at)
-            .iter()
-            .any(|own| main.controls.first().is_some_and(|main| own.name == main.name))
-    };
-    if func.outwards().any(has_control) {
+    let has_policy = |outer: Func| controls::before(code, &outer, at).iter().any(|own| own.name == "policy check");
+    if hook_before(func, at).is_some() || !main.is_hooked && func.outwards().any(has_policy) {
         return true;
     }
     let callers = if depth < LAYERS { graph::own_callers(func) } else { Vec::new() };
-    let place = |edge: &graph::Edge| edge.call.as_ref().map_or(edge.from.span().end, |call| call.name.start);
+    let place = |edge: &Edge| edge.call.as_ref().map_or(edge.from.span().end, |call| call.name.start);
     !callers.is_empty()
         && callers.iter().all(|edge| is_checked(code, main, &edge.from, place(edge), depth + 1))
 }

@@ -60,8 +60,11 @@ pub fn find(code: &Code, notable: &[Source], found: &mut Gateways) {
                     }),
                 }
             }
-            models::finish(&mut gateway, &candidate, &modules);
-            found.all.push(gateway);
+            // One feature's client is no gateway for the many others.
+            if candidate.claim.is_some() || candidate.users.len() >= gateway.bypasses.len() {
+                models::finish(&mut gateway, &candidate, &modules);
+                found.all.push(gateway);
+            }
         }
     }
 }

@@ -144,6 +144,10 @@ fn to_address(outline: &Outline, kind: &'static ClientKind, sites: &mut Vec<Site
         let line = text[..at].rsplit('\n').next().unwrap_or("");
         let is_own =
             if line.contains("://") { line.contains(host.as_str()) } else { text::contains(text, host) };
+        // Chat services have a `/v1/messages` too.
+        if !is_own && !line.contains("completions") && !text.to_lowercase().contains(&kind.service) {
+            continue;
+        }
         let service = if is_own { kind.service.clone() } else { format!("{}-compatible", kind.service) };
         for call in requests_to(outline, at) {
             if sites.iter().all(|site| site.call.name != call.name) {
@@ -158,7 +162,7 @@ fn requests_to(outline: &Outline, at: usize) -> Vec<&Call> {
     let is_request = |call: &&Call| {
         CLIENTS.requests.iter().any(|name| name == outline.name(call)) && {
             let chain = outline.chain(call);
-            let serves = |name: &&str| name.ends_with("app") || name.to_lowercase().ends_with("router");
+            let serves = |name: &&str| name.ends_with("app") || *name == "routing" || name.to_lowercase().ends_with("router");
             !outline.line_before(chain.start).ends_with('@') && !chain.names.iter().any(serves)
         }
     };

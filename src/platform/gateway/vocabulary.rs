@@ -30,39 +30,54 @@ impl Words {
 
 /// Parts that must all be there, each a choice of words.
 #[derive(Default, Deserialize)]
-#[serde(transparent)]
-pub struct Phrase(String);
+#[serde(from = "String")]
+pub struct Phrase(Vec<Vec<Choice>>);
 
-fn has(choices: &str, word: &str) -> bool {
-    choices.split('|').any(|choice| match (choice.strip_suffix('*'), choice.strip_prefix('*')) {
-        (Some(start), _) => word.starts_with(start),
-        (_, Some(end)) => word.ends_with(end),
-        _ => choice == word,
+enum Choice {
+    Word(String),
+    Start(String),
+    End(String),
+}
+
+impl From<String> for Phrase {
+    fn from(text: String) -> Self {
+        let choice = |choice: &str| match (choice.strip_suffix('*'), choice.strip_prefix('*')) {
+            (Some(start), _) => Choice::Start(start.to_owned()),
+            (_, Some(end)) => Choice::End(end.to_owned()),
+            _ => Choice::Word(choice.to_owned()),
+        };
+        Self(text.split(' ').map(|part| part.split('|').map(choice).collect()).collect())
+    }
+}
+
+fn has(part: &[Choice], word: &str) -> bool {
+    part.iter().any(|choice| match choice {
+        Choice::Word(whole) => word == whole,
+        Choice::Start(start) => word.starts_with(start),
+        Choice::End(end) => word.ends_with(end),
     })
 }
 
 impl Phrase {
     pub fn fits(&self, words: &Words) -> bool {
-        self.0.split(' ').all(|part| words.0.iter().any(|word| has(part, word)))
+        self.0.iter().all(|part| words.0.iter().any(|word| has(part, word)))
     }
 
     /// Whether its parts come in their order, each soon after the last.
     pub fn is_said(&self, words: &Words) -> bool {
         /// Words from one part to the next.
         const GAP: usize = 8;
-        let (first, rest) = self.0.split_once(' ').unwrap_or((&self.0, ""));
+        let Some((first, rest)) = self.0.split_first() else { return false };
+        let next = |at: usize, part: &Vec<Choice>| {
+            Some(at + 1 + words.0[at + 1..].iter().take(GAP).position(|word| has(part, word))?)
+        };
         let mut starts = words.0.iter().enumerate().filter(|(_, word)| has(first, word));
-        starts.any(|(start, _)| {
-            let next = |at: usize, part| {
-                Some(at + 1 + words.0[at + 1..].iter().take(GAP).position(|word| has(part, word))?)
-            };
-            rest.split_whitespace().try_fold(start, next).is_some()
-        })
+        starts.any(|(start, _)| rest.iter().try_fold(start, next).is_some())
     }
 
-    /// For a phrase of one part.
+    /// Whether any part takes this word.
     pub fn has(&self, word: &str) -> bool {
-        has(&self.0, word)
+        self.0.iter().any(|part| has(part, word))
     }
 }
 

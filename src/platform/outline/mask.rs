@@ -43,7 +43,23 @@ pub fn mask(text: &str, family: Family) -> Masked {
             at += 1;
         }
     }
+    if family == Family::Rust {
+        blank_tests(&mut code);
+    }
     Masked { code: String::from_utf8(code).unwrap_or_default(), comments }
+}
+
+/// Each top-level item under `#[cfg(test)]` that has a block.
+fn blank_tests(code: &mut [u8]) {
+    let mut from = 0;
+    while let Some(start) = memmem::find(&code[from..], b"#[cfg(test)]").map(|found| from + found) {
+        let is_top_level = start == 0 || code[start - 1] == b'\n';
+        let has_block = is_top_level && code[start..].iter().find(|byte| matches!(byte, b'{' | b';')) == Some(&b'{');
+        from = if has_block { after(code, start, b"\n}") } else { start + 1 };
+        if has_block {
+            code[start..from].fill(b' ');
+        }
+    }
 }
 
 fn after(bytes: &[u8], from: usize, closer: &[u8]) -> usize {

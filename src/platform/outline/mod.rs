@@ -75,18 +75,7 @@ pub fn first_name(code: &str) -> &str {
 
 impl Outline {
     pub fn new(file: Arc<File>, family: Family) -> Self {
-        let mask::Masked { mut code, comments } = mask::mask(&file.text, family);
-        if family == Family::Rust {
-            let mut tests = code.match_indices("\n#[cfg(test)]").map(|(at, mark)| (at, at + mark.len()));
-            let tests = tests.find(|(_, end)| {
-                code[*end..]
-                    .trim_start()
-                    .split('\n')
-                    .next()
-                    .is_some_and(|line| line.starts_with("mod ") && line.contains('{'))
-            });
-            code.truncate(tests.map_or(code.len(), |(at, _)| at));
-        }
+        let mask::Masked { code, comments } = mask::mask(&file.text, family);
         let partners = vec![0; code.len()];
         let (imports, functions, calls) = Default::default();
         let mut outline = Self { file, family, code, comments, imports, functions, calls, partners };

@@ -1,4 +1,4 @@
-//! Code builds its own client and skips the hooked gateway.
+//! Code reaches a model, a service or a tool round the gateway or executor that runs the hooks.
 
 use super::guarded::{first_guarded, has_guards};
 use crate::platform::{Bypass, Evidence, Gateway, Tool, ToolLoop, Unmatched, Way};
@@ -60,14 +60,9 @@ fn beside_gateway(project: &Project, gateway: &Gateway, bypass: &Bypass) -> Find
             } else {
                 format!("{name} in `{file}`")
             };
-            let (severity, doubt) = match bypass.evidence {
-                Evidence::Weak => (Severity::Note, " If it is meant for this call too, use it."),
-                _ => (Severity::Warning, ""),
-            };
+            let severity = if bypass.evidence == Evidence::Weak { Severity::Note } else { Severity::Warning };
             let help = match (bypass.way, gateway.users.len()) {
-                _ if !doubt.is_empty() => format!(
-                    "{name} looks like a gateway.{doubt} A `[[gateway]]` in hookproof.toml settles it."
-                ),
+                _ if severity == Severity::Note => format!("Use {name} if it is meant for this call too. A `[[gateway]]` in hookproof.toml settles it."),
                 (Way::Tool, _) => format!("Run the tool through {name}, or apply the same checks first."),
                 (_, users) => format!("Go through `{file}`, as {users} other files do."),
             };
@@ -75,7 +70,7 @@ fn beside_gateway(project: &Project, gateway: &Gateway, bypass: &Bypass) -> Find
                 .help(help)
                 .related(
                     &gateway.loc,
-                    if bypass.way == Way::Tool { "the executor runs tools here" } else { "the gateway" },
+                    if bypass.way == Way::Tool { "the executor" } else { "the gateway" },
                 )
         }
     };

@@ -1,6 +1,8 @@
 //! Tools, launches and clients in a platform's own source.
 
 mod clients;
+mod frameworks;
+mod gateways;
 mod launches;
 mod tools;
 mod uncovered;
