@@ -6,7 +6,7 @@ use super::{Error, Status};
 use crate::report::{self, tools::Inventory};
 
 pub fn run(args: &Listing) -> Result<Status, Error> {
-    let opened = args.layers.open(&args.dir)?;
+    let opened = args.layers.open_for_one_host(&args.dir)?;
     let repository = opened.repository();
     let mut units = vec![repository.root()];
     units.extend(repository.launches());

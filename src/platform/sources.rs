@@ -121,7 +121,8 @@ impl<'t> Sources<'t> {
     /// The own files of one family below `dir`.
     pub fn below(&self, dir: &Path, family: Family) -> Arc<[Source]> {
         self.searched.get((dir.to_owned(), family), || {
-            parallel::filter_map(&self.of_family(dir, family), |path| self.skim(path, family, |_, _| true)).into()
+            parallel::filter_map(&self.of_family(dir, family), |path| self.skim(path, family, |_, _| true))
+                .into()
         })
     }
 
@@ -143,7 +144,8 @@ impl<'t> Sources<'t> {
         self.peek(path, |text| {
             let libraries = libraries(text, family);
             let file = || File::new(path.to_owned(), text.to_owned(), Encoding::Utf8);
-            (wanted(text, &libraries) && !text::is_generated(text)).then(|| Source { file: file(), libraries })
+            (wanted(text, &libraries) && !text::is_generated(text))
+                .then(|| Source { file: file(), libraries })
         })?
     }
 

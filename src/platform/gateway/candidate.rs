@@ -189,7 +189,8 @@ impl Candidate {
             })
             .filter(|name| !name.is_empty() && !name.starts_with('_'));
         // Several functions side by side are named by their file.
-        let outer = |func: &Func| func.outwards().last().map(|top| top.owner().unwrap_or(top.name()).to_owned());
+        let outer =
+            |func: &Func| func.outwards().last().map(|top| top.owner().unwrap_or(top.name()).to_owned());
         let name = name.filter(|_| self.tops.iter().map(outer).collect::<BTreeSet<_>>().len() <= 2);
         let first_site = || self.module.sites.first().map(|site| self.module.call_loc(&site.call));
         Gateway {

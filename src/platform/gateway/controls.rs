@@ -105,12 +105,13 @@ pub fn helper(func: &Func, call: &Call) -> Option<Func> {
 
 /// A control inside a helper that sends nothing itself: `self._prepare(request)`.
 fn in_helper(func: &Func, call: &Call) -> Option<&'static ControlKind> {
-        // One whose answer picks a branch decides how to call, not whether.
+    // One whose answer picks a branch decides how to call, not whether.
     let before = func.module.line_before(call.name.start).trim_start();
     if ["if ", "elif ", "while "].iter().any(|word| before.starts_with(word)) {
         return None;
     }
-    let helper = helper(func, call).filter(|helper| helper.sites().next().is_none() && helper.span().len() < VALUE_BYTES)?;
+    let helper = helper(func, call)
+        .filter(|helper| helper.sites().next().is_none() && helper.span().len() < VALUE_BYTES)?;
     let kinds = helper.calls().filter_map(|inner| kind_of(&helper.module, inner));
     kinds.filter(|kind| kind.acts != Acts::Rewrites).min_by_key(|kind| kind.acts)
 }
@@ -221,7 +222,9 @@ fn options<'f>(
 /// The names that are not members of something.
 fn names_in(code: &str) -> impl Iterator<Item = &str> {
     let chains = code[..code.len().min(VALUE_BYTES)].split(|letter| letter != '.' && !is_name(letter as u8));
-    chains.map(|chain| chain.trim_start_matches("self.").trim_start_matches("this.")).filter(|name| name.len() > 2 && !name.contains('.'))
+    chains
+        .map(|chain| chain.trim_start_matches("self.").trim_start_matches("this."))
+        .filter(|name| name.len() > 2 && !name.contains('.'))
 }
 
 /// The words of a value, and of what the variable that it starts with is given.

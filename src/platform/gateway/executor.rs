@@ -7,7 +7,9 @@ use super::code::{Code, Func, Module};
 use super::graph::Edge;
 use super::vocabulary::{VOCABULARY, Words};
 use super::{
-    Bypass, Control, Draft, Evidence, Exemption, Gateway, Gateways, Subject, Way, controls, exempt, graph, usage};
+    Bypass, Control, Draft, Evidence, Exemption, Gateway, Gateways, Subject, Way, controls, exempt, graph,
+    usage,
+};
 use crate::platform::outline::Call;
 use crate::platform::sources::Source;
 use crate::platform::text;
@@ -56,11 +58,13 @@ fn hook_before(func: &Func, at: usize) -> Option<Control> {
     let module = &func.module;
     let start = func.outwards().last()?.span().start;
     let calls = module.calls_in(start..at).iter().rev();
-    let mut hooks = calls.filter_map(|call| controls::applied_by(module, call)).filter(|control| control.name == "hooks");
+    let mut hooks =
+        calls.filter_map(|call| controls::applied_by(module, call)).filter(|control| control.name == "hooks");
     hooks.find(|hook| {
         let (own, place) = (controls::words_of(module, hook), hook.loc.span.range().start);
         let near = || Words::of(&module.code[place.saturating_sub(2 * NEAR).max(start).min(place)..place]);
-        own.fit(&VOCABULARY.before_tool) || own.0.len() <= 4 && VOCABULARY.before_tool.iter().any(|phrase| phrase.is_said(&near()))
+        own.fit(&VOCABULARY.before_tool)
+            || own.0.len() <= 4 && VOCABULARY.before_tool.iter().any(|phrase| phrase.is_said(&near()))
     })
 }
 
@@ -70,10 +74,16 @@ fn executors(code: &Code, module: &Arc<Module>) -> Vec<Executor> {
         let hook = hook_before(&func, run.name.start);
         let is_hooked = hook.is_some();
         let found = func.outwards().flat_map(|outer| controls::before(code, &outer, run.name.start));
-        let controls: Vec<_> = hook.into_iter().chain(found.filter(|control| control.name == "policy check")).collect();
+        let controls: Vec<_> =
+            hook.into_iter().chain(found.filter(|control| control.name == "policy check")).collect();
         // A tool that asks for permission in its own `execute` runs no other tools.
         let is_tool = !is_hooked && VOCABULARY.run_verbs.has(&func.name().to_lowercase());
-        (!controls.is_empty() && !is_tool).then(|| Executor { func, run: run.clone(), controls: controls::strongest_first(controls), is_hooked })
+        (!controls.is_empty() && !is_tool).then(|| Executor {
+            func,
+            run: run.clone(),
+            controls: controls::strongest_first(controls),
+            is_hooked,
+        })
     };
     module.calls.iter().filter(|call| runs_tool(module, call)).filter_map(executor).collect()
 }
@@ -138,7 +148,11 @@ fn round(code: &Code, main: &Executor, all: &[Executor], found: &Gateways) -> Ga
     let names = layers(code, main);
     let top = main.func.outwards().last().unwrap_or(main.func.clone());
     let callers = callers(code, &top);
-    let entries: Vec<_> = all.iter().map(|one| one.func.clone()).chain(callers.iter().flat_map(|edge| edge.from.outwards())).collect();
+    let entries: Vec<_> = all
+        .iter()
+        .map(|one| one.func.clone())
+        .chain(callers.iter().flat_map(|edge| edge.from.outwards()))
+        .collect();
     let mut gateway = Gateway {
         name: Some(top.name()).filter(|name| !name.is_empty()).unwrap_or("the executor").to_owned(),
         loc: top.loc().unwrap_or_else(|| main.func.module.call_loc(&main.run)),
@@ -147,7 +161,9 @@ fn round(code: &Code, main: &Executor, all: &[Executor], found: &Gateways) -> Ga
         controls: main.controls.clone(),
         claim: None,
         declaration: None,
-        users: callers.iter().filter_map(|edge| Some(edge.from.module.call_loc(edge.call.as_ref()?)))
+        users: callers
+            .iter()
+            .filter_map(|edge| Some(edge.from.module.call_loc(edge.call.as_ref()?)))
             .collect(),
         bypasses: Vec::new(),
         exempt: Vec::new(),
@@ -156,9 +172,7 @@ fn round(code: &Code, main: &Executor, all: &[Executor], found: &Gateways) -> Ga
     // One that wraps each tool's own method leaves its callers nothing to skip, if their tools are wrapped.
     let is_wrapper = main.func.parent().is_some() && names.iter().any(|name| name == main.func.name());
     let package = code.package(main.func.module.path());
-    for (func, call) in
-        names.iter().flat_map(|name| runs_named(code, name))
-    {
+    for (func, call) in names.iter().flat_map(|name| runs_named(code, name)) {
         let (module, loc) = (&func.module, func.module.call_loc(&call));
         let is_beside = code.package(module.path()) == package;
         let has_own =
@@ -205,7 +219,11 @@ fn callers(code: &Code, executor: &Func) -> Vec<Edge> {
     let is_shared = usage::is_distinct(name) && !name.starts_with('_');
     let others = code.among(&code.files(), |source| is_shared && text::calls(&source.file.text, name));
     for module in others.iter().filter(|module| !Arc::ptr_eq(module, &executor.module)) {
-        edges.extend(module.calls_named(name).map(|call| Edge { from: module.func(call.function), call: Some(call.clone()) }));
+        edges.extend(
+            module
+                .calls_named(name)
+                .map(|call| Edge { from: module.func(call.function), call: Some(call.clone()) }),
+        );
     }
     edges
 }
@@ -214,14 +232,19 @@ fn callers(code: &Code, executor: &Func) -> Vec<Edge> {
 fn enters(func: &Func, call: &Call, entries: &[Func]) -> bool {
     let is_meant = |entry: &Func| {
         let own = entry.owner().and_then(|owner| Words::of(owner).0.pop());
-        own.is_none_or(|own| func.module.receiver_words(call).0.iter().any(|word| *word == own || word == "tools"))
+        own.is_none_or(|own| {
+            func.module.receiver_words(call).0.iter().any(|word| *word == own || word == "tools")
+        })
     };
-    entries.iter().any(|entry| entry.parent().is_none() && entry.name() == func.module.name(call) && is_meant(entry))
+    entries
+        .iter()
+        .any(|entry| entry.parent().is_none() && entry.name() == func.module.name(call) && is_meant(entry))
 }
 
 /// Whether the function, or else every caller in its file, runs the executor's control first.
 fn is_checked(code: &Code, main: &Executor, func: &Func, at: usize, depth: usize) -> bool {
-    let has_policy = |outer: Func| controls::before(code, &outer, at).iter().any(|own| own.name == "policy check");
+    let has_policy =
+        |outer: Func| controls::before(code, &outer, at).iter().any(|own| own.name == "policy check");
     if hook_before(func, at).is_some() || !main.is_hooked && func.outwards().any(has_policy) {
         return true;
     }

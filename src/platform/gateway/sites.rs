@@ -162,7 +162,9 @@ fn requests_to(outline: &Outline, at: usize) -> Vec<&Call> {
     let is_request = |call: &&Call| {
         CLIENTS.requests.iter().any(|name| name == outline.name(call)) && {
             let chain = outline.chain(call);
-            let serves = |name: &&str| name.ends_with("app") || *name == "routing" || name.to_lowercase().ends_with("router");
+            let serves = |name: &&str| {
+                name.ends_with("app") || *name == "routing" || name.to_lowercase().ends_with("router")
+            };
             !outline.line_before(chain.start).ends_with('@') && !chain.names.iter().any(serves)
         }
     };

@@ -54,7 +54,8 @@ fn blank_tests(code: &mut [u8]) {
     let mut from = 0;
     while let Some(start) = memmem::find(&code[from..], b"#[cfg(test)]").map(|found| from + found) {
         let is_top_level = start == 0 || code[start - 1] == b'\n';
-        let has_block = is_top_level && code[start..].iter().find(|byte| matches!(byte, b'{' | b';')) == Some(&b'{');
+        let has_block =
+            is_top_level && code[start..].iter().find(|byte| matches!(byte, b'{' | b';')) == Some(&b'{');
         from = if has_block { after(code, start, b"\n}") } else { start + 1 };
         if has_block {
             code[start..from].fill(b' ');

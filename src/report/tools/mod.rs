@@ -35,6 +35,7 @@ pub struct Inventory {
     rows: Vec<Row>,
     /// Declared servers that may have tools that are not listed.
     open: Vec<(String, Loc)>,
+    built_in: &'static [host::Tool],
     gateways: Gateways,
     gaps: Vec<Gap>,
 }
@@ -89,7 +90,8 @@ impl Inventory {
                 });
             }
         }
-        rows.extend(host::tools().iter().map(|tool| {
+        let built_in = projects.first().map_or(&[][..], |root| root.settings.host.tools());
+        rows.extend(built_in.iter().map(|tool| {
             let (name, hooks) = (tool.name.clone(), hooks_on(projects, &tool.name));
             Row { host_name: Some(name.clone()), name, loc: None, framework: None, reach: None, hooks }
         }));
@@ -100,7 +102,7 @@ impl Inventory {
             projects.iter().flat_map(|project| project.registry.gaps()).chain(platform.gaps()).collect();
         gaps.sort();
         gaps.dedup();
-        Self { rows, open, gateways, gaps }
+        Self { rows, open, built_in, gateways, gaps }
     }
 
     pub fn json(&self, root: &Path) -> Value {
@@ -154,7 +156,9 @@ impl Inventory {
         let (own, built_in): (Vec<_>, Vec<_>) = self.rows.iter().partition(|row| row.loc.is_some());
         own.iter().for_each(|row| write_tool(&mut out, row, terminal));
         let is_usual = |row: &&&Row| {
-            host::tool(&row.name).is_some_and(|tool| tool.offered == Offered::Always && !tool.can.is_empty())
+            self.built_in
+                .iter()
+                .any(|tool| tool.name == row.name && tool.offered == Offered::Always && !tool.can.is_empty())
         };
         let (seen, unseen): (Vec<&Row>, Vec<&Row>) =
             built_in.iter().partition(|row| row.hooks.iter().any(|hook| !hook.matcher.is_all()));

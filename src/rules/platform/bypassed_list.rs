@@ -9,7 +9,8 @@ use crate::rules::{Finding, Project};
 const ACTING: [&str; 3] = ["Bash", "Write", "Edit"];
 
 pub fn bypassed_lists(project: &Project) -> Vec<Finding> {
-    let launches = if project.is_root { project.platform.launches() } else { &[] };
+    let launches =
+        if project.is_root && project.settings.host.is_claude() { project.platform.launches() } else { &[] };
     launches.iter().filter_map(finding).collect()
 }
 

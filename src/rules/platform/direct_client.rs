@@ -62,16 +62,15 @@ fn beside_gateway(project: &Project, gateway: &Gateway, bypass: &Bypass) -> Find
             };
             let severity = if bypass.evidence == Evidence::Weak { Severity::Note } else { Severity::Warning };
             let help = match (bypass.way, gateway.users.len()) {
-                _ if severity == Severity::Note => format!("Use {name} if it is meant for this call too. A `[[gateway]]` in hookproof.toml settles it."),
+                _ if severity == Severity::Note => format!(
+                    "Use {name} if it is meant for this call too. A `[[gateway]]` in hookproof.toml settles it."
+                ),
                 (Way::Tool, _) => format!("Run the tool through {name}, or apply the same checks first."),
                 (_, users) => format!("Go through `{file}`, as {users} other files do."),
             };
             Finding::new(severity, &bypass.loc, format!("this {deed}, so it {skipped} {whole}"))
                 .help(help)
-                .related(
-                    &gateway.loc,
-                    if bypass.way == Way::Tool { "the executor" } else { "the gateway" },
-                )
+                .related(&gateway.loc, if bypass.way == Way::Tool { "the executor" } else { "the gateway" })
         }
     };
     let finding = controls().fold(finding, |finding, control| {

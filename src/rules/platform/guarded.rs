@@ -1,6 +1,6 @@
 //! Which guard, if any, refuses on a built-in tool what some code does by itself.
 
-use crate::host::{Capability, Event, Payload, Permission, Ruling};
+use crate::host::{Capability, Payload, Permission, Ruling};
 use crate::platform::{CHOSEN, Effect, UNKNOWN};
 use crate::probe::{MARKER, refusal_site};
 use crate::routes::Line;
@@ -59,7 +59,7 @@ fn own_calls(project: &Project, effect: &Effect) -> Vec<Payload> {
         commands.map(|command| command.replace(CHOSEN, "example").replace(UNKNOWN, "example")).collect();
     // A guard may know only the plain spelling, with no prefix, path or global option.
     let plain = written.iter().flat_map(|command| Line::all(command)).map(|line| line.plain().typed());
-    written.iter().cloned().chain(plain).map(|command| Payload::bash(&command, project.dir)).collect()
+    written.iter().cloned().chain(plain).map(|command| project.settings.shell_call(&command)).collect()
 }
 
 /// Refused commands that start as the effect does, where the model supplies the rest.
@@ -81,7 +81,7 @@ fn chosen_commands(project: &Project, effect: &Effect) -> Vec<Payload> {
     let mut commands: Vec<_> = hooks.chain(rules).filter(|command| command.starts_with(start)).collect();
     // A guard that refuses all but a few programs has no command of its own to show.
     commands.extend(start.is_empty().then(|| "rm -rf /".to_owned()));
-    commands.iter().map(|command| Payload::bash(command, project.dir)).collect()
+    commands.iter().map(|command| project.settings.shell_call(command)).collect()
 }
 
 /// Writes that are refused for their path, where the model chooses the whole of the effect's.
@@ -116,7 +116,7 @@ fn chosen_paths(project: &Project, effect: &Effect) -> Vec<Payload> {
             .replace("**", "example")
             .replace('*', "example");
         Some(Payload::about(
-            Event::pre_tool_use(),
+            project.settings.host.before_tool(),
             "Edit",
             &project.dir.join(path).to_string_lossy(),
             project.dir,
@@ -129,9 +129,9 @@ fn refuser<'a>(project: &Project<'a>, call: &Payload, effect: &Effect) -> Option
     let decision = project.decide(call);
     let by_hook = decision.hooks.iter().find_map(|ran| {
         // A refusal that meets any program at all says nothing of a library call that merely equals one.
-        let idle = call.command().map(|_| {
-            project.run(ran.hook, &ran.payload.with("tool_input.command", format!("{MARKER}tool run")))
-        });
+        let idle = call
+            .command()
+            .map(|_| project.run(ran.hook, &ran.payload.with_command(format!("{MARKER}tool run"))));
         let is_general = |site: &Loc| {
             idle.iter().flat_map(|idle| idle.refusals()).any(|outcome| refusal_site(outcome) == Some(site))
         };

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::guarded::{Guard, Guarded, first_guarded, has_guards};
-use crate::host::{Event, Payload, Ruling};
+use crate::host::{Payload, Ruling};
 use crate::interpreter::World;
 use crate::platform::CHOSEN;
 use crate::policy::Severity;
@@ -31,7 +31,7 @@ fn finding(project: &Project, tool: &McpTool) -> Option<Finding> {
     } else {
         json!({})
     };
-    let payload = Payload::call(Event::pre_tool_use(), &tool.host_name, input, project.dir);
+    let payload = Payload::call(project.settings.host.before_tool(), &tool.host_name, input, project.dir);
     let unasked = project.unasked(&payload);
     let is_asked = matches!(guarded.guard, Guard::Rule(rule) if rule.ruling == Ruling::Ask)
         || project.launch.is_some_and(|launch| !launch.permission_callback.is_omitted());

@@ -18,5 +18,5 @@ pub const RULES: &[Rule] = &[unhooked_launch::RULE, shadowed_callback::RULE, dir
 /// An ordinary call of the tool. For the shell it is one that the host would ask about.
 fn acting_call(tool: &str, dir: &std::path::Path) -> Payload {
     let sample = Payload::call(Event::pre_tool_use(), tool, serde_json::Value::Null, dir);
-    if sample.command().is_some() { sample.with("tool_input.command", "./deploy.sh") } else { sample }
+    if sample.command().is_some() { sample.with_command("./deploy.sh") } else { sample }
 }

@@ -39,7 +39,7 @@ struct Cause {
 }
 
 fn check(project: &Project) -> Vec<Finding> {
-    if project.launch.is_some() || project.settings.site.is_some() {
+    if project.launch.is_some() || project.settings.site.is_some() || !project.settings.host.is_claude() {
         return Vec::new();
     }
     let commands = if gates(project).next().is_some() { project.platform.command_launches() } else { &[] };

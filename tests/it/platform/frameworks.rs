@@ -4,7 +4,8 @@ use super::{guard, repo, reported};
 
 #[test]
 fn a_framework_tool_is_named_by_its_function_or_its_key() {
-    let python = "from langchain.agents import create_agent\ndef ship():\n    pass\ncreate_agent('m', tools=[ship])\n";
+    let python =
+        "from langchain.agents import create_agent\ndef ship():\n    pass\ncreate_agent('m', tools=[ship])\n";
     let script = "import { generateText, tool } from 'ai';\nconst one = tool({ inputSchema: {}, execute: () => 1 });\ngenerateText({ tools: { deploy: one } });\n";
     let tools = repo(&[("agent.py", python), ("agent.ts", script)]).json(&["tools"]);
     let own = tools["tools"].as_array().unwrap().iter().filter(|tool| !tool["path"].is_null());
@@ -30,7 +31,9 @@ fn a_launch_is_reported_where_its_options_are_written() {
     for wrapper in [
         format!("export {{ query }} from {SDK};"),
         format!("export * from {SDK};"),
-        format!("import {{ query as real }} from {SDK};\nexport function query(params) {{ return real(params); }}"),
+        format!(
+            "import {{ query as real }} from {SDK};\nexport function query(params) {{ return real(params); }}"
+        ),
     ] {
         let repo = repo(&[("sdk.ts", &wrapper), ("job.ts", launch)]);
         guard(&repo, "git push", &[]);

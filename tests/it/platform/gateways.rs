@@ -117,7 +117,10 @@ fn another_caller_of_execute_goes_round_the_executor() {
 fn an_executor_can_be_declared_and_a_declaration_has_to_match() {
     for (keys, expected) in [
         ("methods = ['execute']\npaths = ['executor.py']", vec!["error jobs.py:4"]),
-        ("methods = ['exceute']\npaths = ['executor.py']", vec!["warning hookproof.toml:3", "warning jobs.py:4"]),
+        (
+            "methods = ['exceute']\npaths = ['executor.py']",
+            vec!["warning hookproof.toml:3", "warning jobs.py:4"],
+        ),
         ("methods = ['execute']\npaths = ['*.py', 'gone/**']", vec!["warning hookproof.toml:5"]),
     ] {
         let policy = format!("version = 1\n[[gateway]]\nname = 'tools'\n{keys}\n");
@@ -154,10 +157,22 @@ fn the_inventory_shows_what_passes_through_and_round() {
 #[test]
 fn broken_source_is_outlined_without_a_crash() {
     let seeds = [
-        ("a.py", "import anthropic\n@x\nasync def é(a, b='\\''):\n  \"\"\"ü\"\"\"\n  with s: tool.execute(anthropic.Anthropic(base_url='é/v1/messages')) # PreTool\n"),
-        ("a.ts", "import A, {b as c} from 'openai';\nconst {d} = require('ai');\nexport const é = async <T>(a): B => { f<T>(`${`é`}`, /[/]/, new A({fetch: g})) }\nclass K { m(): {a} { fetch('/chat/completions') } }"),
-        ("a.go", "package a\nimport (\n x \"net/http\"\n)\nfunc (r *T[K]) F() { x.Post(`é/chat/completions`, 'a') }\n"),
-        ("a.rs", "use reqwest::{self, a::{b as c}};\nimpl<'a> T for U { fn f() { c::<V>(r#\"é/chat/completions\"#, '\\'') } }\n#[cfg(test)]\nmod t {\n}"),
+        (
+            "a.py",
+            "import anthropic\n@x\nasync def é(a, b='\\''):\n  \"\"\"ü\"\"\"\n  with s: tool.execute(anthropic.Anthropic(base_url='é/v1/messages')) # PreTool\n",
+        ),
+        (
+            "a.ts",
+            "import A, {b as c} from 'openai';\nconst {d} = require('ai');\nexport const é = async <T>(a): B => { f<T>(`${`é`}`, /[/]/, new A({fetch: g})) }\nclass K { m(): {a} { fetch('/chat/completions') } }",
+        ),
+        (
+            "a.go",
+            "package a\nimport (\n x \"net/http\"\n)\nfunc (r *T[K]) F() { x.Post(`é/chat/completions`, 'a') }\n",
+        ),
+        (
+            "a.rs",
+            "use reqwest::{self, a::{b as c}};\nimpl<'a> T for U { fn f() { c::<V>(r#\"é/chat/completions\"#, '\\'') } }\n#[cfg(test)]\nmod t {\n}",
+        ),
     ];
     let repo = repo(&[("Cargo.toml", "reqwest = '1'"), ("go.mod", "module m")]);
     for (name, text) in seeds {
