@@ -7,6 +7,8 @@
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+use std::rc::Rc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -162,27 +164,46 @@ struct Held<T> {
     fork: T,
 }
 
+/// The sites of a path, and those of them that a value outlived before it was read.
+type Read = (Rc<[Site]>, Range<usize>);
+
 pub struct Merger<T> {
     arrivals: FxHashMap<u64, Vec<Changes>>,
-    /// The keys that some path read after each site.
+    /// The keys that some join has seen changed. Paths can differ in no others.
+    changed: FxHashSet<Key>,
+    /// The reads of each other key.
+    unchanged: FxHashMap<Key, Vec<Read>>,
+    /// The changed keys that some path read after each site.
     live: FxHashMap<Site, FxHashSet<Key>>,
     held: Vec<Held<T>>,
 }
 
 impl<T> Default for Merger<T> {
     fn default() -> Self {
-        Self { arrivals: FxHashMap::default(), live: FxHashMap::default(), held: Vec::new() }
+        let (arrivals, changed, unchanged, live, held) = Default::default();
+        Self { arrivals, changed, unchanged, live, held }
     }
 }
 
 impl<T> Merger<T> {
     /// Of a path's forks, by index, those that need running. It left its parent before `first_free`.
     pub fn admit(&mut self, journal: Journal, first_free: usize, forks: Vec<(usize, T)>) -> Vec<T> {
-        let reads = journal.reads.into_inner();
-        let sites: Vec<Site> = journal.joins.iter().map(|join| join.site).collect();
-        for (index, site) in sites.iter().enumerate() {
-            let later = reads.iter().filter(|((_, born), joins)| (*born..**joins).contains(&index));
-            self.live.entry(*site).or_default().extend(later.map(|((key, _), _)| *key));
+        let sites: Rc<[Site]> = journal.joins.iter().map(|join| join.site).collect();
+        for key in journal.joins.iter().flat_map(|join| join.changes.keys()) {
+            if self.changed.insert(*key) {
+                for (sites, outlived) in self.unchanged.remove(key).unwrap_or_default() {
+                    self.enliven(*key, &sites[outlived]);
+                }
+            }
+        }
+        for ((key, born), last) in journal.reads.into_inner() {
+            match self.changed.contains(&key) {
+                true => self.enliven(key, &sites[born..last]),
+                false => self.unchanged.entry(key).or_default().push((sites.clone(), born..last)),
+            }
+        }
+        for site in sites.iter() {
+            self.live.entry(*site).or_default();
         }
         let mut meetings = Vec::new();
         let mut horizon = None;
@@ -211,6 +232,12 @@ impl<T> Merger<T> {
             self.held.push(Held { meetings, passed: sites.iter().take(index).copied().collect(), fork });
         }
         now.into_iter().map(|(_, fork)| fork).collect()
+    }
+
+    fn enliven(&mut self, key: Key, sites: &[Site]) {
+        for site in sites {
+            self.live.entry(*site).or_default().insert(key);
+        }
     }
 
     /// The forks that can no longer be held back.

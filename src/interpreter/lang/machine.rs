@@ -74,6 +74,8 @@ pub struct Machine<'r, 'a> {
     pub tape: Option<frame::Tape>,
     /// One for each turn in progress that stands for any number.
     pub watches: Vec<turns::Watch>,
+    /// Those of such turns that are paused, by the scope and the place on the tape of their loop.
+    pub paused_watches: Vec<((Id, usize), turns::Watch)>,
     /// The `open_loop` of the last `yield`.
     pub yielded_in: Option<Name>,
     /// The object that the script's own code returned last, and the first `return` that passed it on.
@@ -139,6 +141,7 @@ impl<'r, 'a> Machine<'r, 'a> {
             wording: wording::Wording::default(),
             tape: None,
             watches: Vec::new(),
+            paused_watches: Vec::new(),
             yielded_in: None,
             returned: None,
             returned_at: None,

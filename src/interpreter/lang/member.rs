@@ -47,6 +47,13 @@ impl Machine<'_, '_> {
         if self.has_builtin_method(object, name) {
             return Ok(Some(self.make(Kind::Method(object.clone(), name.into()))));
         }
+        // A member of an enum of texts has their methods.
+        if let plain @ Value::Str(_) = self.plain(object)
+            && object.id().is_some()
+            && self.has_builtin_method(&plain, name)
+        {
+            return self.find_member(&plain, name);
+        }
         self.unseen_member(object, name)
     }
 
@@ -59,6 +66,9 @@ impl Machine<'_, '_> {
         }
         if let Some(own) = own {
             return self.computed(own, &this).map(Some);
+        }
+        if let (false, "constructor", Some(class)) = (self.python, name, &self.heap[id].class) {
+            return Ok(Some(class.clone()));
         }
         let classes = match &self.heap[id].kind {
             Kind::Super(receiver, home) => {
@@ -182,6 +192,11 @@ impl Machine<'_, '_> {
                 false => {}
             },
             Value::Ref(id) => {
+                let setter =
+                    if self.python { Value::Undefined } else { self.own(object, &format!("set {name}")) };
+                if self.is_callable(&setter) {
+                    return self.invoke(&setter, object.clone(), [value].into()).map(drop);
+                }
                 if self.heap[*id].class.is_some()
                     && self.special(object, &format!("set {name}"), [value.clone()])?.is_some()
                 {

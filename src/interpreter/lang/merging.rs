@@ -94,7 +94,7 @@ impl Machine<'_, '_> {
         if birth.lasting && self.lasting.is_some() {
             return;
         }
-        if !self.watches.is_empty() {
+        if !self.watches.is_empty() || !self.paused_watches.is_empty() {
             self.watch_write(id, name);
         }
         if self.run.journals() && (birth.forks as usize) < self.run.forks.len() {

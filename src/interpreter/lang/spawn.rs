@@ -24,7 +24,9 @@ impl Machine<'_, '_> {
         apart.holes = std::mem::take(&mut self.run.holes);
         drop(process::spawn(&mut apart, Process { stdin: Stdin::default(), ..child }));
         self.run.holes = apart.holes;
-        let starts = |step: &Step| matches!(step.act, Act::Call { .. } | Act::Script { found: true, .. });
+        let starts = |step: &Step| {
+            matches!(step.act, Act::Spawn { .. } | Act::Call { .. } | Act::Script { found: true, .. })
+        };
         self.run.steps.extend(apart.steps.into_iter().filter(starts));
         Ok(Value::Null)
     }

@@ -94,6 +94,9 @@ impl Machine<'_, '_> {
             self.append(&mut text, if index == 0 { "" } else { separator })?;
             self.append(&mut text, &item)?;
         }
+        if let Some(list) = self.extent(items).filter(|_| !text.is_empty() && !has_hole(&text)) {
+            text += &self.run.derive("further items", &list);
+        }
         Ok(text.into())
     }
 

@@ -76,7 +76,10 @@ impl Machine<'_, '_> {
     ) -> Eval<Done> {
         if let Some(handler) = handlers.iter().find(|handler| catches_all(handler) && !self.unit.library) {
             let site = self.file.loc(handler.span);
-            self.step(|this| Ok(this.run.note(Act::Try, &site)))?;
+            self.step(|this| {
+                this.run.note(Act::Try, &site);
+                Ok(())
+            })?;
         }
         let own = handlers.first().filter(|_| !self.unit.library).map(|handler| handler.span);
         let outer = own.map(|span| self.untried_handler.replace(span));

@@ -19,6 +19,8 @@ pub struct Watch {
     objects: usize,
     before: Vec<(Place, u64)>,
     seen: FxHashSet<Place>,
+    /// Those of the earlier turns.
+    changes: Changes,
 }
 
 /// How often each place has changed in one loop.
@@ -30,14 +32,18 @@ impl Machine<'_, '_> {
         let is_new = name.is_some_and(|name| !object.props.contains_key(name));
         let is_state = !object.birth.lasting
             && !matches!(object.kind, Kind::Iterator(_) | Kind::Frame(_) | Kind::Regex(_));
-        for at in 0..self.watches.len() {
-            if is_state
-                && id.0 < self.watches[at].objects
-                && self.watches[at].seen.insert(place.clone())
-                && !is_new
-            {
-                let outline = self.place_outline(&place);
-                self.watches[at].before.push((place.clone(), outline));
+        if !is_state {
+            return;
+        }
+        let is_first = |watch: &Watch| id.0 < watch.objects && !watch.seen.contains(&place);
+        if !self.watches.iter().chain(self.paused_watches.iter().map(|(_, watch)| watch)).any(is_first) {
+            return;
+        }
+        let outline = (!is_new).then(|| self.place_outline(&place));
+        for watch in self.watches.iter_mut().chain(self.paused_watches.iter_mut().map(|(_, watch)| watch)) {
+            if is_first(watch) {
+                watch.seen.insert(place.clone());
+                watch.before.extend(outline.map(|outline| (place.clone(), outline)));
             }
         }
     }
@@ -88,22 +94,43 @@ impl Machine<'_, '_> {
     /// to `building` are no change.
     fn open_turn<T>(
         &mut self,
-        hole: &Name,
+        (hole, at): (&Name, usize),
         changes: &mut Changes,
         building: Option<Id>,
         turn: impl FnOnce(&mut Self) -> Eval<T>,
     ) -> Eval<(T, bool)> {
-        self.watches.push(Watch { objects: self.heap.len(), before: Vec::new(), seen: FxHashSet::default() });
+        let key = (self.scope, at);
+        let watch =
+            match self.paused_watches.iter().position(|(own, _)| *own == key).filter(|_| self.tape.is_some())
+            {
+                Some(index) => self.paused_watches.remove(index).1,
+                None => Watch {
+                    objects: self.heap.len(),
+                    before: Vec::new(),
+                    seen: FxHashSet::default(),
+                    changes: std::mem::take(changes),
+                },
+            };
+        self.watches.push(watch);
         let outer = self.open_loop.replace(hole.clone());
         let result = turn(self);
         self.open_loop = outer;
-        let written = self.watches.pop().map(|watch| watch.before).unwrap_or_default();
+        let Some(watch) = self.watches.pop() else { return result.map(|result| (result, false)) };
+        if matches!(result, Err(Stop::Pause(_))) {
+            self.paused_watches.push((key, watch));
+            return result.map(|result| (result, false));
+        }
         let (result, mut changed) = (result?, false);
-        for (place, before) in written {
+        *changes = watch.changes;
+        for (place, before) in watch.before {
             if self.place_outline(&place) == before
                 || (Some(place.0) == building && self.ends_in_hole(place.0))
             {
                 continue;
+            }
+            // Paths on which a variable took one part of an item or another can then merge.
+            if self.holds_part_of_item(&place) {
+                self.forget(&place, hole);
             }
             let count = changes.entry(place.clone()).or_default();
             *count += 1;
@@ -115,10 +142,28 @@ impl Machine<'_, '_> {
         Ok((result, changed))
     }
 
+    fn holds_part_of_item(&self, (id, name): &Place) -> bool {
+        let Some(hole) = name.as_ref().and_then(|name| self.heap[*id].props.get(name)).and_then(Value::holes)
+        else {
+            return false;
+        };
+        matches!(self.run.holes.origin(hole), Some(crate::interpreter::Origin::Derived { .. }))
+            && !self
+                .run
+                .holes
+                .sources(hole)
+                .iter()
+                .any(|source| matches!(source, crate::interpreter::Source::Unmodelled(_)))
+            && self.run.choices.iter().all(|choice| choice.subject.text != **hole)
+    }
+
     fn forget(&mut self, (id, name): &Place, hole: &Name) {
         let what = name.as_ref().map_or("a value".to_owned(), |name| format!("`{name}`"));
         let unknown = self.derive(&format!("{what} after the loop at line {}", self.loc().line()), hole);
         match name {
+            Some(name) if matches!(self.heap[*id].props.get(name), Some(Value::Str(_))) => {
+                self.store(*id, name, unknown.into_text())
+            }
             Some(name) => self.store(*id, name, unknown),
             None if matches!(self.heap[*id].kind, Kind::Plain) => {
                 for (name, value) in
@@ -184,7 +229,7 @@ impl Machine<'_, '_> {
                     // Each known value that such a list can hold is in it already.
                     let is_open = self.holds_hole(&item, 2);
                     let (result, changed) =
-                        self.open_turn(&hole, &mut changes, building, |this| turn(this, item))?;
+                        self.open_turn((&hole, at), &mut changes, building, |this| turn(this, item))?;
                     may_go_on = changed && is_open;
                     further += usize::from(may_go_on);
                     result
@@ -240,17 +285,21 @@ impl Machine<'_, '_> {
             {
                 break;
             }
-            let hole = self.turns_depend_on(steps);
-            if let (Some(hole), Some(Expr { kind: ExprKind::Name(name), .. })) =
-                (&hole, bound.map(|counter| &**counter))
-                && let Some(Value::Int(start)) = self.variable(name)
-            {
-                let number = self.run.count(&format!("`{name}`"), hole, step.as_ref().map(|_| start.min(0)));
-                self.bind(&Target::Name(name.clone()), Value::Open(number.into()), Binding::Assign)?;
-            }
+            let hole = self.step(|this| {
+                let Some(hole) = this.turns_depend_on(steps) else { return Ok(None) };
+                if let Some(ExprKind::Name(name)) = bound.map(|counter| &counter.kind)
+                    && let Some(Value::Int(start)) = this.variable(name)
+                {
+                    let number =
+                        this.run.count(&format!("`{name}`"), &hole, step.as_ref().map(|_| start.min(0)));
+                    this.bind(&Target::Name(name.clone()), Value::Open(number.into()), Binding::Assign)?;
+                }
+                Ok(Some(Value::Open(hole)))
+            })?;
+            let hole = hole.as_ref().and_then(Value::as_str);
             let turn = |this: &mut Self| this.block(body);
-            let (done, changed) = match &hole {
-                Some(hole) => self.open_turn(hole, &mut changes, None, turn)?,
+            let (done, changed) = match hole {
+                Some(hole) => self.open_turn((hole, at), &mut changes, None, turn)?,
                 None => (turn(self)?, true),
             };
             if let Some(done) = done.after_turn(label) {

@@ -113,6 +113,9 @@ fn lower(node: Syn) -> Expr {
             otherwise: boxed(node, "alternative"),
         },
         "assignment_expression" => assignment(node),
+        "meta_property" if node.text().starts_with("new") => {
+            ExprKind::member(node.expr(ExprKind::Name("this".into())), "constructor")
+        }
         "meta_property" => match node.text().split_once('.') {
             Some((object, name)) => ExprKind::member(node.expr(ExprKind::Name(object.into())), name),
             None => ExprKind::Unsupported("this property"),
@@ -203,6 +206,9 @@ fn entry(node: Syn) -> (Option<Expr>, Expr) {
     match node.kind() {
         "pair" => (Some(node.need(node.field("key"), named)), field(node, "value")),
         "spread_element" => (None, *inner(node)),
+        "method_definition" if node.has("set") => {
+            (Some(node.expr(ExprKind::Str(format!("set {}", node.field_text("name")).into()))), expr(node))
+        }
         _ => (Some(named(node.field("name").unwrap_or(node))), expr(node)),
     }
 }

@@ -18,7 +18,7 @@ fn javascript() {
 
 const PYTHON_PRELUDE: &str = r#"
 import asyncio, base64, calendar, configparser, contextlib, copy, csv, dataclasses, enum, functools, hashlib, hmac, io
-import itertools, json, operator, os, re, string, subprocess, time, types, urllib.parse
+import fnmatch, getopt, inspect, math, itertools, json, operator, os, re, string, subprocess, time, types, urllib.parse
 from datetime import date, datetime, timedelta, timezone
 os.environ["TZ"] = "UTC"
 STAMP = "2026-03-01T10:20:30.250000+02:00"
@@ -140,6 +140,8 @@ handled()
 [sorted({"a": 1, "b": 2}.keys() & {"a": 1}.keys()), sorted({1, 2, 3}.difference([1], [2])), list(iter(["a", ""].pop, "a"))]
 [urllib.parse.parse_qs("a=1&a=b+c"), urllib.parse.quote("é /"), urllib.parse.unquote("%C3%A9"), int("ff", base=16)]
 next([1])
+[name for name, _ in inspect.getmembers(sys.modules[__name__], inspect.isfunction) if name.startswith("check_")]
+[getopt.gnu_getopt(["-rfn1", "x", "--for"], "rfn:", ["force"]), bool(re.match(fnmatch.translate("*.[!a]nv"), "a.env")), math.log(8, 2)]
 "#;
 
 const JS_PRELUDE: &str = r#"
@@ -181,6 +183,8 @@ JSON.parse('{"a": ["B", 1], "c": 2}', (key, value) => (key === "c" ? undefined :
 ((url) => [url.searchParams.get("a"), url.searchParams.has("c"), url.pathname, url.host])(new URL("https://x.org:443/a/../b?a=b+%C3%A9"))
 [encodeURIComponent("é /"), decodeURI("%2F%20"), parseInt("0x1f"), [1, 2, 3].fill(0, 1), [1, 2, 1].lastIndexOf(1, 1), ["a", "b"].reduceRight((all, one) => all + one)]
 decodeURIComponent("100%")
+[new (class Refusal extends Error { constructor() { super(); this.name = new.target.name; } })().name, Object.assign({ set a(value) { this.b = value; } }, { a: 1 }).b]
+require("assert").ok(false)
 [].reduce((all, one) => all + one)
 ((log) => ((all) => [all.next().value, all.next(5), log])(words(log)))([])
 order()

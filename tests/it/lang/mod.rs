@@ -5,6 +5,7 @@ mod generated;
 mod idioms;
 mod library;
 mod programs;
+mod stateful;
 mod worlds;
 
 use std::process::Command;

@@ -184,7 +184,7 @@ fn assert_predicted(grammar: &'static Grammar, with_loop: bool) {
         }
     }
     assert!(misses.is_empty(), "{} misses\n{}", misses.len(), misses.join("\n"));
-    assert!(unknown * 5 <= gates.len(), "{unknown} are unknown");
+    assert!(unknown * 10 <= gates.len(), "{unknown} are unknown");
 }
 
 #[test]

@@ -28,6 +28,7 @@ impl Machine<'_, '_> {
             "RegExp" => self.new_regexp(&first, &second)?,
             "Set" | "WeakSet" => self.set_of(&first)?,
             "Map" | "WeakMap" => self.map_of(&first)?,
+            "assert" => self.call_library("assert.ok", args.clone())?,
             "events" => self.call_library("events.EventEmitter", [])?,
             "Symbol" => self.make(Kind::Plain),
             "Array" => match args.items.as_slice() {
@@ -114,6 +115,9 @@ impl Machine<'_, '_> {
             "floor" => number.floor(),
             "ceil" => number.ceil(),
             "round" => (number + 0.5).floor(),
+            "sign" if number == 0.0 => 0.0,
+            "sign" => number.signum(),
+            "log10" => number.log10(),
             "trunc" => number.trunc(),
             "abs" => number.abs(),
             "sqrt" => number.sqrt(),

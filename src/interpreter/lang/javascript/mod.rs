@@ -66,6 +66,10 @@ const GLOBALS: &[&str] = &[
     "Boolean", "Buffer", "parseInt", "parseFloat", "isNaN", "isFinite", "Symbol", "BigInt", "Function", "Intl", "Proxy",
     "Reflect", "WeakMap", "WeakSet", "Uint8Array", "Int32Array", "ArrayBuffer", "SharedArrayBuffer", "Atomics", "crypto", "encodeURI", "escape", "unescape", "eval",
     "globalThis", "performance", "AggregateError", "Headers", "Request", "Blob", "FormData", "WebSocket",
+    "BigInt64Array", "BroadcastChannel", "DOMException", "DataView", "Event", "EventTarget", "File", "FinalizationRegistry",
+    "Float32Array", "Float64Array", "Int16Array", "Int8Array", "Iterator", "MessageChannel", "ReadableStream",
+    "TextDecoderStream", "TransformStream", "Uint16Array", "Uint32Array", "WeakRef", "WebAssembly", "WritableStream",
+    "clearImmediate", "navigator",
 ];
 
 impl Machine<'_, '_> {

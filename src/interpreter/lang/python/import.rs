@@ -15,7 +15,8 @@ const STANDARD: &[&str] = &[
     "shutil", "signal", "site", "smtplib", "socket", "sqlite3", "ssl", "stat", "statistics", "string", "struct",
     "sysconfig", "syslog", "tarfile", "tempfile", "termios", "textwrap", "threading", "tokenize", "tomllib", "traceback",
     "tty", "types", "unicodedata", "unittest", "urllib", "uuid", "warnings", "weakref", "webbrowser", "xml", "zipfile",
-    "zlib", "zoneinfo",
+    "zlib", "zoneinfo", "bz2", "cmd", "code", "colorsys", "dbm", "dis", "graphlib", "linecache", "lzma", "marshal", "mmap", "optparse",
+    "pty", "sched", "shelve", "socketserver", "timeit", "tracemalloc", "venv",
 ];
 const WINDOWS_ONLY: [&str; 4] = ["msvcrt", "winreg", "winsound", "_winapi"];
 
@@ -189,12 +190,15 @@ impl Machine<'_, '_> {
         let module = Value::Ref(self.new_scope(None, true));
         self.set_assigned(&paths::text(&key), module.clone());
         self.put(&module, "__name__", full);
+        let registry = self.builtin_member("sys", "modules")?;
+        self.insert(&registry, full.into(), module.clone())?;
         if key.starts_with(&inner) {
             let path = self.list([paths::text(&inner)]);
             self.put(&module, "__path__", path);
         }
         if let Some(Err(stop)) = file.map(|file| self.run_python_file(&module, &file, full)) {
             self.set_assigned(&paths::text(&key), Value::Null);
+            self.remove_key(&registry, &full.into())?;
             return Err(stop);
         }
         Ok(Some(module))

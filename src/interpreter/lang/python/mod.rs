@@ -40,6 +40,7 @@ pub const LIBRARY: &[Source] = &[
     ),
     (&["urllib.request", "urllib.error", "urllib.parse"], include_str!("lib/urls.py")),
     (&["requests", "requests.exceptions"], include_str!("lib/clients.py")),
+    (&["fileinput", "codecs", "pprint", "inspect", "getopt"], include_str!("lib/tools.py")),
     (&["httpx"], include_str!("lib/httpx.py")),
     (&["dotenv"], include_str!("lib/packages.py")),
     (
@@ -54,20 +55,31 @@ pub fn parent_class(name: &str) -> Option<&'static str> {
     Some(match name {
         "Exception" | "SystemExit" | "KeyboardInterrupt" | "GeneratorExit" => "BaseException",
         "KeyError" | "IndexError" => "LookupError",
-        "ZeroDivisionError" | "OverflowError" => "ArithmeticError",
+        "FloatingPointError" | "ZeroDivisionError" | "OverflowError" => "ArithmeticError",
         "ModuleNotFoundError" => "ImportError",
         "NotImplementedError" | "RecursionError" => "RuntimeError",
         "UnicodeDecodeError" | "UnicodeEncodeError" => "UnicodeError",
         "UnicodeError" | "json.JSONDecodeError" | "tomllib.TOMLDecodeError" | "binascii.Error" => {
             "ValueError"
         }
-        "BrokenPipeError" | "ConnectionRefusedError" | "ConnectionResetError" => "ConnectionError",
+        "BrokenPipeError" | "ConnectionRefusedError" | "ConnectionResetError" | "ConnectionAbortedError" => {
+            "ConnectionError"
+        }
         "FileNotFoundError" | "FileExistsError" | "PermissionError" | "IsADirectoryError"
         | "NotADirectoryError" | "TimeoutError" | "ConnectionError" | "BlockingIOError"
         | "ProcessLookupError" | "InterruptedError" | "ChildProcessError" => "OSError",
-        "DeprecationWarning" | "UserWarning" | "RuntimeWarning" | "FutureWarning" | "SyntaxWarning" => {
-            "Warning"
-        }
+        "IndentationError" | "TabError" => "SyntaxError",
+        "SystemError" | "BufferError" | "ReferenceError" | "ExceptionGroup" => "Exception",
+        "ResourceWarning"
+        | "ImportWarning"
+        | "PendingDeprecationWarning"
+        | "UnicodeWarning"
+        | "BytesWarning"
+        | "DeprecationWarning"
+        | "UserWarning"
+        | "RuntimeWarning"
+        | "FutureWarning"
+        | "SyntaxWarning" => "Warning",
         "ValueError" | "TypeError" | "LookupError" | "ArithmeticError" | "OSError" | "RuntimeError"
         | "ImportError" | "AttributeError" | "NameError" | "UnboundLocalError" | "AssertionError"
         | "StopIteration" | "EOFError" | "SyntaxError" | "MemoryError" | "Warning" | "StopAsyncIteration"
@@ -110,6 +122,7 @@ const GLOBALS: &[&str] = &[
     "enumerate", "eval", "exec", "exit", "format", "frozenset", "getattr", "globals", "hasattr", "hash", "id",
     "issubclass", "iter", "locals", "memoryview", "next", "object", "oct", "ord", "property", "quit", "range",
     "repr", "round", "setattr", "slice", "sorted", "staticmethod", "super", "type", "vars", "zip", "BaseException",
+    "aiter", "anext", "breakpoint", "help", "BaseExceptionGroup", "__loader__", "__annotations__",
     "NotImplemented", "Ellipsis", "__import__", "__builtins__", "__debug__", "__spec__",
 ];
 

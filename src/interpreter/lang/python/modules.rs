@@ -12,7 +12,9 @@ impl Machine<'_, '_> {
             "os.environ" => self.environment(),
             "sys.argv" => self.once(full, |this| this.list(this.process.argv.clone().into_iter().skip(1))),
             "sys.path" => self.once(full, Self::search_path),
-            "sys.modules" => self.once(full, |this| Value::Ref(this.record([]))),
+            "sys.modules" => {
+                self.once(full, |this| Value::Ref(this.record([("__main__".into(), Value::Ref(Id(0)))])))
+            }
             "sys.version_info" => self.once(full, |this| {
                 let minor = this.minor_version();
                 let version = this.tuple([3, minor, 0]);
@@ -24,6 +26,7 @@ impl Machine<'_, '_> {
             "sys.stdout.buffer" | "sys.stderr.buffer" => Value::builtin(full.trim_end_matches(".buffer")),
             "sys.stdin.buffer" => self.library_value("io.binary_input")?.unwrap_or_default(),
             "string.punctuation" => ('!'..='~').filter(char::is_ascii_punctuation).collect::<String>().into(),
+            "math.pi" => Value::Float(std::f64::consts::PI),
             "string.hexdigits" => "0123456789abcdefABCDEF".into(),
             "os.F_OK" | "os.R_OK" | "os.W_OK" | "os.X_OK" | "fcntl.LOCK_EX" | "fcntl.LOCK_SH"
             | "fcntl.LOCK_UN" | "fcntl.LOCK_NB" => Value::Int(match name {
@@ -136,10 +139,12 @@ impl Machine<'_, '_> {
             ("math", "floor" | "ceil") if let Some(number) = first.as_float() => {
                 Value::Int(if name == "ceil" { number.ceil() } else { number.floor() } as i64)
             }
-            ("math", "log2" | "log10" | "sqrt")
+            ("math", "log" | "log2" | "log10" | "sqrt")
                 if let Some(number) = first.as_float().filter(|number| *number > 0.0) =>
             {
                 Value::Float(match name {
+                    "log" if args.items.len() > 1 && args.get(1).as_float().is_none() => return Ok(None),
+                    "log" => number.ln() / args.get(1).as_float().map_or(1.0, f64::ln),
                     "log2" => number.log2(),
                     "log10" => number.log10(),
                     _ => number.sqrt(),
@@ -343,6 +348,8 @@ impl Machine<'_, '_> {
             "watchdog" if !self.run.job.world.hanging.is_empty() => self.give_up("it sets a watchdog")?,
             "watchdog" => Value::Null,
             "bytes" => self.bytes(first)?,
+            "is_class" => self.class_info(&first).is_some().into(),
+            "is_builtin" => matches!(first, Value::Builtin(_)).into(),
             "is_instance" => {
                 let is_own = |class: &Value| {
                     self.class_info(class).is_some() && self.own(class, "__members__").id().is_none()

@@ -69,6 +69,14 @@ export class TextDecoder {
 export class TextEncoder { encode(text: string): any { return Buffer.from(text); } }
 export const buffer$Buffer: any = Buffer;
 
+export function assert$ok(value: any, message: any = "The assertion failed"): void {
+  if (!value) throw message instanceof Error ? message : Object.assign(new Error(message), { name: "AssertionError", code: "ERR_ASSERTION" });
+}
+export function assert$strictEqual(left: any, right: any, message?: any): void { assert$ok(left === right, message); }
+export function assert$notStrictEqual(left: any, right: any, message?: any): void { assert$ok(left !== right, message); }
+export function assert$match(text: string, pattern: RegExp, message?: any): void { assert$ok(pattern.test(text), message); }
+export function assert$doesNotMatch(text: string, pattern: RegExp, message?: any): void { assert$ok(!pattern.test(text), message); }
+
 export function path$parse(file: string): object {
   const ext: string = path.extname(file);
   const dir: string = file.includes("/") ? path.dirname(file) : "";

@@ -65,7 +65,7 @@ export class Response {
   get ok(): boolean { return host.is_open(this.status) ? host.is_success(this.status) : this.status < 300; }
   get statusText(): string { return `${this.status}`; }
   get headers(): any { return host.is_open(this.status) ? host.derive("the headers", this.status) : host.unmodelled("the headers"); }
-  async text(): Promise<string> { return this.body instanceof stream.Readable ? this.body.read() ?? "" : this.body; }
+  async text(): Promise<string> { return this.body instanceof stream.Readable ? this.body.read() ?? "" : `${this.body ?? ""}`; }
   async json(): Promise<any> { return JSON.parse(await this.text()); }
 }
 

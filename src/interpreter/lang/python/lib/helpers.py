@@ -8,6 +8,10 @@ def partial(function: Any, *first: Any, **fixed: Any) -> Any: return lambda *arg
 def lru_cache(maxsize: Any = None, typed: bool = False) -> Any: return cache(maxsize) if callable(maxsize) else cache
 def total_ordering(cls: type) -> type: return cls
 def filter(names: Any, glob: str) -> list: return [name for name in names if fnmatch.fnmatch(name, glob)]
+def translate(glob: str) -> str:
+    def piece(found: Any) -> str:
+        return f"[{'^' if found[1] else ''}{found[2]}]" if found[2] else {"*": ".*", "?": "."}.get(found[0], re.escape(found[0]))
+    return "(?s:" + re.sub(r"\[(!?)([^\]\\^]+)\]|.", piece, glob) + r")\Z"
 def itemgetter(key: Any, *more: Any) -> Any: return lambda item: tuple(item[one] for one in (key, *more)) if more else item[key]
 def attrgetter(name: str) -> Any: return lambda item: reduce(getattr, name.split("."), item)
 def methodcaller(name: str, *args: Any) -> Any: return lambda item: getattr(item, name)(*args)
@@ -73,6 +77,21 @@ class nullcontext:
     def __init__(self, value: Any = None) -> None: self._value = value
     def __enter__(self) -> Any: return self._value
     def __exit__(self, *error: Any) -> None: pass
+
+
+class ExitStack(nullcontext):
+    def __init__(self) -> None: self._value, self._exits = self, []
+    def callback(self, function: Any, *args: Any) -> None: self._exits.append(lambda *error: function(*args) and False)
+    def close(self) -> None: self.__exit__(None, None, None)
+
+    def enter_context(self, manager: Any) -> Any:
+        self._exits.append(manager.__exit__)
+        return manager.__enter__()
+
+    def __exit__(self, *error: Any) -> bool:
+        while self._exits:
+            error = (None, None, None) if self._exits.pop()(*error) else error
+        return error[0] is None
 
 
 class suppress(nullcontext):

@@ -28,6 +28,7 @@ def str_ljust(text: str, width: int, fill: str = " ") -> str: return text + fill
 def str_rjust(text: str, width: int, fill: str = " ") -> str: return fill * (width - len(text)) + text
 def str_center(text: str, width: int, fill: str = " ") -> str: return format(text, f"{fill}^{width}")
 def str_zfill(text: str, width: int) -> str: return text.rjust(width, "0")
+def str_expandtabs(text: str, tabsize: int = 8) -> str: return host.unmodelled("`str.expandtabs`") if "\t" in text else text
 def str_swapcase(text: str) -> str: return "".join(letter.lower() if letter.isupper() else letter.upper() for letter in text)
 def str_istitle(text: str) -> bool: return text == text.title() != text.lower()
 

@@ -24,6 +24,9 @@ class Counter(dict):
             self[item] += items[item] if isinstance(items, dict) else 1
 
 
+def ChainMap(*maps: Any) -> dict: return {key: value for part in maps[::-1] for key, value in part.items()}
+
+
 class deque(list):
     def __init__(self, items: Any = (), maxlen: Any = None) -> None:
         self.maxlen = maxlen

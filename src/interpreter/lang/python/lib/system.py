@@ -95,6 +95,11 @@ def expandvars(path: Any) -> str:
     return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda found: os.environ.get(found[1] or found[2], found[0]), os.fspath(path))
 
 
+def commonprefix(texts: list) -> str:
+    first, last = min(texts), max(texts)
+    return first[:next((at for at, letter in enumerate(first) if letter != last[at]), len(first))]
+
+
 def commonpath(paths: list) -> str:
     shared = []
     for parts in zip(*[os.path.normpath(path).split("/") for path in paths]):
