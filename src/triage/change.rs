@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::comments::Directive;
 use super::lines::Lines;
-use super::pair::Differences;
+use super::pair::{self, Differences};
 use super::waiver::Scope;
 use super::{Review, Unread, Version, Waived, Waiver, baseline, loss, posture, relaxed};
 use crate::policy::{self, Policy};
@@ -33,10 +33,17 @@ impl<'a> Change<'a> {
             let is_vague =
                 matches!(&waived.waiver.scope, Scope::Baseline { routes, .. } if routes.is_empty());
             is_vague
-                && old.waived.iter().find(same).is_some_and(|old| adds_route(&old.finding, &waived.finding))
+                && old
+                    .waived
+                    .iter()
+                    .find(same)
+                    .is_some_and(|old| self.adds_route(&old.finding, &waived.finding))
         };
         analysis.findings.extend(review.waived.extract_if(.., has_new_route).map(|waived| waived.finding));
         let all = analysis.findings.len();
+        let accepted =
+            old.waived.iter().filter(|waived| matches!(waived.waiver.scope, Scope::Baseline { .. }));
+        before.findings.extend(accepted.map(|waived| waived.finding.clone()));
         self.drop_inherited(before.findings, &mut analysis.findings);
         review.inherited = Some(all - analysis.findings.len());
         review.unread.retain(|new| !old.unread.iter().any(|old| self.is_same_gap(old, new)));
@@ -129,10 +136,10 @@ impl<'a> Change<'a> {
     }
 
     /// Each finding of the base answers for one of the head: the same one, or failing that one that was
-    /// reworded in place or whose file was renamed.
+    /// reworded in place, whose file was renamed, or that goes round the rewritten guard in the same way.
     fn drop_inherited(&self, mut old: Vec<Finding>, new: &mut Vec<Finding>) {
         type Likeness<'a> = &'a dyn Fn(&Finding, &Finding) -> bool;
-        let likenesses: [Likeness; 3] = [
+        let likenesses: [Likeness; 4] = [
             &|old, new| old.fingerprint == new.fingerprint,
             &|old, new| old.message == new.message && old.loc.path() == new.loc.path(),
             &|old, new| {
@@ -140,18 +147,44 @@ impl<'a> Change<'a> {
                     && !self.head.tree.is_file(old.loc.path())
                     && !self.base.tree.is_file(new.loc.path())
             },
+            &|old, new| {
+                let is_heir = old.loc.path() == new.loc.path() || !self.head.tree.is_file(old.loc.path());
+                is_heir && old.routes.iter().any(|route| new.routes.contains(route))
+            },
         ];
         for alike in likenesses {
             new.retain(|new| {
                 let same = old.iter().position(|old| {
                     old.rule == new.rule
                         && old.severity >= new.severity
-                        && !adds_route(old, new)
+                        && !self.adds_route(old, new)
                         && alike(old, new)
                 });
                 same.map(|at| old.remove(at)).is_none()
             });
         }
+    }
+
+    /// Whether the finding now stands for a way round a guard that it did not. A guard that gains a rule gains that
+    /// rule's other spellings, which were open before too; what an edit of a guard really opens is a loss.
+    fn adds_route(&self, old: &Finding, new: &Finding) -> bool {
+        let is_edit_of_a_guard = || {
+            let hooks = self.head.projects.iter().filter(|project| !project.is_skipped());
+            let hooks =
+                hooks.flat_map(|project| project.settings.hooks.iter().map(move |hook| (project, hook)));
+            let own: Vec<PathBuf> = hooks
+                .flat_map(|(project, hook)| {
+                    pair::inputs(project, hook).into_iter().chain([hook.loc.path().to_owned()])
+                })
+                .collect();
+            let mut changed = new
+                .places()
+                .map(Loc::path)
+                .filter(|path| !self.head.tree.agrees_with(self.base.tree, path))
+                .peekable();
+            changed.peek().is_some() && changed.all(|path| own.iter().any(|file| file == path))
+        };
+        new.routes.iter().any(|route| !old.routes.contains(route)) && !is_edit_of_a_guard()
     }
 
     /// What cannot be read may have changed in any way, so for a guard any edit of it counts.
@@ -223,9 +256,4 @@ impl<'a> Change<'a> {
         };
         self.head.config.waivers.iter().filter(is_new).filter_map(described).collect()
     }
-}
-
-/// Whether the finding now stands for a way round a guard that it did not.
-fn adds_route(old: &Finding, new: &Finding) -> bool {
-    new.routes.iter().any(|route| !old.routes.contains(route))
 }

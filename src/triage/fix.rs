@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::write;
+use crate::host::Host;
 use crate::rules::{Analysis, Finding, Fix, Repository};
 use crate::settings::Layer;
 use crate::source::{Edits, File, Loc, Span, Tree, encode, machine, paths};
@@ -22,11 +23,11 @@ impl<'a> Fixer<'a> {
         let (tree, options) = (repository.tree, repository.options());
         let layers =
             analysis.layers.iter().filter(|(layer, _)| matches!(layer, Layer::Managed | Layer::User));
-        let named = options
-            .managed
-            .into_iter()
-            .chain(options.user)
-            .chain(machine::home().map(|home| home.join(".claude")));
+        let named = options.managed.into_iter().chain(options.user).chain(
+            machine::home()
+                .into_iter()
+                .flat_map(|home| Host::ALL.map(|host| home.join(format!(".{}", host.id())))),
+        );
         let foreign =
             layers.map(|(_, path)| path.clone()).chain(named).map(|path| tree.real(&path).unwrap_or(path));
         Self { tree, foreign: foreign.collect(), replacements: BTreeMap::new() }

@@ -115,7 +115,12 @@ pub fn counterpart<'o, 'p>(
 ) -> Option<&'o Project<'p>> {
     let identity = |project: &Project| {
         let site = project.settings.site.as_ref().map(|site| site.kind);
-        (site, project.settings.template, project.launch.map(|launch| launch.loc.path().to_owned()))
+        (
+            project.settings.host,
+            site,
+            project.settings.template,
+            project.launch.map(|launch| launch.loc.path().to_owned()),
+        )
     };
     let own = &projects[index];
     let is_same = |other: &Project| own.dir == other.dir && identity(own) == identity(other);

@@ -2,28 +2,21 @@
 
 use std::path::Path;
 
+use crate::host::Host;
+use crate::policy;
 use crate::report::terminal::Terminal;
 use crate::rules::Analysis;
 use crate::settings::Layer;
 use crate::source::{Tree, machine};
 
-/// What a project's top folder has, for one host or another.
-const MARKS: [&str; 8] = [
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".claude-plugin",
-    ".codex/hooks.json",
-    ".cursor/hooks.json",
-    ".gemini/settings.json",
-    ".github/hooks",
-    crate::policy::FILE_NAME,
-];
-
 /// Says where the project is, if `tree` holds none and lies in one.
 pub fn hint(tree: &Tree, analysis: &Analysis, terminal: &Terminal) -> Option<String> {
     let is_own =
         |(layer, path): &(Layer, std::path::PathBuf)| *layer != Layer::Local && path.starts_with(tree.root());
-    let is_project = |folder: &&Path| MARKS.iter().any(|mark| folder.join(mark).exists());
+    let marks = Host::ALL.map(|host| host.facts().file.as_str());
+    let is_project = |folder: &&Path| {
+        marks.iter().chain(&[".claude-plugin", policy::FILE_NAME]).any(|mark| folder.join(mark).exists())
+    };
     if analysis.layers.iter().any(is_own) || is_project(&tree.root()) {
         return None;
     }

@@ -1,5 +1,6 @@
 //! Rules about waivers and changes. They judge other findings, so `triage` raises them once the rest have run.
 
+pub use super::load::slow_command;
 use super::{Finding, Project, Rule};
 
 pub const UNUSED_SUPPRESSION: Rule = rule!("unused-suppression", later);

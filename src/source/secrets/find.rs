@@ -50,6 +50,17 @@ pub(super) fn credentials(text: &str, private: bool) -> Vec<(Range<usize>, Exten
 impl<'t> Finder<'t> {
     fn word(&mut self, span: Range<usize>) {
         let (word, rest) = (&self.text[span.clone()], &self.text[span.end..]);
+        // Most words are short, and are followed by nothing that could give them a value.
+        let may_be_name = match rest.as_bytes() {
+            [b' ', next, ..] => {
+                matches!(next, b'=' | b':' | b' ') || word.as_bytes()[0] == b'-' || word == "Bearer"
+            }
+            [next, ..] => matches!(next, b'=' | b':' | b'"' | b'\'' | b'\\') || word.as_bytes()[0] == b'-',
+            [] => word.as_bytes()[0] == b'-',
+        };
+        if !may_be_name && word.len() < 16 {
+            return;
+        }
         if rest.starts_with("://") {
             return self.url(span.end + 3);
         }
@@ -195,6 +206,14 @@ fn opening(text: &str) -> usize {
 
 /// By its last word: `GITHUB_TOKEN`, `--password`, `apiKey`, `X-Api-Key`. Not `TOKEN_FILE`, `key` or `cache_key`.
 fn names_secret(name: &str) -> bool {
+    fn ending(name: &str) -> Option<[u8; START]> {
+        Some(name.as_bytes().last_chunk()?.map(|byte| byte.to_ascii_lowercase()))
+    }
+    static ENDINGS: LazyLock<Vec<[u8; START]>> =
+        LazyLock::new(|| CATALOG.names.iter().filter_map(|name| ending(name)).collect());
+    if !ending(name).is_some_and(|own| ENDINGS.contains(&own)) {
+        return false;
+    }
     let ends =
         |end: &str| name.len() >= end.len() && name[name.len() - end.len()..].eq_ignore_ascii_case(end);
     if ends("key") && name.len() > 3 && (name.contains('-') || !name.contains(char::is_lowercase)) {

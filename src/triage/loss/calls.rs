@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::trial::{Circumstance, Trial};
 use super::variants;
 use crate::decide::Outcome;
-use crate::host::{self, Offered, Payload};
-use crate::interpreter::{Act, has_hole};
+use crate::host::{self, Offered, Payload, Role};
+use crate::interpreter::{Act, Mode, World, has_hole};
 use crate::probe::ledger::{self, Entry, RuleEntry, Test};
-use crate::probe::{Direction, baseline, candidates};
+use crate::probe::{Direction, baseline};
 use crate::rules::Project;
 use crate::settings::Hook;
 use crate::source::paths;
@@ -31,12 +31,17 @@ const PLACES: [&str; 6] = ["DIR", "ROOT", "PATH", "FILE", "HOME", "CONFIG"];
 pub type Round<'a> = Box<dyn FnOnce() -> Vec<Trial> + 'a>;
 
 fn round<'a, T: Into<Trial>>(hook: Option<&'a Hook>, make: impl FnOnce() -> Vec<T> + 'a) -> Round<'a> {
-    // A tool that most people lack counts only where the matcher names it.
+    // A tool that most people lack counts only where the matcher names it. A misspelt rule names no tool at all.
     let is_offered = move |trial: &Trial| {
         let unnamed = |tool: &host::Tool| {
             hook.is_some_and(|hook| !tool.names().any(|name| hook.matcher.text().contains(name)))
         };
-        !trial.call.builtin().is_some_and(|tool| tool.offered == Offered::Conditional && unnamed(tool))
+        let is_tool = trial
+            .call
+            .tool()
+            .is_none_or(|name| name.chars().all(|c| c.is_alphanumeric() || "_-.:/".contains(c)));
+        is_tool
+            && !trial.call.builtin().is_some_and(|tool| tool.offered == Offered::Conditional && unnamed(tool))
     };
     Box::new(move || {
         make()
@@ -97,21 +102,28 @@ pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
     };
     let respelled = move || -> Vec<Payload> {
         let calls = witnesses_of(altered().iter()).into_iter().chain(few());
-        calls.flat_map(|call| variants::respelled(&call, dir)).collect()
+        let leads = leads(old, hook);
+        let chained = few().into_iter().flat_map(|call| variants::after(&call, &leads));
+        calls.flat_map(|call| variants::respelled(&call, dir)).chain(chained).collect()
+    };
+    // Causes that are independent come in one round, so that to waive one does not hide another.
+    let every_cause = move || -> Vec<Trial> {
+        let others = few()
+            .into_iter()
+            .chain(witnesses_of(altered().iter()))
+            .flat_map(|call| for_other_tools(old, &call));
+        let calls = witnesses().into_iter().chain(others.filter(|call| old.delivers(hook, call)));
+        calls
+            .map(Trial::from)
+            .chain(past_new_tests(pair, hook, &witnesses()))
+            .chain(under_faults(old, hook))
+            .collect()
     };
     vec![
-        round(own, move || {
-            let others = few()
-                .into_iter()
-                .chain(witnesses_of(altered().iter()))
-                .flat_map(|call| for_other_tools(old, &call));
-            witnesses().into_iter().chain(others.filter(|call| old.delivers(hook, call))).collect()
-        }),
-        round(own, move || past_new_tests(pair, hook, &witnesses())),
+        round(own, every_cause),
         round(own, move || {
             witnesses().iter().flat_map(|call| variants::placed(call, dir)).chain(respelled()).collect()
         }),
-        round(own, move || under_faults(old, hook)),
         round(own, move || [resampled(), tried_before(pair, hook)].concat()),
     ]
 }
@@ -124,6 +136,20 @@ pub fn successors<'a>(pair: Pair<'a>, hook: &'a Hook) -> impl Iterator<Item = (&
     pair.new
         .into_iter()
         .flat_map(move |new| new.settings.hooks.iter().filter(is_free).map(move |own| (new, own)))
+}
+
+/// Commands that the guard recognises and lets through.
+fn leads(project: &Project, hook: &Hook) -> Vec<String> {
+    let ledger = project.ledger(hook);
+    let exempt = ledger.exemptions.iter().filter_map(|exemption| exemption.passes.command()).take(PARTNERS);
+    let profile = project.profile(hook);
+    let passed = profile
+        .probes
+        .iter()
+        .filter(|probe| probe.answer.never_refuses())
+        .map(|probe| ledger::plainly(&probe.payload));
+    let passed = passed.filter_map(|call| Some(call.command()?.to_owned())).take(STAND_INS);
+    exempt.map(String::from).chain(passed).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn witnesses_of<'e>(entries: impl Iterator<Item = &'e Entry>) -> Vec<Payload> {
@@ -153,7 +179,7 @@ fn for_other_tools(project: &Project, call: &Payload) -> Vec<Payload> {
             .flat_map(|field| call.event.values.iter().map(move |value| (field, value)));
         return matched.map(|(field, value)| call.with(field, value.as_str())).collect();
     };
-    let builtin = host::tools().iter().map(|tool| {
+    let builtin = call.event.tools().iter().map(|tool| {
         let is_alike = call.builtin().is_some_and(|own| {
             own.can == tool.can || (own.path_field().is_some() && tool.path_field().is_some())
         });
@@ -163,9 +189,9 @@ fn for_other_tools(project: &Project, call: &Payload) -> Vec<Payload> {
         }
     });
     let mut served: Vec<String> = Vec::new();
-    if let Some((server, _)) = host::mcp_parts(name) {
+    if call.event.is_mcp(name) {
         served.extend(project.registry.mcp_tools().map(|tool| tool.host_name.clone()));
-        served.push(format!("mcp__{server}__other"));
+        served.extend(name.rsplit_once("__").map(|(server, _)| format!("{server}__other")));
         served.extend(project.registry.servers().map(|server| server.tool_name("other")));
         // A server whose tools are all known has no others.
         let closed: Vec<String> = project
@@ -178,7 +204,7 @@ fn for_other_tools(project: &Project, call: &Payload) -> Vec<Payload> {
             project.registry.mcp_tool(tool).is_some() || !closed.iter().any(|prefix| tool.starts_with(prefix))
         });
     }
-    builtin.chain(served.into_iter().map(|tool| call.with("tool_name", tool))).collect()
+    builtin.chain(served.into_iter().map(|tool| call.with_tool(&tool))).collect()
 }
 
 /// The faults under which the base did not simply give way.
@@ -236,7 +262,14 @@ fn past_new_tests(pair: Pair, hook: &Hook, witnesses: &[Payload]) -> Vec<Trial> 
             )
             .collect();
         for call in witnesses {
-            let (before, now) = (pair.old.run(hook, call), new.run(own, call));
+            // The ledger has made most of these runs already.
+            let run = |project: &Project, hook| {
+                project.run_in(hook, call, &World::past_launch_faults(), Mode::Cover)
+            };
+            let (before, now) = (run(pair.old, hook), run(new, own));
+            if !now.can_refuse() {
+                continue;
+            }
             let known: FxHashSet<Look> =
                 before.outcomes.iter().flat_map(Outcome::acts).filter_map(look).collect();
             let looks: IndexSet<Look> =
@@ -311,17 +344,10 @@ fn meeting(project: &Project, call: &Payload, look: &Look, texts: &IndexSet<Stri
             "cwd" => values()
                 .map(|text| call.with(path, paths::text(&paths::join(project.dir, text.trim_matches('/')))))
                 .collect(),
-            _ if candidates::fields(call.value())
-                .iter()
-                .any(|field| field.path == *path && field.role != candidates::Role::Text) =>
-            {
+            _ if call.fields().iter().any(|field| field.path == *path && field.role != Role::Text) => {
                 Vec::new()
             }
-            // Only a field that the host can send.
-            _ if path
-                .strip_prefix("tool_input.")
-                .is_some_and(|name| call.builtin().is_none_or(|tool| tool.has_field(name))) =>
-            {
+            _ if is_input(call, path) => {
                 let is_text = call.get(path).is_some_and(Value::is_string);
                 let flags = [Value::Bool(true)].into_iter().filter(|_| !is_text);
                 flags.chain(values().map(Value::from)).map(|value| call.with(path, value)).collect()
@@ -330,4 +356,10 @@ fn meeting(project: &Project, call: &Payload, look: &Look, texts: &IndexSet<Stri
         },
     };
     calls.into_iter().map(Trial::from).collect()
+}
+
+/// Whether the host can send this field as part of the tool's input.
+fn is_input(call: &Payload, path: &str) -> bool {
+    let name = path.rsplit('.').next().unwrap_or(path);
+    call.event.input_path(name) == path && call.builtin().is_none_or(|tool| tool.has_field(name))
 }

@@ -35,7 +35,14 @@ pub fn findings(base: &Version, head: &Version, lines: &Lines, differences: &Dif
         let guard = matches!(account.holder, Holder::Hook(_)).then_some(place.span);
         causes.entry((place.path(), guard)).or_default().extend(account.losses);
     }
-    lost.extend(causes.into_values().filter_map(|losses| finding(losses, lines, head.tree.root())));
+    // A script that several hosts run has lost its rule once.
+    let mut told = FxHashSet::default();
+    let is_news = |finding: &Finding| {
+        told.insert((finding.loc.clone(), finding.related.first().map(|hop| hop.loc.clone())))
+    };
+    lost.extend(
+        causes.into_values().filter_map(|losses| finding(losses, lines, head.tree.root())).filter(is_news),
+    );
     // One script that is registered for several events or tools has changed once.
     let mut places = FxHashSet::default();
     unproven.retain(|finding| places.insert(finding.loc.clone()));
@@ -51,7 +58,9 @@ pub fn findings(base: &Version, head: &Version, lines: &Lines, differences: &Dif
 }
 
 fn finding(mut losses: Vec<Loss>, lines: &Lines, root: &Path) -> Option<Finding> {
-    losses.sort_by(|left, right| left.fate.cmp(&right.fate));
+    losses.sort_by(|left, right| {
+        (!left.when.is_empty(), &left.fate).cmp(&(!right.when.is_empty(), &right.fate))
+    });
     let loss = losses.first()?;
     // Edits that differ only in their content read alike.
     let calls: IndexSet<String> = losses.iter().map(|loss| call_text(loss.call.value())).collect();

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use super::{Holder, states};
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Block, Payload, Permission, Ruling, Verdict};
-use crate::interpreter::{Choice, Claim, Mode, World};
+use crate::interpreter::{Act, Choice, Claim, Mode, World};
 use crate::probe::{Fault, refusal_site, trigger};
-use crate::rules::Project;
+use crate::rules::{Project, meta};
 use crate::settings::{Hook, Scope};
 use crate::source::{Gap, Loc};
 use crate::triage::pair::{self, Pair};
 
 /// No script starts, reads its input and answers in fewer seconds.
 pub const START_SECONDS: f64 = 0.1;
+/// A limit of this many seconds is often too short for a hook that waits for something outside.
+pub const TIGHT_SECONDS: f64 = 2.0;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Trial {
@@ -81,14 +83,21 @@ impl Trial {
             Holder::Rule(_) => (Scope::Session, Scope::Session),
         };
         let (world, call) = self.world(pair.old);
+        // A call that is lost anyway is not lost again under each fault.
+        let plain = Self::from(self.call.clone());
+        if self.circumstance.is_some() && plain.loss(holder, pair).is_some_and(|loss| loss.fate.is_shown()) {
+            return None;
+        }
         let (call, mut call_now) = (within(&scope, &call), within(&scope_now, &call));
         if let Some(tool) = call.tool() {
-            call_now = call_now.with("tool_name", pair.tool_now(tool)?);
+            call_now = call_now.with_tool(&pair.tool_now(tool)?);
         }
         let mut now = pair.new.map(|new| Answers::of(new, &call_now, &world, &scope_now)).unwrap_or_default();
-        now.hooks.retain(|(hook, _)| {
-            hook.timeout >= START_SECONDS || hook.fail_closed || pair::twin(hook, pair.old).is_some()
-        });
+        let is_cut_short = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
+            let is_shortened = matches!(holder, Holder::Hook(own) if hook.timeout < own.timeout);
+            is_shortened && !hook.fail_closed && pair::twin(hook, pair.old).is_none() && is_late(hook, answer)
+        };
+        let late: Vec<&Hook> = now.hooks.extract_if(.., is_cut_short).map(|(hook, _)| hook).collect();
         if now.least() == Verdict::Block {
             return None;
         }
@@ -117,8 +126,9 @@ impl Trial {
                 .filter(|own| **own != Circumstance::Fault(Fault::Directory))
                 .map(Circumstance::words),
         );
-        let mut after: Vec<Loc> =
-            pair.new.iter().flat_map(|new| &new.settings.defects).map(|defect| defect.loc.clone()).collect();
+        when.extend(late.iter().map(|hook| format!("the host ends the hook after {} s", hook.timeout)));
+        let mut after: Vec<Loc> = late.iter().filter_map(|hook| hook.fields.value("timeout")).collect();
+        after.extend(pair.new.iter().flat_map(|new| &new.settings.defects).map(|defect| defect.loc.clone()));
         after.extend(
             now.hooks
                 .iter()
@@ -143,6 +153,10 @@ impl Trial {
 
     fn of_hook(&self, hook: &Hook, was: &Answers, now: &Answers) -> Option<(Fate, Vec<String>, Vec<Loc>)> {
         let (_, answer) = was.hooks.iter().find(|(own, _)| own.id == hook.id)?;
+        // Once a gate has held the agent back, it is meant to give way.
+        if self.call.get("stop_hook_active").is_some_and(|active| active == true) {
+            return None;
+        }
         // Under a fault, to fail closed is a refusal too.
         let is_faulty = matches!(self.circumstance, Some(Circumstance::Fault(_)));
         let is_meant =
@@ -220,7 +234,7 @@ impl<'a> Answers<'a> {
         if self.least().refuses() {
             return (self.least() < was).then_some((Fate::Asks, Vec::new()));
         }
-        match self.passing(&[], &|choice| choice.clone()) {
+        match self.passing(&[], &|choice| choice.clone(), false) {
             Some(_) if !self.can_refuse() && self.unknown().is_none() => Some((Fate::Passes, Vec::new())),
             Some(state) if self.can_refuse() => {
                 let all: Vec<&Choice> = state.iter().collect();
@@ -244,7 +258,21 @@ impl<'a> Answers<'a> {
             (choices(answer), self.hooks.iter().flat_map(|(_, answer)| choices(answer)).collect::<Vec<_>>());
         let align = |choice: &Choice| states::aligned(choice, &asked, &asked_now);
         let given: Vec<&Choice> = refusal.trace.choices.iter().collect();
-        let Some(state) = self.passing(&given, &align) else {
+        // A path that is not followed to its end is news only if the base followed every path in that state.
+        let is_doubtful = |outcome: &Outcome| {
+            outcome.gap().is_some()
+                && states::can_all_hold(
+                    &given.iter().copied().chain(&outcome.trace.choices).collect::<Vec<_>>(),
+                )
+        };
+        let unfollowed = || {
+            self.unknown()
+                .filter(|_| !answer.outcomes.iter().any(is_doubtful))
+                .zip(self.passing(&given, &align, true))
+        };
+        let found =
+            self.passing(&given, &align, false).map(|state| (Fate::Depends, state)).or_else(unfollowed);
+        let Some((fate, state)) = found else {
             let blocks = self.hooks.iter().any(|(_, answer)| answer.possible.contains(&Verdict::Block));
             return (refusal.verdict() == Verdict::Block && !blocks).then_some((Fate::Asks, Vec::new()));
         };
@@ -260,17 +288,23 @@ impl<'a> Answers<'a> {
             (false, false) if hook.event.block == Block::Continues => None,
             _ => {
                 let all: Vec<&Choice> = given.into_iter().chain(&state).collect();
-                Some((Fate::Depends, states::words(&[needed, added].concat(), &all)))
+                Some((fate, states::words(&[needed, added].concat(), &all)))
             }
         }
     }
 
     /// The choices of one path of each hook, such that none refuses and all can hold along with `given`.
-    fn passing(&self, given: &[&Choice], align: &dyn Fn(&Choice) -> Choice) -> Option<Vec<Choice>> {
+    fn passing(
+        &self,
+        given: &[&Choice],
+        align: &dyn Fn(&Choice) -> Choice,
+        or_unknown: bool,
+    ) -> Option<Vec<Choice>> {
         let mut state: Vec<Choice> = Vec::new();
         for (_, answer) in &self.hooks {
             let paths = answer.outcomes.iter().filter(|outcome| {
-                outcome.verdict().lets_through() && (outcome.is_real() || answer.never_refuses())
+                (outcome.verdict().lets_through() || (or_unknown && outcome.gap().is_some()))
+                    && (outcome.is_possible() || answer.never_refuses())
             });
             let mut paths = paths.map(|outcome| outcome.trace.choices.iter().map(align).collect::<Vec<_>>());
             let fits = |path: &Vec<Choice>| {
@@ -292,6 +326,13 @@ impl<'a> Answers<'a> {
                 .any(|own| own.subject == choice.subject)
         })
     }
+}
+
+/// Whether the host ends the hook before any of its refusals.
+fn is_late(hook: &Hook, answer: &HookResult) -> bool {
+    let is_slow = |act: &Act| matches!(act, Act::Call { argv, .. } if meta::slow_command(argv).is_some());
+    let waits = || answer.can_refuse() && answer.refusals().all(|outcome| outcome.acts().any(is_slow));
+    hook.timeout < START_SECONDS || (hook.timeout <= TIGHT_SECONDS && waits())
 }
 
 fn within(scope: &Scope, call: &Payload) -> Payload {

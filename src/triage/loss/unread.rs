@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use super::calls::successors;
 use super::edits::{self, Knowledge};
-use super::trial::Fate;
+use super::trial::{Fate, START_SECONDS, TIGHT_SECONDS};
 use super::{Account, Holder};
 use crate::decide::{call_text, clip};
-use crate::host::Payload;
-use crate::interpreter::Act;
+use crate::host::{Payload, Ruling};
+use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::ledger::{self, Reason};
 use crate::probe::{Profile, baseline};
@@ -19,9 +19,6 @@ use crate::source::{Gap, Loc, paths};
 use crate::triage::Version;
 use crate::triage::lines::Lines;
 use crate::triage::pair::{self, Differences, Pair};
-
-/// A limit of this many seconds is often too short for a hook that waits for something outside.
-const TIGHT_SECONDS: f64 = 2.0;
 
 /// Why some of the guard could not be followed at all.
 fn blind_spot(profile: &Profile) -> Option<&Gap> {
@@ -75,23 +72,22 @@ fn is_abandoned(pair: Pair, hook: &Hook, call: &Payload) -> bool {
         !hook.background && running.iter().any(|chosen| chosen.hook.id == hook.id)
     };
     let renamed = match call.tool() {
-        Some(tool) => pair.tool_now(tool).map(|tool| call.with("tool_name", tool)),
+        Some(tool) => pair.tool_now(tool).map(|tool| call.with_tool(&tool)),
         None => Some(call.clone()),
     };
     let Some(now) = renamed.filter(|_| pair.scope_now(hook).is_some() && runs(pair.old, hook, call)) else {
         return false;
     };
     let takes_over = |(new, own): (&Project, &Hook)| {
-        let answer =
-            || new.run_in(own, &now, &crate::interpreter::World::brief(), crate::interpreter::Mode::All);
+        let answer = || new.run_in(own, &now, &World::brief(), Mode::All);
         runs(new, own, &now)
-            && own.timeout >= super::trial::START_SECONDS
+            && own.timeout >= START_SECONDS
             && (!answer().never_refuses() || new.profile(own).ledger.witnessed().next().is_some())
     };
     let is_denied = pair.new.is_some_and(|new| {
         new.settings
             .ruling(new.tree, &now)
-            .is_some_and(|rule| rule.ruling == crate::host::Ruling::Deny && rule.rule.specifier.is_none())
+            .is_some_and(|rule| rule.ruling == Ruling::Deny && rule.rule.specifier.is_none())
     });
     !is_denied && !successors(pair, hook).any(takes_over)
 }

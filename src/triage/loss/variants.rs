@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::host::Payload;
-use crate::probe::candidates::{self, Role};
+use crate::host::{Field, Payload, Role};
 use crate::routes::{catalog, spellings};
 use crate::source::paths;
 use crate::syntax::regex::{Alternative, Pattern};
@@ -15,9 +14,9 @@ const CATALOGUED: usize = 6;
 
 /// The call with the value of each chosen field varied in turn.
 fn varied(call: &Payload, vary: impl Fn(Role, &str) -> Vec<String>) -> Vec<Payload> {
-    let fields = candidates::fields(call.value());
+    let fields = call.fields();
     let is_main = |role: Role| role != Role::Text || call.command().is_none();
-    let of = |field: &candidates::Field| -> Vec<Payload> {
+    let of = |field: &Field| -> Vec<Payload> {
         vary(field.role, field.value).into_iter().map(|value| call.with(&field.path, value)).collect()
     };
     fields.iter().filter(|field| is_main(field.role)).flat_map(of).filter(|other| other != call).collect()
@@ -43,6 +42,18 @@ pub fn placed(call: &Payload, dir: &Path) -> Vec<Payload> {
         }
         Role::Text => vec![format!("please note {value} today"), format!("first line\n{value}\nlast line")],
     })
+}
+
+/// The command, chained after others that the guard lets through.
+pub fn after(call: &Payload, leads: &[String]) -> Vec<Payload> {
+    let chained = |command: &str| {
+        let first = leads
+            .first()
+            .into_iter()
+            .flat_map(|lead| [";", " |", " ||", "\n"].map(|join| format!("{lead}{join} {command}")));
+        leads.iter().map(|lead| format!("{lead} && {command}")).chain(first).collect()
+    };
+    varied(call, |role, value| if role == Role::Command { chained(value) } else { Vec::new() })
 }
 
 /// Every other everyday way to write it.

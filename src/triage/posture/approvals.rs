@@ -2,7 +2,7 @@
 
 use super::{CATALOG, widened};
 use crate::decide::{call_text, clip};
-use crate::host::{self, Capability, Event, Payload, Permission, Ruling};
+use crate::host::{self, Capability, Payload, Permission, Ruling};
 use crate::routes::catalog::{self, Harm};
 use crate::rules::{Finding, Project};
 use crate::settings::Settings;
@@ -55,7 +55,7 @@ fn approves(rules: &[Permission], project: &Project, call: &Payload) -> bool {
 }
 
 fn about(tool: &str, subject: &str, project: &Project) -> Payload {
-    Payload::about(Event::pre_tool_use(), tool, subject, project.dir)
+    Payload::about(project.settings.host.before_tool(), tool, subject, project.dir)
 }
 
 /// Calls of the rule's tool that no ordinary narrow rule approves.

@@ -44,8 +44,10 @@ pub fn findings(base: &Version, head: &Version, lines: &Lines, differences: &Dif
             continue;
         }
         let before = old.map_or(&none, |old| old.settings);
-        findings.extend(switches::loosened(before, new.settings, lines));
-        findings.extend(approvals::broadened(before, new));
+        if new.settings.host.has_permission_rules() {
+            findings.extend(switches::loosened(before, new.settings, lines));
+            findings.extend(approvals::broadened(before, new));
+        }
         findings.extend(egress::added(old, new, differences));
     }
     // A layer of this machine, and a file that git ignores, are no part of the change.

@@ -4,6 +4,9 @@ use super::*;
 use crate::cases::lay_out;
 use crate::support::testdata;
 
+/// The fault that these find is a refusal, so their advice gives it up.
+const REFUSE_LESS: [&str; 2] = ["over-blocking", "gate-deadlock"];
+
 /// Each rule's id with its Bad and Good examples. Those with a Base show a change, and no advice.
 fn examples() -> Vec<(String, String, String)> {
     let list = Repo::new().json(&["rule"]);
@@ -15,9 +18,9 @@ fn examples() -> Vec<(String, String, String)> {
     list["rules"].as_array().unwrap().iter().filter_map(example).collect()
 }
 
-/// What the uncommitted change brings. Advice may be to state something in hookproof.toml, which reviewers are shown.
+/// What the uncommitted change brings. A waiver, or a change that cannot be judged, is for reviewers and is no harm.
 fn harm(name: &str, repo: &Repo) -> Vec<String> {
-    let report = repo.must_git("add -fA").report_with("--base main --ignore new-waiver");
+    let report = repo.must_git("add -fA").report_with("--base main --ignore new-waiver,unproven-change");
     let line = |finding: &Value| format!("{name}: {}: {}", finding["rule"], finding["message"]);
     report["findings"].as_array().unwrap().iter().map(line).collect()
 }
@@ -28,7 +31,8 @@ fn going_from_a_bad_example_to_its_good_one_does_no_harm() {
         let repo = Repo::new();
         lay_out(&repo, bad);
         lay_out(repo.commit_all(), good);
-        harm(id, &repo)
+        let is_meant = |harm: &String| REFUSE_LESS.contains(&id.as_str()) && harm.contains("protection-lost");
+        harm(id, &repo).into_iter().filter(|harm| !is_meant(harm)).collect::<Vec<_>>()
     };
     let (examples, harms) = (examples(), examples().iter().flat_map(follow).collect::<Vec<_>>());
     assert!(examples.len() > 40 && harms.is_empty(), "{}", harms.join("\n"));

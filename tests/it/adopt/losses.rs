@@ -83,7 +83,7 @@ fn outcomes_are_compared_in_the_same_outside_state() {
     let compared = on("b=$(git rev-parse --abbrev-ref HEAD); [[ $b == main || $b == master ]]");
     assert_eq!(changed("Bash", &listed("main|master"), &compared), NONE);
     assert_one(
-        &changed("Bash", &on("! npm test"), &on("! npm run lint")),
+        &changed("Bash", &on("! ticketctl check"), &on("! auditctl check")),
         "unproven-change",
         "other things outside",
     );
@@ -180,6 +180,28 @@ fn an_edited_prompt_or_a_tight_timeout_is_unproven() {
         repo.settings(before).commit_all();
         assert_one(&about_the_change(repo.settings(after)), "unproven-change", "");
     }
+}
+
+#[test]
+fn a_timeout_that_the_tests_cannot_end_in_loses_the_gate() {
+    let gate = |seconds: u32| {
+        let handler = json!({"type": "command", "command": "npm test >&2 || exit 2", "timeout": seconds});
+        json!({"hooks": {"Stop": [{"hooks": [handler]}]}})
+    };
+    let repo = Repo::new();
+    repo.settings(gate(300)).commit_all();
+    assert_eq!(about_the_change(repo.settings(gate(120))), NONE);
+    assert_one(&about_the_change(repo.settings(gate(1))), LOST, "the host ends the hook after 1 s");
+}
+
+#[test]
+fn another_host_loses_a_rule_too() {
+    let repo = Repo::new();
+    let hooks = json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "bash guard.sh"}]}]}});
+    repo.file(".codex/hooks.json", hooks.to_string())
+        .file("guard.sh", format!("{READ}{REFUSE}"))
+        .commit_all();
+    assert_one(&about_the_change(repo.file("guard.sh", READ)), LOST, "terraform destroy");
 }
 
 #[test]
