@@ -39,7 +39,7 @@ impl<'a> Judge<'a> {
 
     /// Each thread needs its own.
     pub fn wrappers(&self) -> Wrappers<'a> {
-        Wrappers::new(self.prober.tree, self.prober.platform, self.prober.dir)
+        self.prober.wrappers()
     }
 
     pub fn judge(&self, call: &Call, wrappers: &mut Wrappers) -> Judgement {

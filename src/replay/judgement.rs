@@ -1,6 +1,6 @@
 //! What a configuration makes of one call, boiled down to what a tally needs.
 
-use super::summary::Place;
+use crate::source::Place;
 use crate::host::Verdict;
 
 #[derive(Clone, Debug, Default)]

@@ -22,7 +22,10 @@ mod unseen;
 pub use evidence::Evidence;
 pub use live::SUPPORTED as CAN_RUN;
 pub use recording::Recording;
+pub use recording::folder::{move_all, moved};
 pub use roster::Roster;
 pub use session::{Run, Traffic, Witness, of_traffic, of_witnesses};
 pub use summary::*;
 pub use time::Window;
+
+pub use crate::source::Place;

@@ -11,7 +11,7 @@ use crate::source::paths;
 /// The PreToolUse payload, with the recorded project folder replaced by `dir`. It has no ids, so like calls are equal.
 pub fn before(call: &Call, dir: &Path) -> Payload {
     let to = paths::text(dir);
-    let from = folder::worktree(&call.cwd).unwrap_or(&call.project);
+    let from = call.worktree.as_deref().unwrap_or(&call.project);
     let cwd =
         if folder::inside(&call.cwd, from) { folder::moved(&call.cwd, from, &to) } else { call.cwd.clone() };
     let cwd = Some(paths::clean(Path::new(&cwd)))

@@ -2,7 +2,8 @@
 
 use super::mask::{mask, printable};
 use super::recording::Failure;
-use super::summary::{HookName, Place};
+use super::summary::{HookName};
+use crate::source::Place;
 use crate::decide::clip;
 use crate::host;
 use crate::probe::Prober;

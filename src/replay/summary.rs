@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::live::Latency;
 use super::recording::Intake;
 use super::time::{Time, Window};
+use crate::source::Place;
 
 pub const SCHEMA: u32 = 1;
 
@@ -29,13 +30,6 @@ impl Replay {
             Err(error) => Err(format!("it is not the output of `hookproof replay --format json`: {error}")),
         }
     }
-}
-
-/// A line of a file. A path in the project is relative to it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Place {
-    pub path: String,
-    pub line: u64,
 }
 
 /// A handler, at the line of its `command`.

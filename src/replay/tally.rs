@@ -1,5 +1,6 @@
 //! Adds up the recorded calls.
 
+use crate::source::Place;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence::Evidence;
@@ -10,7 +11,7 @@ use super::recording::{Call, Fate, Intake, Refuser};
 use super::roster::Roster;
 use super::standing::{Standing, standing};
 use super::summary::{
-    Escape, EscapeKind, HookCounts, HookUse, Named, OpenWindow, Outcomes, Place, Recorded, StatedOutage,
+    Escape, EscapeKind, HookCounts, HookUse, Named, OpenWindow, Outcomes, Recorded, StatedOutage,
 };
 use super::time::{Clusters, Window};
 

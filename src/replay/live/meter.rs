@@ -9,6 +9,7 @@ use std::{io, thread};
 use super::Exit;
 use super::latency::Timings;
 use super::stage::Stage;
+use crate::source::Place;
 use crate::decide::{self, HookResult, Outcome};
 use crate::host::{self, Ending, Payload, Reach, Verdict};
 use crate::interpreter::{Act, End, Mode, Trace, World};
@@ -17,7 +18,7 @@ use crate::replay::judge::is_wasted;
 use crate::replay::mask::printable;
 use crate::replay::roster::Roster;
 use crate::replay::summary::{
-    BoundaryCost, Cost, Direction, Disagreement, Faults, HookCost, Measured, Place, RunCounts, Trial,
+    BoundaryCost, Cost, Direction, Disagreement, Faults, HookCost, Measured, RunCounts, Trial,
     TrialResult,
 };
 use crate::settings::Hook;

@@ -18,6 +18,8 @@ pub struct Call {
     /// The agent's directory and its project's, on the machine that made the recording. Either can be "".
     pub cwd: String,
     pub project: String,
+    /// The work tree of the project in which `cwd` lies.
+    pub worktree: Option<String>,
     pub mode: Option<String>,
     /// The type of the subagent that made the call.
     pub agent: Option<String>,

@@ -24,6 +24,7 @@ const HOUSEKEEPING: &[&str] = &[
     "pr-link",
     "progress",
     "queue-operation",
+    "relocated",
     "result",
     "summary",
     "system",

@@ -3,21 +3,35 @@
 use serde_json::Value;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
+const WORKTREES: &str = "/.claude/worktrees/";
 
 /// The host keeps a project's transcripts in a folder named after its path, with `-` for all but letters and digits.
 pub fn named_by<'a>(transcript: &str, cwd: &'a str) -> Option<&'a str> {
-    let slug = |path: &str| path.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let parent = |path: &&'a str| path.rsplit_once(SEPARATORS).map(|(parent, _)| parent);
     let mut ancestors = std::iter::successors(Some(cwd), parent).take(64).filter(|path| !path.is_empty());
     ancestors.find(|path| {
         let slug = slug(path);
-        transcript.split(SEPARATORS).any(|part| part == slug)
+        transcript.split(SEPARATORS).any(|part| part == slug || is_for_worktree_of(part, &slug))
     })
+}
+
+fn slug(path: &str) -> String {
+    path.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
+/// When a conversation enters a work tree, the host moves its whole transcript to the folder named after that.
+pub fn is_for_worktree_of(name: &str, project: &str) -> bool {
+    name.strip_prefix(project).is_some_and(|rest| rest.starts_with(&slug(WORKTREES)))
+}
+
+/// The project itself, for a folder in one of its work trees.
+pub fn checkout(folder: &str) -> &str {
+    folder.split_once(WORKTREES).map_or(folder, |(project, _)| project)
 }
 
 /// The work tree that the host made for an agent, when `cwd` lies in one: it stands for the project.
 pub fn worktree(cwd: &str) -> Option<&str> {
-    let (_, rest) = cwd.split_once("/.claude/worktrees/")?;
+    let (_, rest) = cwd.split_once(WORKTREES)?;
     cwd.strip_suffix(rest.find('/').and_then(|end| rest.get(end..)).unwrap_or(""))
 }
 

@@ -44,13 +44,18 @@ pub struct Intake {
 }
 
 impl Recording {
-    /// Each path is a file of any name, or a folder whose `.jsonl` files count.
+    /// Each path is a file of any name, or a folder whose `.jsonl` files count, with those of its project's work trees.
     pub fn find(roots: &[PathBuf]) -> Result<Self, String> {
         let mut found = Self { files: Vec::new(), bytes: 0, piped: false };
         for root in roots {
             let before = found.files.len();
-            found.add(root).map_err(|error| unreadable(root, &error))?;
-            if found.files.len() == before {
+            let beside = worktree_folders(root);
+            let own = Some(root).filter(|root| beside.is_empty() || root.exists());
+            let is_named = |folder: &&PathBuf| roots.iter().any(|root| paths::clean(root) == paths::clean(folder));
+            for path in own.into_iter().chain(beside.iter().filter(|folder| !is_named(folder))) {
+                found.add(path).map_err(|error| unreadable(path, &error))?;
+            }
+            if found.files.len() == before && !beside.iter().any(|folder| is_named(&folder)) {
                 return Err(format!("{} holds no .jsonl file", root.display()));
             }
         }
@@ -85,6 +90,17 @@ impl Recording {
         let (open, session, ready, seen, intake) = Default::default();
         Calls { files: self.files.iter(), open, session, ready, seen, intake, progress }
     }
+}
+
+/// The folders beside `root` that hold the conversations which moved from its project into a work tree.
+fn worktree_folders(root: &Path) -> Vec<PathBuf> {
+    let root = if root.file_name().is_some() { root.to_owned() } else { fs::canonicalize(root).unwrap_or_default() };
+    let above = root.parent().unwrap_or(&root);
+    let entries = fs::read_dir(Path::new(".").join(above)).into_iter().flatten().flatten();
+    let is_its = |path: &PathBuf| folder::is_for_worktree_of(paths::name(path), paths::name(&root)) && path.is_dir();
+    let mut folders: Vec<PathBuf> = entries.map(|entry| above.join(entry.file_name())).filter(is_its).collect();
+    folders.sort();
+    folders
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> String {

@@ -1,6 +1,6 @@
-//! Joins each call in one file to its result, which comes some lines later.
+//! Joins each call in one file to its result, which comes some lines later, and keeps the calls in order.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -10,9 +10,11 @@ use super::entry::{End, Event, text};
 use super::folder;
 use crate::replay::time::Time;
 
-/// Calls that may wait for a result at once, and their bytes. The oldest goes on without one.
+/// Calls that may wait for a result, finished ones that may wait behind them, and the bytes of both. Past a limit
+/// the oldest goes on without its result.
 const WAITING: usize = 512;
-const WAITING_BYTES: usize = 32 << 20;
+const HELD: usize = 4096;
+const BYTES: usize = 32 << 20;
 const FAILURES: usize = 64;
 
 /// What earlier lines said of the session, which later ones do not repeat.
@@ -22,6 +24,8 @@ pub struct Session {
     /// Where it started.
     first_cwd: String,
     mode: Option<String>,
+    /// The work tree that it has entered, and the folder from which.
+    entered: Option<(String, String)>,
 }
 
 pub struct Pairing {
@@ -29,58 +33,87 @@ pub struct Pairing {
     /// The file's absolute path, whose folders may name the project.
     path: String,
     session: Session,
-    waiting: VecDeque<Call>,
+    /// Each with its number in the order in which the calls were made.
+    waiting: VecDeque<(u64, Call)>,
+    /// Finished calls that were made after one which still waits. A log has no result for a refused call, and a
+    /// gate must meet that call before the one that opens it.
+    held: BTreeMap<u64, Call>,
+    made: u64,
+    bytes: usize,
 }
 
 impl Pairing {
     /// A subagent's file goes on from its parent's `session`.
     pub fn new(file: Arc<str>, path: String, session: Session) -> Self {
-        Self { file, path, session, waiting: VecDeque::new() }
+        Self { file, path, session, waiting: VecDeque::new(), held: BTreeMap::new(), made: 0, bytes: 0 }
     }
 
-    /// Takes one line, and adds the calls that it finishes to `done`.
+    /// Takes one line, and adds the calls that are now due to `done`.
     pub fn line(&mut self, entry: &Value, events: Vec<Event>, at: (u64, usize), done: &mut VecDeque<Call>) {
         self.follow(entry);
         for event in events {
             match event {
                 Event::Use { id, tool, input, end } => {
-                    // A logger on both sides of the tool writes a call twice.
+                    // A logger on both sides of the tool writes a call twice. With no id, a second start is a retry.
                     let same = |call: &Call| {
-                        call.id == id && (!id.is_empty() || (call.tool == tool && call.input == input))
+                        call.id == id
+                            && (!id.is_empty() || (end.is_some() && call.tool == tool && call.input == input))
                     };
-                    let earlier = self.remove(same);
-                    let call = earlier.unwrap_or_else(|| self.call(entry, id, tool, input, at));
-                    match end {
-                        Some(end) => done.push_back(finished(call, end, at.1)),
-                        None => self.waiting.push_back(call),
+                    let index = self.find(same).unwrap_or_else(|| {
+                        self.waiting.push_back((self.made, self.call(entry, id, tool, input, at)));
+                        (self.made, self.bytes) = (self.made + 1, self.bytes + at.1);
+                        self.waiting.len() - 1
+                    });
+                    if let Some(end) = end {
+                        self.finish(index, end, at.1);
                     }
                 }
                 Event::End { id, end } => {
-                    done.extend(self.remove(|call| call.id == id).map(|call| finished(call, end, at.1)))
+                    if let Some(index) = self.find(|call| call.id == id) {
+                        self.finish(index, end, at.1);
+                    }
                 }
                 Event::Failure { id, failure } => {
-                    let call =
-                        self.waiting.iter_mut().rfind(|call| call.id == id && call.failures.len() < FAILURES);
-                    if let Some(call) = call {
+                    let mut calls = self.waiting.iter_mut().map(|(_, call)| call);
+                    if let Some(call) = calls.rfind(|call| call.id == id && call.failures.len() < FAILURES) {
                         call.failures.push(failure);
                     }
                 }
             }
-            while self.waiting.len() > WAITING
-                || self.waiting.iter().map(|call| call.size).sum::<usize>() > WAITING_BYTES
+            self.release(done);
+            while (self.waiting.len() > WAITING || self.held.len() > HELD || self.bytes > BYTES)
+                && let Some((number, call)) = self.waiting.pop_front()
             {
-                done.extend(self.waiting.pop_front());
+                self.held.insert(number, call);
+                self.release(done);
             }
         }
     }
 
     pub fn close(mut self, done: &mut VecDeque<Call>) -> Session {
-        done.append(&mut self.waiting);
+        self.held.extend(self.waiting);
+        done.extend(self.held.into_values());
         self.session
     }
 
-    fn remove(&mut self, wanted: impl Fn(&Call) -> bool) -> Option<Call> {
-        self.waiting.remove(self.waiting.iter().rposition(wanted)?)
+    fn find(&self, wanted: impl Fn(&Call) -> bool) -> Option<usize> {
+        self.waiting.iter().rposition(|(_, call)| wanted(call))
+    }
+
+    fn finish(&mut self, index: usize, End { fate, response }: End, size: usize) {
+        if let Some((number, call)) = self.waiting.remove(index) {
+            self.bytes += size;
+            self.held.insert(number, Call { fate, response, size: call.size + size, ..call });
+        }
+    }
+
+    /// Lets go of the calls that no waiting one comes before.
+    fn release(&mut self, done: &mut VecDeque<Call>) {
+        let first = self.waiting.front().map_or(u64::MAX, |(number, _)| *number);
+        while let Some(held) = self.held.first_entry().filter(|held| *held.key() < first) {
+            self.bytes -= held.get().size;
+            done.push_back(held.remove());
+        }
     }
 
     fn follow(&mut self, entry: &Value) {
@@ -94,6 +127,10 @@ impl Pairing {
         if let Some(mode) = text(entry, &["permissionMode", "permission_mode"]) {
             session.mode = Some(mode.to_owned());
         }
+        if let Some(state) = entry.get("worktreeSession") {
+            let folders = text(state, &["worktreePath"]).zip(text(state, &["originalCwd"]));
+            session.entered = folders.map(|(worktree, from)| (worktree.to_owned(), from.to_owned()));
+        }
     }
 
     fn call(
@@ -105,8 +142,11 @@ impl Pairing {
         (line, size): (u64, usize),
     ) -> Call {
         let cwd = text(entry, &["cwd"]).unwrap_or(&self.session.first_cwd);
+        let entered = self.session.entered.as_ref().filter(|(worktree, _)| folder::inside(cwd, worktree));
+        let worktree = entered.map(|(worktree, _)| worktree.as_str()).or_else(|| folder::worktree(cwd));
+        let home = entered.map_or(cwd, |(_, from)| from);
         let project = text(entry, &["project_dir"])
-            .or_else(|| folder::named_by(text(entry, &["transcript_path"]).unwrap_or(&self.path), cwd))
+            .or_else(|| folder::named_by(text(entry, &["transcript_path"]).unwrap_or(&self.path), home))
             .unwrap_or(&self.session.first_cwd);
         let subagent = text(entry, &["agentId", "agent_id"]).is_some() || entry["isSidechain"] == true;
         let agent = text(entry, &["attributionAgent", "agent_type"]).unwrap_or("general-purpose");
@@ -118,7 +158,8 @@ impl Pairing {
             input,
             response: None,
             cwd: cwd.to_owned(),
-            project: project.to_owned(),
+            project: folder::checkout(project).to_owned(),
+            worktree: worktree.map(str::to_owned),
             mode: self.session.mode.clone(),
             agent: subagent.then(|| agent.to_owned()),
             fate: Fate::Unfinished,
@@ -128,8 +169,4 @@ impl Pairing {
             size,
         }
     }
-}
-
-fn finished(call: Call, end: End, size: usize) -> Call {
-    Call { fate: end.fate, response: end.response, size: call.size + size, ..call }
 }

@@ -4,7 +4,8 @@ mod measured;
 mod recorded;
 
 use super::terminal::{Ink, Terminal, count, plain};
-use crate::replay::{Place, Replay, Window};
+use crate::source::Place;
+use crate::replay::{Replay, Window};
 
 /// Rows of one list. The JSON has more.
 const ROWS: usize = 20;

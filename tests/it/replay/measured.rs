@@ -131,3 +131,22 @@ fn a_disagreement_is_reported() {
     let ran = crate::support::feed(repo.command().args(args).env("RELAXED", "1"), "");
     assert!(ran.stdout.contains("predicted block, measured pass; first at calls.jsonl:1"), "{}", ran.stdout);
 }
+
+#[test]
+fn a_refused_call_meets_the_gate_before_the_call_that_opens_it() {
+    let repo = guarded_by("case $command in *'git commit'*) [ -f tested ] || { echo 'Test first.' >&2; exit 2; };; esac");
+    let group = |command| json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}]);
+    let hooks = json!({"PreToolUse": group("\"$CLAUDE_PROJECT_DIR/guard.sh\""), "PostToolUse": group("touch tested")});
+    repo.settings(json!({"hooks": hooks}));
+    let steps = [("PreToolUse", "git commit"), ("PostToolUse", "npm test"), ("PreToolUse", "git commit")];
+    for ids in [["", "", ""], ["a", "b", "c"]] {
+        let line = |((event, command), id)| {
+            let input = json!({"command": command});
+            format!("{}\n", json!({"hook_event_name": event, "tool_name": "Bash", "tool_input": input, "tool_use_id": id}))
+        };
+        repo.file("calls.jsonl", steps.into_iter().zip(ids).map(line).collect::<String>());
+        let measured = run(&repo, &[]);
+        let guard = hook(&measured, "guard.sh");
+        assert_eq!([&guard["starts"], &guard["refused"]], [3, 1], "{measured}");
+    }
+}

@@ -105,3 +105,32 @@ fn recorded_paths_are_moved_to_the_project() {
     let elsewhere = repo.run(&["replay", "--transcripts", "calls.jsonl", "--recorded-dir", "/srv/other"]);
     assert!(elsewhere.status == 2 && elsewhere.stderr.contains("/srv/other"), "{}", elsewhere.stderr);
 }
+
+#[test]
+fn a_conversation_that_moved_into_a_worktree_is_found_and_is_the_projects() {
+    let built_in = ("-srv-app--claude-worktrees-fix", "/srv/app/.claude/worktrees/fix");
+    for (folder, worktree) in [built_in, ("-srv-app", "/srv/trees/fix")] {
+        let repo = Repo::new();
+        repo.settings(json!({"permissions": {"deny": ["Read(/.env)"]}}));
+        let read = |id: &str, cwd: &str| {
+            let entry = |kind, item| json!({"type": kind, "cwd": cwd, "sessionId": "s", "message": {"content": [item]}});
+            let used = json!({"type": "tool_use", "id": id, "name": "Read", "input": {"file_path": format!("{cwd}/.env")}});
+            format!("{}\n{}\n", entry("assistant", used), entry("user", json!({"type": "tool_result", "tool_use_id": id})))
+        };
+        let state = json!({"originalCwd": "/srv/app", "worktreePath": worktree});
+        let moved = format!("{}\n{}\n", json!({"type": "relocated"}), json!({"type": "worktree-state", "worktreeSession": state}));
+        repo.file(&format!("projects/{folder}/s.jsonl"), [read("a", "/srv/app"), moved, read("b", worktree)].concat());
+        repo.file("projects/-srv-app-two/t.jsonl", read("c", "/srv/app-two"));
+        for more in [&[][..], &["--recorded-dir", "/srv/app"]] {
+            let report = repo.json(&[&["replay", "--transcripts", "projects/-srv-app"], more].concat());
+            assert_eq!(report["recorded"]["projects"], json!([{"name": "/srv/app", "calls": 2}]));
+            assert_eq!(json!([outcomes(&report), report["recorded"]["read"]["unknown"]]), json!([{"not_stopped": 2}, 0]));
+        }
+    }
+}
+
+#[test]
+fn another_host_is_refused() {
+    let ran = Repo::new().run(&["replay", "--run", "--host", "codex"]);
+    assert!(ran.status == 2 && ran.stderr.contains("Claude Code's transcripts only"), "{}", ran.stderr);
+}
