@@ -3,14 +3,16 @@
 use serde::Serialize;
 
 use super::coverage::{self, Route};
+use super::found::Found;
+use super::state::{self, Exemption, Judged, State};
 use super::{Excerpts, Note, Quote, push_new};
 use crate::host::Ruling;
 use crate::policy::Call;
-use crate::probe::cover::{self, RouteKind, Standing, Status, Tried};
-use crate::replay::Place;
-use crate::rules::{Finding, Project};
+use crate::probe::cover::{self, RouteKind, Standing};
+use crate::rules::{Project, known};
 use crate::settings::Layer;
 use crate::source::Loc;
+use crate::source::Place;
 
 /// An invariant of the policy.
 #[derive(Serialize)]
@@ -19,6 +21,13 @@ pub struct Claim {
     #[serde(flatten)]
     pub place: Place,
     pub status: Standing,
+    /// Tells apart the ways in which it can fail to hold.
+    pub state: State,
+    /// Where it is tried, unless that is Claude Code at the repository's root.
+    pub scope: Option<String>,
+    pub owner: Option<String>,
+    /// Ids in a framework of controls.
+    pub controls: Vec<String>,
     pub refused: Vec<String>,
     pub gated: Vec<String>,
     pub passes: Vec<String>,
@@ -30,6 +39,14 @@ pub struct Claim {
     pub unknown: Vec<String>,
     /// Managed settings enforce it, by nothing that a developer can change.
     pub central: bool,
+    /// The states in which its gates refuse.
+    pub refused_when: Vec<String>,
+    /// The `[[declared-hook]]` entries that answer for a hook which sees its calls.
+    pub declared: Vec<Note>,
+    /// Programs that it names, and that nothing here guards or uses.
+    pub unused: Vec<String>,
+    pub exemption: Option<Exemption>,
+    pub finding: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -38,6 +55,7 @@ pub struct Breach {
     pub route: Route,
     /// Follows the call: "gets through".
     pub fault: &'static str,
+    pub should_pass: bool,
 }
 
 /// Follows "holds only while".
@@ -59,13 +77,8 @@ pub struct Restriction {
     pub place: Place,
 }
 
-pub fn claims(projects: &[&Project], tried: &[Tried], found: &[&Finding], excerpts: &Excerpts) -> Vec<Claim> {
-    let stating = projects.iter().filter(|project| project.owns_policy);
-    let owners = stating.flat_map(|project| project.policy.invariants.iter().map(move |_| project));
-    owners.zip(tried).map(|(project, tried)| claim(project, tried, found, excerpts)).collect()
-}
-
-fn claim(project: &Project, tried: &Tried, found: &[&Finding], excerpts: &Excerpts) -> Claim {
+pub fn claim(judged: &Judged, found: &Found, excerpts: &Excerpts) -> Claim {
+    let Judged { project, tried, .. } = judged;
     let calls = |calls: &[Call]| -> Vec<String> {
         let shown = |call: &Call| {
             excerpts.code(if call.tool == "Bash" && !call.argument.is_empty() {
@@ -76,28 +89,42 @@ fn claim(project: &Project, tried: &Tried, found: &[&Finding], excerpts: &Excerp
         };
         calls.iter().map(shown).collect()
     };
-    let mut guards = Vec::new();
-    for direct in
-        tried.routes.iter().filter(|route| route.kind == RouteKind::Direct && route.status != Status::Open)
-    {
-        coverage::controls(project, &direct.payload, excerpts)
-            .into_iter()
-            .for_each(|one| push_new(&mut guards, one));
+    let (mut guards, mut declared) = (Vec::new(), Vec::new());
+    for route in tried.routes.iter().filter(|route| route.kind == RouteKind::Direct) {
+        if !state::should_pass(tried, route) {
+            coverage::controls(project, &route.payload, excerpts)
+                .into_iter()
+                .for_each(|one| push_new(&mut guards, one));
+        }
+        for hook in project.settings.hooks.iter().filter(|hook| project.delivers(hook, &route.payload)) {
+            let counts = |loc: &&Loc| {
+                !project.policy.is_central(&tried.invariant.loc) || project.policy.is_central(loc)
+            };
+            if let Some(loc) = project.profile(hook).declared().filter(counts) {
+                push_new(&mut declared, excerpts.note(loc, &excerpts.code(&excerpts.name(project, hook))));
+            }
+        }
     }
-    let breach = |breach: &cover::Breach| Breach {
-        route: coverage::route(project, &breach.route, found, excerpts),
-        fault: breach.fault,
+    let breach = |breach: &cover::Breach| {
+        let unless = breach.unless.iter().map(|hook| excerpts.note(&hook.loc, &excerpts.code(&hook.name)));
+        let route =
+            Route { unless: unless.collect(), ..coverage::route(project, &breach.route, found, excerpts) };
+        Breach { route, fault: breach.fault, should_pass: state::should_pass(tried, &breach.route) }
     };
     let invariant = &tried.invariant;
     Claim {
         name: invariant.name.clone(),
         place: excerpts.place(&invariant.loc),
         status: tried.standing,
+        state: judged.state,
+        scope: excerpts.setting(project),
+        owner: invariant.owner.clone(),
+        controls: invariant.controls.clone(),
         refused: calls(&invariant.refused),
         gated: calls(&invariant.gated),
         passes: calls(&invariant.passes),
         guards,
-        breaches: tried.breaches.iter().map(breach).collect(),
+        breaches: tried.breaches.iter().chain(&tried.unguarded).map(breach).collect(),
         conditions: tried
             .conditions
             .iter()
@@ -105,29 +132,31 @@ fn claim(project: &Project, tried: &Tried, found: &[&Finding], excerpts: &Excerp
             .collect(),
         unknown: tried.unknown.iter().map(|call| excerpts.code(call)).collect(),
         central: tried.central,
+        refused_when: tried.shut_while.iter().map(|state| excerpts.text(state)).collect(),
+        declared,
+        unused: judged.unused.clone(),
+        exemption: judged.exemption.map(|entry| Exemption { used: true, ..Exemption::of(entry) }),
+        finding: found.at(known::UNENFORCED_RULE, &invariant.loc),
     }
 }
 
-pub fn condition(
-    text: &str,
-    loc: &Loc,
-    declared: bool,
-    found: &[&Finding],
-    excerpts: &Excerpts,
-) -> Condition {
-    let finding =
-        found.iter().position(|one| one.rule == "fail-open" && one.places().any(|place| place == loc));
-    Condition { at: excerpts.quote(loc, text), declared, finding }
+pub fn condition(text: &str, loc: &Loc, declared: bool, found: &Found, excerpts: &Excerpts) -> Condition {
+    Condition { at: excerpts.quote(loc, text), declared, finding: found.at(known::FAIL_OPEN, loc) }
 }
 
-pub fn restrictions(projects: &[&Project], excerpts: &Excerpts) -> Vec<Restriction> {
+/// The permission rules of the `wanted` lists, in the order in which they are written.
+pub fn permissions(
+    projects: &[&Project],
+    wanted: fn(Ruling) -> bool,
+    excerpts: &Excerpts,
+) -> Vec<Restriction> {
     let mut seen = std::collections::BTreeSet::new();
     let mut rules = Vec::new();
     for settings in projects.iter().map(|project| project.settings) {
         for rule in settings
             .permissions
             .iter()
-            .filter(|rule| rule.ruling != Ruling::Allow && seen.insert((&rule.loc, &rule.rule.text)))
+            .filter(|rule| wanted(rule.ruling) && seen.insert((&rule.loc, &rule.rule.text)))
         {
             let source = settings.sources.iter().find(|source| source.file.path == rule.loc.path());
             rules.push(Restriction {
@@ -138,5 +167,6 @@ pub fn restrictions(projects: &[&Project], excerpts: &Excerpts) -> Vec<Restricti
             });
         }
     }
+    rules.sort_by(|a, b| (a.layer, &a.place).cmp(&(b.layer, &b.place)));
     rules
 }

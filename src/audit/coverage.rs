@@ -1,19 +1,21 @@
 //! Each guarded effect, against every route to it.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-use super::excerpts::{self, Excerpts};
-use super::{Note, Quote};
+use super::found::Found;
+use super::{Excerpts, Note, Quote};
 use crate::decide::parse_call;
-use crate::host::{Event, Payload, Ruling};
+use crate::host::{Payload, Ruling};
 use crate::interpreter::World;
 use crate::platform::Launch;
-use crate::probe::baseline;
 use crate::probe::cover::{Approach, RouteKind, Status, routes_of};
-use crate::replay::Place;
+use crate::probe::{baseline, intent};
 use crate::routes::{Line, catalog};
-use crate::rules::{Finding, Project};
+use crate::rules::{Project, known};
 use crate::settings::Hook;
+use crate::source::Place;
 
 /// Rows for one repository, calls for one guard, and launches that are tried.
 const EFFECTS: usize = 40;
@@ -25,6 +27,8 @@ pub struct Effect {
     pub call: String,
     /// The hooks and rules that can refuse the call, by name.
     pub guards: Vec<Note>,
+    /// Where or when they are in force, unless that is Claude Code at the repository's root.
+    pub scope: Option<String>,
     /// The call itself comes first.
     pub routes: Vec<Route>,
     /// The word by which prose would mention it: `commit`.
@@ -42,6 +46,8 @@ pub struct Route {
     /// For an open route: what lets it run with no prompt.
     pub approved_by: Option<Note>,
     pub finding: Option<usize>,
+    /// Hooks that cannot be analysed, and might refuse it.
+    pub unless: Vec<Note>,
 }
 
 impl Effect {
@@ -55,18 +61,19 @@ impl Effect {
 }
 
 /// The rows, and how many more there would be.
-pub fn of(projects: &[&Project], found: &[&Finding], excerpts: &Excerpts) -> (Vec<Effect>, usize) {
-    let (mut effects, mut seen, mut left_out) = (Vec::new(), Vec::new(), 0);
+pub fn of(projects: &[&Project], found: &Found, excerpts: &Excerpts) -> (Vec<Effect>, usize) {
+    let (mut effects, mut seen, mut left_out) = (Vec::new(), BTreeSet::new(), 0);
     for project in projects {
-        let mut calls = guarded_calls(project, excerpts);
-        calls.retain(|(call, payload)| {
-            let key = (call.clone(), controls(project, payload, excerpts));
-            let is_new = !seen.contains(&key);
-            seen.extend(is_new.then_some(key));
-            is_new
-        });
+        let (mut calls, mut further) = guarded_calls(project, excerpts);
+        let mut is_new = |(call, payload): &(String, Payload)| {
+            let controls: Vec<Place> =
+                controls(project, payload, excerpts).into_iter().map(|note| note.place).collect();
+            seen.insert((call.clone(), controls, project.settings.host))
+        };
+        calls.retain(&mut is_new);
+        further.retain(&mut is_new);
         let room = EFFECTS.saturating_sub(effects.len());
-        left_out += calls.len().saturating_sub(room);
+        left_out += further.len() + calls.len().saturating_sub(room);
         calls.truncate(room);
         let mut own: Vec<Effect> =
             calls.iter().map(|(call, payload)| effect(project, call, payload, found, excerpts)).collect();
@@ -82,13 +89,14 @@ pub fn of(projects: &[&Project], found: &[&Finding], excerpts: &Excerpts) -> (Ve
     (effects, left_out)
 }
 
-/// What the invariants name, then what the guards refuse, then what the rules do.
-fn guarded_calls(project: &Project, excerpts: &Excerpts) -> Vec<(String, Payload)> {
+/// What the invariants name, then what the guards refuse, then what the rules do; and a guard's further calls.
+fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<(String, Payload)>, Vec<(String, Payload)>) {
     let worded = |payload: Payload| (excerpts.call(payload.value()), payload);
     let invariants = project.policy.invariants.iter().filter(|_| project.owns_policy);
     let stated = invariants.flat_map(|invariant| invariant.refused.iter().chain(&invariant.gated));
-    let stated = stated.filter_map(|call| parse_call(&call.text, Event::pre_tool_use(), project.dir).ok());
-    let mut calls: Vec<_> = stated.map(worded).collect();
+    let stated = stated
+        .filter_map(|call| parse_call(&call.text, project.settings.host.before_tool(), project.dir).ok());
+    let (mut calls, mut further): (Vec<_>, _) = (stated.map(worded).collect(), Vec::new());
     for (_, profile) in project.tool_guards() {
         let mut sites = Vec::new();
         let distinct = profile.witnesses.iter().filter(|witness| {
@@ -98,28 +106,54 @@ fn guarded_calls(project: &Project, excerpts: &Excerpts) -> Vec<(String, Payload
             sites.push(site);
             is_new
         });
-        calls.extend(distinct.take(EFFECTS_A_GUARD).map(|one| (excerpts.refused(one), one.payload.clone())));
+        let mut own = distinct.map(|one| (excerpts.refused(one), one.payload.clone()));
+        calls.extend(own.by_ref().take(EFFECTS_A_GUARD));
+        further.extend(own);
     }
     let rules = project.settings.permissions.iter().filter(|rule| rule.ruling != Ruling::Allow);
-    let described = rules.take(EFFECTS).filter_map(|rule| {
-        let calls = baseline::described(&rule.rule, Event::pre_tool_use(), project.dir).into_iter();
+    let described = rules.filter_map(|rule| {
+        let calls =
+            baseline::described(&rule.rule, project.settings.host.before_tool(), project.dir).into_iter();
         calls
             .into_iter()
             .find(|call| project.settings.ruling(project.tree, call).is_some_and(|own| own.loc == rule.loc))
     });
     calls.extend(described.map(worded));
-    calls
+    (calls, further)
 }
 
 fn first_line(payload: &Payload) -> Option<Line> {
     Line::all(payload.command()?).into_iter().next()
 }
 
-/// The hooks and the rule that can refuse a call, or mean to.
+/// The hooks that can refuse a call, or mean to.
+pub fn refusers<'a>(project: &Project<'a>, payload: &Payload) -> Vec<&'a Hook> {
+    let refuses = |hook: &&Hook| {
+        let answer = project.run(hook, payload);
+        let is_meant = || answer.real().any(|outcome| intent(payload, outcome).is_some());
+        !project.profile(hook).witnesses.is_empty() && answer.can_refuse() || is_meant()
+    };
+    let tries = |hook: &&Hook| hook.event.is("PreToolUse") && project.profile(hook).tries_to_refuse();
+    project
+        .settings
+        .hooks
+        .iter()
+        .filter(tries)
+        .filter(|hook| project.delivers(hook, payload))
+        .filter(refuses)
+        .collect()
+}
+
+pub fn is_guarded(project: &Project, payload: &Payload) -> bool {
+    let rule = project.settings.ruling(project.tree, payload);
+    rule.is_some_and(|rule| rule.ruling != Ruling::Allow) || !refusers(project, payload).is_empty()
+}
+
+/// Those hooks, and the rule that refuses it, by name.
 pub fn controls(project: &Project, payload: &Payload, excerpts: &Excerpts) -> Vec<Note> {
-    let refuses = |hook: &&Hook| project.delivers(hook, payload) && project.run(hook, payload).can_refuse();
-    let hooks = project.tool_guards().map(|(hook, _)| hook).filter(refuses);
-    let hooks = hooks.map(|hook| excerpts.note(&hook.loc, &excerpts.code(&excerpts.name(project, hook))));
+    let hooks = refusers(project, payload)
+        .into_iter()
+        .map(|hook| excerpts.note(&hook.loc, &excerpts.code(&excerpts.name(project, hook))));
     let rule = project.settings.ruling(project.tree, payload).filter(|rule| rule.ruling != Ruling::Allow);
     let rule = rule.map(|rule| {
         excerpts
@@ -128,13 +162,7 @@ pub fn controls(project: &Project, payload: &Payload, excerpts: &Excerpts) -> Ve
     hooks.chain(rule).collect()
 }
 
-fn effect(
-    project: &Project,
-    call: &str,
-    payload: &Payload,
-    found: &[&Finding],
-    excerpts: &Excerpts,
-) -> Effect {
+fn effect(project: &Project, call: &str, payload: &Payload, found: &Found, excerpts: &Excerpts) -> Effect {
     let approaches = routes_of(project, payload, false);
     let mut routes: Vec<Route> = approaches.iter().map(|one| route(project, one, found, excerpts)).collect();
     if let Some(direct) = routes.first_mut() {
@@ -144,20 +172,28 @@ fn effect(
     Effect {
         call: call.to_owned(),
         guards: controls(project, payload, excerpts),
+        scope: excerpts.setting(project),
         routes,
         verb: line.and_then(|line| line.subcommand().map(str::to_owned)),
     }
 }
 
-pub fn route(project: &Project, approach: &Approach, found: &[&Finding], excerpts: &Excerpts) -> Route {
-    let Approach { kind, text, payload, status, loc, hops } = approach;
+pub fn route(project: &Project, approach: &Approach, found: &Found, excerpts: &Excerpts) -> Route {
+    let Approach { kind, text, payload, status, loc, hops, .. } = approach;
     let call = if loc.is_some() { excerpts.code(text) } else { excerpts.call(payload.value()) };
-    let mut route =
-        Route { kind: *kind, call, status: *status, evidence: Vec::new(), approved_by: None, finding: None };
+    let mut route = Route {
+        kind: *kind,
+        call,
+        status: *status,
+        evidence: Vec::new(),
+        approved_by: None,
+        finding: None,
+        unless: Vec::new(),
+    };
     if *status != Status::Open {
         return route;
     }
-    route.finding = excerpts::shown_by(found, payload);
+    route.finding = found.of_route(project, payload);
     route.approved_by = project.unasked(payload).map(|by| excerpts.note(&by.loc, &by.by));
     if let Some((last, calls)) = hops.split_last() {
         let calls = calls
@@ -165,7 +201,7 @@ pub fn route(project: &Project, approach: &Approach, found: &[&Finding], excerpt
             .map(|hop| excerpts.quote(&hop.loc, &format!("calls {}", excerpts.code(&hop.callee))));
         route.evidence.extend(calls);
         route.evidence.push(excerpts.quote(&last.loc, &format!("runs {}", excerpts.code(&last.callee))));
-    } else if let Some(finding) = route.finding.and_then(|index| found.get(index)) {
+    } else if let Some(finding) = route.finding.and_then(|index| found.all.get(index)) {
         route.evidence.push(excerpts.quote(&finding.loc, finding.label.as_deref().unwrap_or("")));
     } else {
         route.evidence.extend(loc.iter().map(|loc| excerpts.quote(loc, "is declared here")));
@@ -175,7 +211,8 @@ pub fn route(project: &Project, approach: &Approach, found: &[&Finding], excerpt
 
 /// The agents that this project's code starts.
 fn launches<'p>(project: &'p Project) -> impl Iterator<Item = &'p Launch> {
-    let is_project = project.launch.is_none() && project.settings.site.is_none();
+    let is_project =
+        project.settings.host.is_claude() && project.launch.is_none() && project.settings.site.is_none();
     let all = project.platform.launches().iter().chain(project.platform.command_launches());
     all.filter(move |launch| is_project && launch.home(project.tree) == project.dir).take(LAUNCHES)
 }
@@ -185,7 +222,7 @@ fn launched(
     started: &Project,
     launch: &Launch,
     payload: &Payload,
-    found: &[&Finding],
+    found: &Found,
     excerpts: &Excerpts,
 ) -> Option<Route> {
     let tool = payload.tool()?;
@@ -215,8 +252,7 @@ fn launched(
             is_open.then(|| excerpts.quote(&launch.loc, "starts an agent without this guard")),
         ),
         approved_by: started.unasked(payload).filter(|_| is_open).map(|by| excerpts.note(&by.loc, &by.by)),
-        finding: found
-            .iter()
-            .position(|finding| is_open && finding.rule == "unhooked-launch" && finding.loc == launch.loc),
+        finding: found.at(known::UNHOOKED_LAUNCH, &launch.loc).filter(|_| is_open),
+        unless: Vec::new(),
     })
 }

@@ -11,19 +11,25 @@ use serde_json::Value;
 use crate::decide::{Outcome, call_text, clip};
 use crate::host::Payload;
 use crate::probe::{MARKER, Witness};
-use crate::replay::Place;
-use crate::rules::{Finding, Project};
+use crate::replay::{move_all, moved};
+use crate::rules::Project;
 use crate::settings::{Handler, Hook, SiteKind};
+use crate::source::Place;
 use crate::source::{Loc, paths};
 
 const CALL_CHARS: usize = 120;
 const TEXT_CHARS: usize = 600;
+const MESSAGE_CHARS: usize = 4000;
+/// Stands for the auditor's home in a witness, which needs an absolute path.
+const ANY_HOME: &str = "/home/user";
 /// In a command this short, the name of a script is that of the script it runs.
 const SIMPLE_WORDS: usize = 6;
 
 /// A run of the made-up words with which probing fills a call.
 static STAND_IN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let word = format!(r"{MARKER}(?:tool|action|target|folder|file(?:\.txt)?|text|old|host|page|server)\b");
+    let word = format!(
+        r"{MARKER}(?:tool|action|target|folder|file(?:\.txt)?|text|old|host|page|server|name|item|thing|other)\b"
+    );
     Regex::new(&format!("(?i){word}(?:[ /]{word})*")).ok()
 });
 
@@ -51,11 +57,23 @@ pub struct Quote {
 pub struct Excerpts<'a> {
     pub root: &'a Path,
     pub excerpt: Excerpter,
+    /// Each is shown as `~`: the folder that stands for the user's home, then the auditor's own.
+    pub homes: Vec<String>,
 }
 
 impl Excerpts<'_> {
     pub fn path(&self, path: &Path) -> String {
-        paths::relative(path, self.root)
+        self.homeless(paths::relative(path, self.root))
+    }
+
+    fn homeless(&self, text: String) -> String {
+        self.homes.iter().fold(text, |text, home| moved(&text, home, "~"))
+    }
+
+    pub fn witness(&self, payload: &Value) -> Value {
+        let mut payload = payload.clone();
+        self.homes.iter().for_each(|home| move_all(&mut payload, home, ANY_HOME));
+        payload
     }
 
     pub fn place(&self, loc: &Loc) -> Place {
@@ -64,8 +82,29 @@ impl Excerpts<'_> {
 
     /// On one line, with paths from the root and `…` where any text would do.
     pub fn text(&self, text: &str) -> String {
-        let text = Outcome::show(&text.replace(&format!("{}/", paths::text(self.root)), ""));
-        clip(&STAND_IN.as_ref().map_or(text.as_str().into(), |run| run.replace_all(&text, "…")), TEXT_CHARS)
+        clip(&self.message(text), TEXT_CHARS)
+    }
+
+    /// The same for what a guard says, which a reader needs whole.
+    pub fn message(&self, text: &str) -> String {
+        let root = paths::text(self.root);
+        let inside = self.homes.iter().filter(|home| home.starts_with(&format!("{root}/")));
+        let text = inside.fold(text.to_owned(), |text, home| moved(&text, home, "~"));
+        let text = Outcome::show(&self.homeless(moved(&text.replace(&format!("{root}/"), ""), &root, ".")));
+        clip(
+            &STAND_IN.as_ref().map_or(text.as_str().into(), |run| run.replace_all(&text, "…")),
+            MESSAGE_CHARS,
+        )
+    }
+
+    /// Keeps the lines. One that follows a colon is code, and is indented and otherwise left as it is.
+    pub fn lines(&self, text: &str) -> String {
+        let earlier = std::iter::once("").chain(text.lines());
+        let shown = |(earlier, line): (&str, &str)| match earlier.ends_with(':') || line.starts_with(' ') {
+            true => self.homeless(format!(" {line}")),
+            false => self.message(line),
+        };
+        earlier.zip(text.lines()).map(shown).collect::<Vec<_>>().join("\n")
     }
 
     pub fn note(&self, loc: &Loc, text: &str) -> Note {
@@ -74,7 +113,9 @@ impl Excerpts<'_> {
 
     pub fn quote(&self, loc: &Loc, text: &str) -> Quote {
         let (source, mark) = (self.excerpt)(loc).unwrap_or_default();
-        Quote { note: self.note(loc, text), source, mark }
+        let shown = |end: usize| self.homeless(source.get(..end).unwrap_or("").to_owned());
+        let mark = shown(mark.start).len()..shown(mark.end).len();
+        Quote { note: self.note(loc, text), source: shown(source.len()), mark }
     }
 
     /// Scanned text in backticks. Its own would end the span.
@@ -104,12 +145,31 @@ impl Excerpts<'_> {
         let is_blank = !shown.trim_end_matches(".ipynb").chars().any(char::is_alphanumeric)
             || shown == "https://….example/…"
             || argument.starts_with("{\"") && shown.contains('…');
-        (!is_blank).then(|| self.code(if payload["tool_name"] == "Bash" { argument } else { &whole }))
+        let is_command =
+            Payload::recognise(payload).and_then(|call| call.builtin()).is_some_and(|tool| tool.is("Bash"));
+        (!is_blank).then(|| self.code(if is_command { argument } else { &whole }))
+    }
+
+    /// Its script's file name, with the words that tell it from others behind the same script.
+    pub fn name(&self, project: &Project, hook: &Hook) -> String {
+        let name = self.script_name(project, hook);
+        let words = |hook: &Hook| -> Vec<String> {
+            let label = self.message(&hook.label());
+            let words =
+                label.split([' ', '"', '\'', ';']).filter(|word| word.contains(char::is_alphanumeric));
+            words.map(|word| word.rsplit('/').next().unwrap_or(word).to_owned()).collect()
+        };
+        let label = hook.label();
+        let is_namesake = |other: &&Hook| other.label() != label && self.script_name(project, other) == name;
+        let others: Vec<Vec<String>> = project.settings.hooks.iter().filter(is_namesake).map(words).collect();
+        let mut own = if others.is_empty() { Vec::new() } else { words(hook) };
+        own.retain(|word| !others.iter().all(|other| other.contains(word)));
+        if own.is_empty() { name } else { format!("{name} {}", clip(&own.join(" "), 60)) }
     }
 
     /// Its script's file name, or else the start of what it runs.
-    pub fn name(&self, project: &Project, hook: &Hook) -> String {
-        let label = Outcome::show(&hook.label());
+    fn script_name(&self, project: &Project, hook: &Hook) -> String {
+        let label = self.message(&hook.label());
         let words = label.split([' ', '"', '\'', ';']).map(|word| word.rsplit('/').next().unwrap_or(word));
         let is_script = |word: &&str| {
             ["sh", "py", "js", "mjs", "cjs", "ts", "ps1"].contains(&paths::extension(Path::new(word)))
@@ -127,8 +187,14 @@ impl Excerpts<'_> {
         }
     }
 
-    /// Where a set of hooks is in force, unless that is the repository's root.
+    /// Where a set of hooks is in force, unless that is Claude Code at the repository's root.
     pub fn setting(&self, project: &Project) -> Option<String> {
+        let host =
+            Some(project.settings.host).filter(|host| !host.is_claude()).map(|host| format!("on {host}"));
+        host.into_iter().chain(self.folder(project)).reduce(|host, folder| format!("{host}, {folder}"))
+    }
+
+    fn folder(&self, project: &Project) -> Option<String> {
         match (project.launch, &project.settings.site) {
             (Some(launch), _) => {
                 let Place { path, line } = self.place(&launch.loc);
@@ -140,15 +206,17 @@ impl Excerpts<'_> {
             (_, Some(site)) => {
                 Some(format!("where the plugin {} is installed", self.code(&self.path(&site.path))))
             }
-            _ if project.is_root => None,
+            _ if project.dir == self.root => None,
             _ => Some(format!("when the agent starts in {}", self.code(&self.path(project.dir)))),
         }
     }
 }
 
-fn any(payload: &Value) -> String {
-    let event = payload["hook_event_name"].as_str().unwrap_or("");
-    match (payload["tool_name"].as_str(), event) {
+/// Words for every call of this one's tool or event.
+pub fn any(payload: &Value) -> String {
+    let call = Payload::recognise(payload);
+    let event = call.as_ref().map_or("", |call| call.event.common_name());
+    match (call.as_ref().and_then(Payload::tool), event) {
         (Some(tool), _) => match tool.split_once(MARKER) {
             Some((start, _)) => format!("any `{start}…` call"),
             None => format!("any `{tool}` call"),
@@ -165,25 +233,7 @@ pub fn hooks<'p>(projects: &[&'p Project<'p>]) -> Vec<(&'p Project<'p>, &'p Hook
     let mut seen = std::collections::BTreeSet::new();
     let all =
         projects.iter().flat_map(|project| project.settings.hooks.iter().map(move |hook| (*project, hook)));
-    all.filter(|(_, hook)| seen.insert((&hook.loc, &hook.event.name))).collect()
-}
-
-/// Whether the finding is about this handler.
-pub fn names(finding: &Finding, hook: &Hook) -> bool {
-    let handler = hook.fields.loc();
-    finding.places().any(|loc| *loc == hook.loc || handler.contains(loc))
-}
-
-/// The index of the finding that has this call as its evidence, and that names a cause.
-pub fn shown_by(found: &[&Finding], payload: &Payload) -> Option<usize> {
-    let call = call_text(payload.value());
-    found.iter().position(|finding| {
-        finding.rule.starts_with("uncovered-")
-            && finding.witness.as_ref().is_some_and(|witness| {
-                call_text(witness) == call
-                    || payload.builtin().is_none() && witness["tool_name"].as_str() == payload.tool()
-            })
-    })
+    all.filter(|(_, hook)| seen.insert((&hook.loc, &hook.event.name, hook.host()))).collect()
 }
 
 #[cfg(test)]
@@ -194,7 +244,7 @@ mod tests {
 
     #[test]
     fn a_made_up_call_reads_as_any_call() {
-        let excerpts = Excerpts { root: Path::new("/p"), excerpt: |_| None };
+        let excerpts = Excerpts { root: Path::new("/p"), excerpt: |_| None, homes: Vec::new() };
         for tool in ["Bash", "Write", "NotebookEdit", "WebFetch"] {
             let payload = baseline::call(Event::pre_tool_use(), tool, excerpts.root);
             assert_eq!(excerpts.call(payload.value()), format!("any `{tool}` call"));

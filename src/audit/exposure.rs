@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Excerpts, Guard};
 use crate::policy::Dependency;
 use crate::probe::Direction;
-use crate::replay::Place;
+use crate::source::Place;
 
 /// Thirty days.
 const HOURS_A_MONTH: f64 = 720.0;

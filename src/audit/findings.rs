@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::{Excerpts, Quote};
 use crate::policy::Severity;
-use crate::replay::Place;
 use crate::rules::{Analysis, Finding};
+use crate::source::Place;
 use crate::triage::{Review, Waived};
 
 /// Further places that are kept for one finding.
@@ -17,11 +17,13 @@ pub struct Fault {
     pub rule: &'static str,
     pub severity: Severity,
     pub message: String,
+    /// A line that starts with a space is code.
     pub help: Option<String>,
     pub fingerprint: String,
     #[serde(flatten)]
     pub at: Quote,
     pub related: Vec<Quote>,
+    pub related_left_out: usize,
     /// The witness in words.
     pub call: Option<String>,
     pub witness: Option<Value>,
@@ -59,8 +61,8 @@ fn fault(finding: &Finding, excerpts: &Excerpts) -> Fault {
     Fault {
         rule: finding.rule,
         severity: finding.severity,
-        message: excerpts.text(&finding.message),
-        help: finding.help.as_deref().map(|help| excerpts.text(help)),
+        message: excerpts.message(&finding.message),
+        help: finding.help.as_deref().map(|help| excerpts.lines(help)),
         fingerprint: finding.fingerprint.clone(),
         at: excerpts.quote(&finding.loc, finding.label.as_deref().unwrap_or("")),
         related: finding
@@ -69,8 +71,9 @@ fn fault(finding: &Finding, excerpts: &Excerpts) -> Fault {
             .take(RELATED)
             .map(|hop| excerpts.quote(&hop.loc, &hop.message))
             .collect(),
+        related_left_out: finding.related.len().saturating_sub(RELATED),
         call: finding.witness.as_ref().map(|witness| excerpts.call(witness)),
-        witness: finding.witness.clone(),
+        witness: finding.witness.as_ref().map(|witness| excerpts.witness(witness)),
         template: finding.template,
         waiver: None,
     }

@@ -1,16 +1,24 @@
-//! What shows only across repositories: copies of a hook that have drifted, and faults that many share.
+//! What shows only across repositories: what to mend first, copies that have drifted, and shared faults.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Audited;
 use super::layers::Script;
+use super::priorities::{self, Priority};
+use super::{Audited, Exemption};
 use crate::policy::Severity;
+
+/// A script is compared with this many others of its name: the first of each family, the latest met first.
+const FAMILIES: usize = 256;
 
 #[derive(Serialize)]
 pub struct Fleet {
+    pub priorities: Vec<Priority>,
+    /// Every one of the central policy.
+    pub exemptions: Vec<Exemption>,
     pub drift: Vec<Drift>,
     /// The worst and most widespread first.
     pub shared: Vec<Shared>,
@@ -48,18 +56,32 @@ pub struct Case {
 }
 
 impl Fleet {
-    pub fn of(repositories: &[Audited]) -> Self {
-        Self { drift: drift(repositories), shared: shared(repositories) }
+    pub fn of(repositories: &[Audited], mut exemptions: Vec<Exemption>) -> Self {
+        let key = |one: &Exemption| (one.repository.clone(), one.invariant.clone(), one.expires.clone());
+        let claims = repositories.iter().flat_map(|audited| &audited.invariants);
+        let used: BTreeSet<_> = claims.filter_map(|claim| claim.exemption.as_ref()).map(key).collect();
+        exemptions.iter_mut().for_each(|one| one.used = used.contains(&key(one)));
+        Self {
+            priorities: priorities::of(repositories),
+            exemptions,
+            drift: drift(repositories),
+            shared: shared(repositories),
+        }
     }
 }
 
 fn drift(repositories: &[Audited]) -> Vec<Drift> {
     let mut by_name: BTreeMap<&str, Vec<Vec<(usize, &Script)>>> = BTreeMap::new();
+    let mut family_of = BTreeMap::new();
     for (index, repository) in repositories.iter().enumerate() {
         for script in &repository.layers.scripts {
             let families = by_name.entry(script.name()).or_default();
-            match families.iter_mut().find(|family| family.iter().any(|(_, known)| known.is_copy_of(script)))
-            {
+            let is_like =
+                |at: &usize| families[*at].first().is_some_and(|(_, known)| known.is_copy_of(script));
+            let family = *family_of.entry((script.name(), &script.sha256)).or_insert_with(|| {
+                (0..families.len()).rev().take(FAMILIES).find(is_like).unwrap_or(families.len())
+            });
+            match families.get_mut(family) {
                 Some(family) => family.push((index, script)),
                 None => families.push(vec![(index, script)]),
             }
@@ -75,17 +97,13 @@ fn drift(repositories: &[Audited]) -> Vec<Drift> {
 }
 
 fn versions(family: &[(usize, &Script)]) -> Vec<Version> {
-    let mut versions: Vec<Version> = Vec::new();
-    for (index, script) in family {
-        match versions.iter_mut().find(|version| version.sha256 == script.sha256) {
-            Some(version) => super::push_new(&mut version.repositories, *index),
-            None => versions.push(Version {
-                sha256: script.sha256.clone(),
-                lines: script.lines,
-                repositories: vec![*index],
-            }),
-        }
+    let mut by_hash: IndexMap<&str, Version> = IndexMap::new();
+    for (index, Script { sha256, lines, .. }) in family {
+        let new = || Version { sha256: sha256.clone(), lines: *lines, repositories: Vec::new() };
+        let holders = &mut by_hash.entry(sha256).or_insert_with(new).repositories;
+        holders.extend((holders.last() != Some(index)).then_some(*index));
     }
+    let mut versions: Vec<Version> = by_hash.into_values().collect();
     versions.sort_by_key(|version| Reverse(version.repositories.len()));
     versions
 }
@@ -93,7 +111,7 @@ fn versions(family: &[(usize, &Script)]) -> Vec<Version> {
 fn shared(repositories: &[Audited]) -> Vec<Shared> {
     let mut groups: BTreeMap<(&str, &str), Shared> = BTreeMap::new();
     for (repository, audited) in repositories.iter().enumerate() {
-        for (finding, fault) in audited.open_findings().filter(|(_, fault)| !fault.template) {
+        for (finding, fault) in audited.faults().filter(|(_, fault)| !fault.template) {
             let group = groups.entry((fault.rule, &fault.message)).or_insert_with(|| Shared {
                 rule: fault.rule,
                 severity: fault.severity,

@@ -1,20 +1,21 @@
 //! The boundary graphs in words and stages, with the conflicts that the order rules found.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use serde::Serialize;
 
-use super::excerpts::{self, Excerpts};
+use super::Excerpts;
+use super::found::{self, Found};
 use crate::decide::clip;
 use crate::host::{Block, Event, Payload};
 use crate::policy::Severity;
 use crate::probe::graph::{self as model, EDITED, Flow};
-use crate::replay::Place;
-use crate::rules::{self, Finding, Project};
+use crate::rules::{Finding, Project};
 use crate::settings::{Hook, Layer};
+use crate::source::Place;
 
 #[derive(Default, Serialize)]
 pub struct Graph {
@@ -105,7 +106,11 @@ impl Graph {
     /// `tool` keeps to the boundaries of that one tool.
     pub fn of(projects: &[&Project], tool: Option<&str>, found: &[&Finding], excerpts: &Excerpts) -> Self {
         let (mut graph, mut seen, mut first_id) = (Self::default(), BTreeSet::new(), 0);
+        let all = Found::new(found.to_vec());
         for project in projects {
+            let files = BTreeSet::from_iter(project.settings.hooks.iter().map(|hook| hook.loc.path()));
+            let near = files.into_iter().flat_map(|path| all.in_file(path));
+            let found = &near.filter(|(_, finding)| finding.is_about_order()).collect();
             let narrowed = tool.map(|tool| model::Graph::new(project, Some(tool)));
             let model = narrowed.as_ref().unwrap_or_else(|| project.graph());
             let drawer = Drawer { project, model, first_id, found, excerpts };
@@ -188,7 +193,8 @@ struct Drawer<'a> {
     model: &'a model::Graph,
     /// Keeps the ids of one project's hooks apart from another's.
     first_id: usize,
-    found: &'a [&'a Finding],
+    /// Those of the order rules, by their indexes.
+    found: &'a BTreeMap<usize, &'a Finding>,
     excerpts: &'a Excerpts<'a>,
 }
 
@@ -225,12 +231,7 @@ impl Drawer<'_> {
                 .map(|nodes| Stage { name: stage_name(&nodes, boundary.event), nodes })
                 .collect(),
             edges: edges.collect(),
-            conflicts: self
-                .found
-                .iter()
-                .enumerate()
-                .filter_map(|(at, one)| self.conflict(boundary, at, one))
-                .collect(),
+            conflicts: self.found.iter().filter_map(|(at, one)| self.conflict(boundary, *at, one)).collect(),
             subjects,
         }
     }
@@ -322,12 +323,9 @@ impl Drawer<'_> {
 
     /// A finding shows at a boundary that has all of its hooks on that event.
     fn conflict(&self, boundary: &model::Boundary, index: usize, finding: &Finding) -> Option<Conflict> {
-        rules::all().find(|(stage, rule)| *stage == "order" && rule.id == finding.rule)?;
         let settings = self.project.settings;
-        let named = settings
-            .hooks
-            .iter()
-            .filter(|hook| hook.event == boundary.event && excerpts::names(finding, hook));
+        let named =
+            settings.hooks.iter().filter(|hook| hook.event == boundary.event && found::names(finding, hook));
         let (here, elsewhere): (Vec<&Hook>, Vec<&Hook>) =
             named.partition(|hook| boundary.hooks.contains(&hook.id));
         let has_rule =

@@ -1,38 +1,56 @@
 //! Each guard: what it refuses, how it stands, what opens it, and which way it fails.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::claims::{Condition, condition};
 use super::coverage::Effect;
 use super::excerpts::{self, Excerpts};
+use super::found::{Faults, Found};
+use super::ledger::{self, Action, Rule};
 use super::{Note, push_new};
-use crate::decide::clip;
-use crate::host::{Block, Verdict};
-use crate::interpreter::{Mode, World};
+use crate::decide::{HTTP, MODEL, clip};
+use crate::host::Block;
 use crate::policy::Severity;
 use crate::probe::cover::{self, Gate, RouteKind, Standing};
-use crate::probe::{self, Direction, Fault, Profile};
-use crate::replay::Place;
-use crate::rules::{self, Finding, Project};
+use crate::probe::{self, Direction, Fault};
+use crate::rules::{self, Finding, Project, known};
 use crate::settings::{Hook, Layer, Scope};
-use crate::source::Loc;
+use crate::source::{Place, parallel};
 
-/// Sample calls that are kept for one guard.
-const SAMPLES: usize = 6;
+/// A hook with one of these faults still refuses what it means to.
+const HARMLESS: [&rules::Rule; 5] =
+    [known::LATENCY_TAX, known::OVER_BLOCKING, known::LOST_MESSAGE, known::STOP_LOOP, known::TIMEOUT_UNIT];
 
 /// A hook that refuses something, means to, or might.
 #[derive(Serialize)]
 pub struct Guard {
     pub name: String,
+    /// The name, and whatever else tells it from the other guards.
+    pub title: String,
+    pub host: crate::host::Host,
     #[serde(flatten)]
     pub place: Place,
     pub event: &'static str,
+    /// What Claude Code calls the event.
+    #[serde(skip)]
+    pub common_event: &'static str,
     pub matcher: String,
     pub layer: Layer,
     /// Where or when it is in force, unless that is everywhere in the repository.
     pub scope: Vec<String>,
     pub status: Standing,
+    /// Its ledger.
+    pub rules: Vec<Rule>,
+    /// No rule is open.
+    pub complete: bool,
+    /// The `[[declared-hook]]` that its rules come from, with the reason.
+    pub declared: Option<Note>,
+    /// One for each rule that has a call.
     pub samples: Vec<Sample>,
+    /// What a working machine gives it. These do not lower its standing.
+    pub assumes: Vec<Condition>,
     pub conditions: Vec<Condition>,
     /// Calls that reach what it guards, and that nothing refuses.
     pub open_routes: Vec<String>,
@@ -42,10 +60,13 @@ pub struct Guard {
     pub switched_off_by: &'static str,
     pub failures: Vec<Failure>,
     pub not_analysed: Option<Note>,
+    /// Those that are about it alone.
     pub findings: Vec<usize>,
+    /// Those that are about other hooks too.
+    pub shared_findings: Vec<usize>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(Serialize)]
 pub struct Sample {
     pub call: String,
     /// `refuses`, `can refuse`, `asks about` or `means to refuse`.
@@ -66,34 +87,74 @@ pub struct Failure {
 }
 
 /// The weakest first.
-pub fn of(projects: &[&Project], coverage: &[Effect], found: &[&Finding], excerpts: &Excerpts) -> Vec<Guard> {
-    let (hooks, mut guards) = (excerpts::hooks(projects), Vec::new());
-    for project in projects {
-        let gates = cover::gates(project);
-        let own =
-            hooks.iter().filter(|(owner, hook)| std::ptr::eq(*owner, *project) && may_guard(project, hook));
-        for (_, hook) in own {
-            let mut guard = guard(project, hook, found, excerpts);
+pub fn of(projects: &[&Project], coverage: &[Effect], found: &Found, excerpts: &Excerpts) -> Vec<Guard> {
+    let hooks = excerpts::hooks(projects);
+    let guarding: Vec<_> = hooks.iter().copied().filter(|(project, hook)| may_guard(project, hook)).collect();
+    let faults = Vec::from_iter(guarding.iter().zip(found.of_guards(&guarding, &hooks)));
+    let mut guards = parallel::map_short(&faults, |((project, hook), faults)| {
+        guard(project, hook, faults, found, excerpts)
+    });
+    let mut at = 0;
+    for own in guarding.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
+        let gates = cover::gates(own[0].0);
+        for ((project, hook), guard) in own.iter().zip(&mut guards[at..]) {
             if let Some(gate) = gates.iter().find(|gate| gate.hook.id == hook.id) {
-                guard.shut_while =
-                    gate.shut_while.iter().map(|state| excerpts.text(&briefly(state))).collect();
+                guard.shut_while = gate.shut_while.iter().map(|state| excerpts.text(state)).collect();
                 guard.opened_by = openers(project, gate, excerpts);
             }
-            for route in coverage
-                .iter()
-                .filter(|effect| effect.is_guarded_by(&guard.place))
-                .flat_map(Effect::open_routes)
-            {
-                if route.kind != RouteKind::Direct {
-                    push_new(&mut guard.open_routes, route.call.clone());
-                }
-            }
-            guard.status = standing(project, hook, &guard, found);
-            guards.push(guard);
+            guard.open_routes = open_routes(guard, &excerpts.setting(project), coverage, found, excerpts);
+            guard.status = standing(project, hook, guard, found);
         }
+        at += own.len();
     }
+    tell_apart(&mut guards, |guard| Some(guard.scope.join(", ").replace('`', "")));
+    tell_apart(&mut guards, |guard| Some(format!("at {}", guard.event)));
+    tell_apart(&mut guards, |guard| {
+        (!guard.matcher.is_empty()).then(|| format!("on {}", clip(&guard.matcher, 40)))
+    });
+    tell_apart(&mut guards, |guard| Some(format!("for {}", guard.samples.first()?.call.replace('`', ""))));
     guards.sort_by_key(|guard| (guard.status == Standing::CannotTell, guard.status));
     guards
+}
+
+/// Adds a `detail` to the titles that several guards have, where it differs among them.
+fn tell_apart(guards: &mut [Guard], detail: fn(&Guard) -> Option<String>) {
+    let mut alike: BTreeMap<String, Vec<&mut Guard>> = BTreeMap::new();
+    guards.iter_mut().for_each(|guard| alike.entry(guard.title.clone()).or_default().push(guard));
+    for same in
+        alike.into_values().filter(|same| same.windows(2).any(|pair| detail(pair[0]) != detail(pair[1])))
+    {
+        for guard in same {
+            guard.title.extend(detail(guard).filter(|text| !text.is_empty()).map(|text| format!(", {text}")));
+        }
+    }
+}
+
+/// The coverage tries a few of a guard's calls, and the rules behind its findings try them all.
+fn open_routes(
+    guard: &Guard,
+    scope: &Option<String>,
+    coverage: &[Effect],
+    found: &Found,
+    excerpts: &Excerpts,
+) -> Vec<String> {
+    // A note of this rule says that the guard never meant to refuse the other command.
+    let is_meant = |index: &usize| {
+        !found.all[*index].is(known::UNCOVERED_EQUIVALENT) || found.all[*index].severity > Severity::Note
+    };
+    let own = coverage.iter().filter(|effect| effect.scope == *scope && effect.is_guarded_by(&guard.place));
+    let tried = own.flat_map(Effect::open_routes).filter(|route| route.kind != RouteKind::Direct);
+    let tried = tried.filter(|route| route.finding.as_ref().is_none_or(is_meant));
+    let named = guard
+        .findings
+        .iter()
+        .copied()
+        .filter(is_meant)
+        .flat_map(|index| &found.all[index].routes)
+        .map(|route| excerpts.code(route));
+    let mut routes = Vec::new();
+    named.chain(tried.map(|route| route.call.clone())).for_each(|route| push_new(&mut routes, route));
+    routes
 }
 
 fn may_guard(project: &Project, hook: &Hook) -> bool {
@@ -101,16 +162,34 @@ fn may_guard(project: &Project, hook: &Hook) -> bool {
     project.is_guard(hook) || could_refuse && project.profile(hook).gap().is_some()
 }
 
-fn guard(project: &Project, hook: &Hook, found: &[&Finding], excerpts: &Excerpts) -> Guard {
+/// A program is there, or one that only looks at this machine works, and no rule warns of the opposite.
+fn is_ordinary(row: &probe::Failure, found: &Found) -> bool {
+    let severity = found.at(known::FAIL_OPEN, &row.loc).map(|index| found.all[index].severity);
+    let is_program = row.fault.program().is_some_and(|name| name != HTTP && name != MODEL);
+    let is_absent = matches!(row.fault, Fault::Absent(_));
+    is_program && row.declared.is_none() && severity.map_or(is_absent, |severity| severity == Severity::Note)
+}
+
+fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpts: &Excerpts) -> Guard {
     let profile = project.profile(hook);
     let rows = project.failures(hook);
-    let mut conditions: Vec<Condition> = Vec::new();
+    let (mut assumes, mut conditions) = (Vec::<Condition>::new(), Vec::new());
     for row in rows.iter().filter(|row| row.direction == Direction::Open) {
-        let text = cover::needs(&row.fault)
-            .filter(|text| conditions.iter().all(|known| known.at.note.text != *text));
-        conditions
-            .extend(text.map(|text| condition(&text, &row.loc, row.declared.is_some(), found, excerpts)));
+        let list = if is_ordinary(row, found) { &mut assumes } else { &mut conditions };
+        let text =
+            cover::needs(&row.fault).filter(|text| list.iter().all(|known| known.at.note.text != *text));
+        list.extend(text.map(|text| condition(&text, &row.loc, row.declared.is_some(), found, excerpts)));
     }
+    // The top of the page has these, once for all guards.
+    let is_assumed = |index: &usize| {
+        let is_its = |one: &Condition| one.finding == Some(*index);
+        assumes.iter().any(is_its) && !conditions.iter().any(is_its)
+    };
+    let unassumed = |list: &[usize]| list.iter().copied().filter(|index| !is_assumed(index)).collect();
+    let (findings, shared_findings) = (unassumed(&faults.own), unassumed(&faults.shared));
+    let (name, rules) = (excerpts.name(project, hook), ledger::of(project, hook, excerpts));
+    let declaration =
+        crate::decide::declaration(project.policy, hook).filter(|_| profile.declared().is_some());
     let failure = |row: &probe::Failure| Failure {
         fault: excerpts.text(&row.fault.to_string()),
         program: row.fault.program().map(str::to_owned),
@@ -131,14 +210,21 @@ fn guard(project: &Project, hook: &Hook, found: &[&Finding], excerpts: &Excerpts
         Scope::Agent(name) => Some(format!("inside the subagent {}", excerpts.code(name))),
     };
     Guard {
-        name: excerpts.name(project, hook),
+        title: name.clone(),
+        name,
+        host: hook.host(),
         place: excerpts.place(&hook.loc),
         event: &hook.event.name,
+        common_event: hook.event.common_name(),
         matcher: clip(hook.matcher.text(), 120),
         layer: hook.origin.layer,
         scope: excerpts.setting(project).into_iter().chain(scope).collect(),
         status: Standing::CannotTell,
-        samples: samples(&profile, excerpts),
+        complete: profile.ledger.is_complete(),
+        declared: declaration.map(|entry| excerpts.note(&entry.loc, &entry.reason)),
+        samples: rules.iter().filter_map(sample).collect(),
+        rules,
+        assumes,
         conditions,
         open_routes: Vec::new(),
         shut_while: Vec::new(),
@@ -146,31 +232,17 @@ fn guard(project: &Project, hook: &Hook, found: &[&Finding], excerpts: &Excerpts
         switched_off_by: switch(project, hook),
         failures: rows.iter().filter(is_telling).map(failure).collect(),
         not_analysed: profile.gap().map(|gap| excerpts.note(&gap.loc, &gap.reason)),
-        findings: (0..found.len()).filter(|index| concerns(found[*index], hook, &profile)).collect(),
+        findings,
+        shared_findings,
     }
 }
 
-fn concerns(finding: &Finding, hook: &Hook, profile: &Profile) -> bool {
-    let refuses_at = |loc: &Loc| profile.witnesses.iter().any(|witness| witness.site == *loc);
-    finding.rule != "unenforced-rule"
-        && (excerpts::names(finding, hook)
-            || finding.places().any(refuses_at)
-            || finding.rule == "dead-matcher"
-                && hook.matcher_loc.as_ref().is_some_and(|matcher| matcher.contains(&finding.loc)))
-}
-
-fn standing(project: &Project, hook: &Hook, guard: &Guard, found: &[&Finding]) -> Standing {
+fn standing(project: &Project, hook: &Hook, guard: &Guard, found: &Found) -> Standing {
     let profile = project.profile(hook);
-    let really = |witness: &probe::Witness| {
-        !project.run_in(hook, &witness.payload, &World::default(), Mode::All).never_refuses()
-    };
-    // A hook that is slow, or that races with another, still refuses what it means to.
-    let weakens = |finding: &&Finding| {
-        !["latency-tax", "over-blocking", "lost-message", "stop-loop"].contains(&finding.rule)
-            && rules::all().all(|(stage, rule)| rule.id != finding.rule || stage != "order")
-    };
-    let worst =
-        guard.findings.iter().map(|index| found[*index]).filter(weakens).map(|one| one.severity).max();
+    let weakens =
+        |finding: &&Finding| !HARMLESS.iter().any(|rule| finding.is(rule)) && !finding.is_about_order();
+    let findings = guard.findings.iter().chain(&guard.shared_findings).map(|index| found.all[*index]);
+    let worst = findings.filter(weakens).map(|one| one.severity).max();
     let is_meant = !profile.lost.is_empty() || !profile.undelivered.is_empty();
     match () {
         () if worst == Some(Severity::Error) => Standing::Broken,
@@ -178,9 +250,10 @@ fn standing(project: &Project, hook: &Hook, guard: &Guard, found: &[&Finding]) -
             Standing::Broken
         }
         () if profile.witnesses.is_empty() => Standing::CannotTell,
-        () if !profile.witnesses.iter().take(SAMPLES).any(really) => Standing::Broken,
+        () if !project.starts_as_committed(hook) => Standing::Broken,
         () if guard.not_analysed.is_some() => Standing::CannotTell,
         () if !guard.conditions.is_empty()
+            || guard.declared.is_some()
             || !guard.open_routes.is_empty()
             || worst == Some(Severity::Warning) =>
         {
@@ -190,49 +263,13 @@ fn standing(project: &Project, hook: &Hook, guard: &Guard, found: &[&Finding]) -
     }
 }
 
-fn samples(profile: &Profile, excerpts: &Excerpts) -> Vec<Sample> {
-    let said = |text: &str| clip(&excerpts.text(text), 200);
-    let refused = |witness: &probe::Witness| Sample {
-        call: excerpts.refused(witness),
-        action: match witness.outcome().verdict() {
-            Verdict::Ask => "asks about",
-            _ if witness.answer.always_refuses() => "refuses",
-            _ => "can refuse",
-        },
-        message: said(witness.outcome().said()),
-    };
-    // One call for each line that refuses comes before a second for any.
-    let mut ranked: Vec<_> = profile.witnesses.iter().enumerate().collect();
-    ranked.sort_by_key(|(at, witness)| {
-        profile.witnesses[..*at].iter().filter(|earlier| earlier.site == witness.site).count()
-    });
-    let lost = profile.lost.iter().map(|(payload, intent)| Sample {
-        call: excerpts.call(payload.value()),
-        action: "means to refuse",
-        message: said(&intent.message),
-    });
-    let unseen = profile.undelivered.iter().filter(|_| profile.witnesses.is_empty());
-    let unseen = unseen.map(|witness| Sample { action: "means to refuse", ..refused(witness) });
-    let mut samples: Vec<Sample> = Vec::new();
-    for sample in ranked.into_iter().map(|(_, witness)| refused(witness)).chain(lost).chain(unseen) {
-        if samples.len() < SAMPLES && samples.iter().all(|known| known.call != sample.call) {
-            samples.push(sample);
-        }
-    }
-    samples
-}
-
-/// Keeps the two ends of "field `a` of an item of field `b` of the JSON of the output of `c`".
-fn briefly(state: &str) -> String {
-    let field = state.strip_prefix("field ").and_then(|rest| rest.split_once(" of "));
-    let ends = field.and_then(|(name, rest)| Some((name, rest.split_once("the JSON of ")?.1)));
-    ends.map_or(state.to_owned(), |(name, source)| format!("{name} in {source}"))
+fn sample(rule: &Rule) -> Option<Sample> {
+    let call = rule.call.clone().filter(|_| rule.action != Action::Exempts)?;
+    Some(Sample { call, action: rule.action.verb(), message: rule.message.clone() })
 }
 
 fn openers(project: &Project, gate: &Gate, excerpts: &Excerpts) -> Vec<String> {
-    let asked =
-        gate.demands.iter().map(|command| format!("It tells the agent to run {}.", excerpts.code(command)));
-    let mut lines: Vec<String> = asked.collect();
+    let mut lines = Vec::new();
     for evidence in &gate.evidence {
         let file = excerpts.code(&excerpts.path(&evidence.path));
         let writer = |opener: &cover::Opener| {
@@ -251,7 +288,10 @@ fn openers(project: &Project, gate: &Gate, excerpts: &Excerpts) -> Vec<String> {
 fn switch(project: &Project, hook: &Hook) -> &'static str {
     let in_repository = || {
         hook.label().contains("CLAUDE_PROJECT_DIR")
-            || project.scripts_of(hook).iter().any(|path| path.starts_with(project.dir.join(".claude")))
+            || project
+                .scripts_of(hook)
+                .iter()
+                .any(|path| path.starts_with(project.dir.join(&hook.host().facts().folder)))
     };
     match hook.origin.layer {
         Layer::Managed if in_repository() => "Anyone who can edit its script, which lies in the repository.",
@@ -260,6 +300,7 @@ fn switch(project: &Project, hook: &Hook) -> &'static str {
             "Only an administrator, or the plugin's author."
         }
         Layer::Plugin => "Any developer, by disabling the plugin.",
+        Layer::Project if !hook.host().is_claude() => "Any developer, by editing the file.",
         Layer::Project => {
             "Any developer, with `disableAllHooks` in their own settings or by editing the file."
         }

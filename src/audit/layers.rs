@@ -10,9 +10,9 @@ use serde::Serialize;
 use super::excerpts::{self, Excerpts};
 use super::{Note, push_new};
 use crate::decide::clip;
-use crate::replay::Place;
 use crate::rules::Project;
 use crate::settings::{Layer, Settings};
+use crate::source::Place;
 use crate::source::{self, File, Tree, paths};
 
 /// Line hashes that are kept to tell whether two scripts are copies.
@@ -25,10 +25,13 @@ pub struct Layers {
     /// Configuration that may hold hooks, and could not be read.
     pub unread: Vec<Note>,
     pub hooks: Vec<Handler>,
+    /// What the hooks start or load, and the files that hold their rules.
     pub scripts: Vec<Script>,
     /// Hooks in examples and templates, which are not in force.
     pub template_hooks: usize,
     pub lost: Vec<Loss>,
+    #[serde(skip)]
+    hashed: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -37,7 +40,7 @@ pub struct Hashed {
     pub layer: Option<Layer>,
     pub path: String,
     pub sha256: String,
-    /// Claude Code takes nothing from it.
+    /// The host takes nothing from it.
     pub dropped: bool,
 }
 
@@ -49,6 +52,7 @@ pub struct Handler {
     pub event: &'static str,
     pub matcher: String,
     pub layer: Layer,
+    pub host: crate::host::Host,
 }
 
 #[derive(Serialize)]
@@ -97,8 +101,16 @@ impl Layers {
                 event: &hook.event.name,
                 matcher: clip(hook.matcher.text(), 120),
                 layer: hook.origin.layer,
+                host: hook.host(),
             });
-            let new = project.scripts_of(hook).into_iter().filter(|path| scripts.insert(path.clone()));
+            let profile = project.profile(hook);
+            let ruled = profile.ledger.entries.iter().filter(|entry| entry.loc.path() != hook.loc.path());
+            let files = ruled.filter(|entry| {
+                !project.policy.declared_hooks.iter().any(|own| own.loc.path() == entry.loc.path())
+            });
+            let files =
+                project.scripts_of(hook).into_iter().chain(files.map(|entry| entry.loc.path().to_owned()));
+            let new = files.filter(|path| scripts.insert(path.clone()));
             all.scripts.extend(new.filter_map(|path| Script::read(project.tree, &path, excerpts)));
         }
         all
@@ -113,7 +125,7 @@ impl Layers {
         excerpts: &Excerpts,
     ) {
         let path = excerpts.path(&file.path);
-        if self.layers.iter().all(|known| known.path != path) {
+        if self.hashed.insert(path.clone()) {
             // Settings given as text on the command line are in no file.
             let sha256 = tree.sha256(&file.path).unwrap_or_else(|_| source::sha256(file.text.as_bytes()));
             self.layers.push(Hashed { layer, path, sha256, dropped });

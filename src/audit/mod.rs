@@ -2,15 +2,24 @@
 
 mod claims;
 mod coverage;
+mod declared;
 mod excerpts;
 mod exposure;
 mod findings;
 mod fleet;
+mod found;
 pub mod graph;
 mod guards;
 mod inventory;
 mod layers;
+mod ledger;
+mod posture;
+mod priorities;
+pub mod scenarios;
+mod since;
+mod state;
 mod unenforced;
+mod usage;
 
 use serde::Serialize;
 
@@ -23,8 +32,13 @@ pub use fleet::{Drift, Fleet, Shared};
 pub use guards::Guard;
 pub use inventory::{Tool, Tools};
 pub use layers::Layers;
+pub use ledger::{Action, Rule};
+pub use priorities::{Priority, Urgency};
+pub use since::{Change, Earlier, Since, Trend};
+pub use state::{Exemption, State};
 pub use unenforced::{Statement, Unenforced};
 
+use crate::host::Ruling;
 use crate::replay::Replay;
 use crate::rules::{Analysis, Project, Repository};
 use crate::triage::Review;
@@ -42,6 +56,7 @@ pub struct Audit {
     pub failed: Vec<Failed>,
     pub fleet: Option<Fleet>,
     pub replay: Option<Replay>,
+    pub since: Option<Since>,
 }
 
 /// A repository that could not be audited.
@@ -60,8 +75,11 @@ pub struct Audited {
     #[serde(flatten)]
     pub layers: Layers,
     pub invariants: Vec<Claim>,
+    pub scenarios: Vec<scenarios::Scenario>,
     pub guards: Vec<Guard>,
     pub permission_rules: Vec<Restriction>,
+    pub posture: posture::Posture,
+    pub declarations: Vec<declared::Declaration>,
     pub not_enforced: Unenforced,
     pub coverage: Vec<Effect>,
     /// Guarded calls for which the coverage has no room.
@@ -80,16 +98,22 @@ pub struct Audited {
 }
 
 impl Audit {
-    pub fn new(repositories: Vec<Audited>, failed: Vec<Failed>, is_fleet: bool, isolated: bool) -> Self {
+    pub fn new(
+        repositories: Vec<Audited>,
+        failed: Vec<Failed>,
+        fleet: Option<Fleet>,
+        isolated: bool,
+    ) -> Self {
         Self {
             date: source::machine::today().to_string(),
             hookproof_version: env!("CARGO_PKG_VERSION"),
             host_version: host::VERSION,
             isolated,
-            fleet: is_fleet.then(|| Fleet::of(&repositories)),
+            fleet,
             repositories,
             failed,
             replay: None,
+            since: None,
         }
     }
 }
@@ -104,11 +128,12 @@ pub struct Examined<'a> {
 }
 
 impl Audited {
-    pub fn of(name: &str, examined: &Examined, tools: Tools, excerpts: &Excerpts) -> Self {
-        let Examined { repository, projects, analysis, review } = examined;
+    pub fn of(name: &str, in_fleet: bool, mut examined: Examined, tools: Tools, excerpts: &Excerpts) -> Self {
+        let judged = state::judge(name, in_fleet, &mut examined);
+        let Examined { repository, projects, analysis, review } = &examined;
         let live = Vec::from_iter(*projects);
-        let found: Vec<_> =
-            analysis.findings.iter().chain(review.waived.iter().map(|waived| &waived.finding)).collect();
+        let waived = review.waived.iter().map(|waived| &waived.finding);
+        let found = found::Found::new(analysis.findings.iter().chain(waived).collect());
         let (coverage, coverage_left_out) = coverage::of(&live, &found, excerpts);
         let guards = guards::of(&live, &coverage, &found, excerpts);
         let commit = repository.tree.commit();
@@ -118,11 +143,14 @@ impl Audited {
             dirty: commit.as_ref().map(|commit| commit.dirty),
             commit: commit.map(|commit| commit.id),
             layers: Layers::of(&live, analysis.template_hooks, excerpts),
-            invariants: claims::claims(&live, &review.invariants, &found, excerpts),
-            permission_rules: claims::restrictions(&live, excerpts),
+            invariants: judged.iter().map(|one| claims::claim(one, &found, excerpts)).collect(),
+            scenarios: scenarios::of(&live, excerpts),
+            permission_rules: claims::permissions(&live, |ruling| ruling != Ruling::Allow, excerpts),
+            posture: posture::Posture::of(&live, excerpts),
+            declarations: declared::of(&live, excerpts),
             not_enforced: Unenforced::of(&live, &coverage, excerpts),
             exposures: exposure::of(&repository.policy.dependencies, &guards, excerpts),
-            graph: graph::Graph::of(&live, None, &found, excerpts),
+            graph: graph::Graph::of(&live, None, &found.all, excerpts),
             clients: inventory::clients(&repository.platform, excerpts),
             findings: findings::of(analysis, review, excerpts),
             reviewed: reviewed.collect(),

@@ -1,5 +1,7 @@
 //! What nothing guards, and what the instructions only ask for.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -22,7 +24,7 @@ pub struct Unenforced {
     pub statements: Vec<Statement>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(Serialize)]
 pub struct Unguarded {
     pub name: String,
     /// The wrappers that run a command, or what a tool does.
@@ -43,11 +45,18 @@ pub struct Statement {
 
 impl Unenforced {
     pub fn of(projects: &[&Project], coverage: &[Effect], excerpts: &Excerpts) -> Self {
-        let mut all = Self::default();
+        let (mut all, mut folders, mut seen) = (Self::default(), BTreeSet::new(), BTreeSet::new());
+        let mut is_new = |one: &Unguarded| {
+            let places = one.uses.iter().chain(&one.approved_by).map(|note| note.place.clone());
+            seen.insert((one.name.clone(), places.collect::<Vec<_>>()))
+        };
         for project in projects.iter().filter(|project| project.settings.site.is_none()) {
-            tools(project, excerpts).into_iter().for_each(|tool| push_new(&mut all.tools, tool));
-            if project.launch.is_none() {
-                commands(project, excerpts).for_each(|command| push_new(&mut all.commands, command));
+            if project.settings.host.has_permission_rules() {
+                all.tools.extend(tools(project, excerpts).into_iter().filter(&mut is_new));
+            }
+            // What a further host lets through is in the table of hosts.
+            if project.launch.is_none() && folders.insert(project.dir) {
+                all.commands.extend(commands(project, excerpts).filter(&mut is_new));
                 let stated = cover::statements(project, false);
                 all.statements.extend(stated.iter().map(|one| statement(project, one, coverage, excerpts)));
             }

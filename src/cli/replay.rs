@@ -79,7 +79,9 @@ fn program(name: &str) -> Result<String, &'static str> {
 
 pub fn run(args: &Args) -> Result<Status, Error> {
     if let Some(host) = args.layers.host.iter().find(|host| !host.is_claude()) {
-        return Err(format!("replay reads Claude Code's transcripts only, and cannot answer for {host}").into());
+        return Err(
+            format!("replay reads Claude Code's transcripts only, and cannot answer for {host}").into()
+        );
     }
     let consent = |hooks: &[&Hook], calls| args.live.consent(hooks, calls);
     let run = Run { faults: args.live.faults()?, sample: args.live.sample, consent: &consent };

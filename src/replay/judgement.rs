@@ -1,7 +1,7 @@
 //! What a configuration makes of one call, boiled down to what a tally needs.
 
-use crate::source::Place;
 use crate::host::Verdict;
+use crate::source::Place;
 
 #[derive(Clone, Debug, Default)]
 pub struct Judgement {

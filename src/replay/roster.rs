@@ -2,13 +2,13 @@
 
 use super::mask::{mask, printable};
 use super::recording::Failure;
-use super::summary::{HookName};
-use crate::source::Place;
+use super::summary::HookName;
 use crate::decide::clip;
 use crate::host;
 use crate::probe::Prober;
 use crate::registry::Registry;
 use crate::settings::{Handler, Hook};
+use crate::source::Place;
 use crate::source::{Loc, parallel, paths};
 
 pub struct Roster<'a> {

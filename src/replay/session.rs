@@ -15,13 +15,13 @@ use super::sample::Sample;
 use super::stream::Stream;
 use super::summary::{Measured, Recorded, Replay, SCHEMA, Trial, TrialResult};
 use super::tally::Tally;
-use crate::source::Place;
 use crate::decide::call_text;
 use crate::host::{Event, Payload};
 use crate::interpreter::World;
 use crate::probe::Prober;
 use crate::rules::{Rule, known};
 use crate::settings::Hook;
+use crate::source::Place;
 use crate::source::{Loc, paths};
 
 const CAVEAT: &str = "An agent would have reacted to a refusal, so the calls after one that was not in the \
@@ -132,7 +132,8 @@ pub fn of_witnesses<'a>(roster: &'a Roster<'a>, findings: Vec<Witness>, run: &Ru
         for (rule, loc, payload) in &calls {
             let place = place(prober, loc);
             let (verdict, mut result) = meter.play(payload, &place).map_err(cannot_run)?;
-            if verdict.refuses() && rule.is_some_and(|rule| CONDITIONAL.iter().any(|known| known.id == rule)) {
+            if verdict.refuses() && rule.is_some_and(|rule| CONDITIONAL.iter().any(|known| known.id == rule))
+            {
                 result = result.max(TrialResult::Untested);
             }
             let (call, measured) = (mask(&call_text(payload.value())), verdict.to_string());
@@ -183,7 +184,11 @@ fn play(roster: &Roster, meter: &mut Meter, call: &Call) -> io::Result<()> {
     meter.play(&before, &origin)?;
     let Some(mut after) = payload::after(call, &before) else { return Ok(()) };
     if let Some(mut response) = call.response.clone().filter(|_| after.get("tool_response").is_some()) {
-        folder::move_all(&mut response, call.worktree.as_ref().unwrap_or(&call.project), &paths::text(roster.prober.dir));
+        folder::move_all(
+            &mut response,
+            call.worktree.as_ref().unwrap_or(&call.project),
+            &paths::text(roster.prober.dir),
+        );
         after = after.with("tool_response", response);
     }
     meter.play(&after, &origin).map(drop)

@@ -101,7 +101,8 @@ impl<'a> Stream<'a> {
     fn admit(&self, call: Call) -> Option<Call> {
         match self.only {
             Some(only) => {
-                let is_its = folder::inside(&call.cwd, only) || (call.worktree.is_some() && call.project == only);
+                let is_its =
+                    folder::inside(&call.cwd, only) || (call.worktree.is_some() && call.project == only);
                 is_its.then(|| Call { project: only.to_owned(), ..call })
             }
             None => Some(call),
@@ -131,7 +132,8 @@ impl<'a> Stream<'a> {
 /// Of all that a judgement rests on. It is wide enough that no two calls share one by chance.
 fn key(call: &Call) -> u128 {
     let mut hasher = DefaultHasher::new();
-    (&call.tool, &call.input, &call.cwd, &call.project, &call.worktree, &call.mode, &call.agent, call.fate).hash(&mut hasher);
+    (&call.tool, &call.input, &call.cwd, &call.project, &call.worktree, &call.mode, &call.agent, call.fate)
+        .hash(&mut hasher);
     let low = hasher.finish();
     (&call.tool, &call.input).hash(&mut hasher);
     u128::from(hasher.finish()) << 64 | u128::from(low)

@@ -6,18 +6,22 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::examine;
-use crate::audit::{Audit, Audited, Failed};
-use crate::cli::options::{Layers, existing, project_of};
+use crate::audit::{Audit, Audited, Exemption, Failed, Fleet};
+use crate::cli::options::{Layers, existing, project_of, tree_at};
 use crate::cli::{Error, output};
-use crate::policy;
+use crate::policy::{self, Policy};
 use crate::report::terminal::plain;
 use crate::source::{parallel, paths};
 
 /// A folder that holds one of these is a repository.
-const MARKS: [&str; 11] = [
+const MARKS: [&str; 15] = [
     ".git",
     ".claude",
     ".claude-plugin",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".github/hooks",
     ".mcp.json",
     policy::FILE_NAME,
     "CLAUDE.md",
@@ -68,7 +72,7 @@ pub fn audit(members: &[PathBuf], layers: &Layers) -> Result<Audit, Error> {
     // The auditor's own settings are no part of anyone else's repository.
     let layers = Layers { isolated: true, ..layers.clone() };
     layers.options()?;
-    layers.policy.as_deref().map(existing).transpose()?;
+    let exemptions = layers.policy.as_deref().map(exemptions).transpose()?.unwrap_or_default();
     let (mut repositories, mut failed) = (Vec::new(), Vec::new());
     for outcome in in_parallel(members, &names(members), &layers)? {
         match outcome {
@@ -82,7 +86,16 @@ pub fn audit(members: &[PathBuf], layers: &Layers) -> Result<Audit, Error> {
     if repositories.is_empty() {
         return Err("no repository could be audited".into());
     }
-    Ok(Audit::new(repositories, failed, true, true))
+    let fleet = Fleet::of(&repositories, exemptions);
+    Ok(Audit::new(repositories, failed, Some(fleet), true))
+}
+
+/// Also stops at a central policy that cannot be used, which would fail every repository alike.
+fn exemptions(central: &Path) -> Result<Vec<Exemption>, Error> {
+    let path = existing(central)?;
+    let tree = tree_at(path.parent().unwrap_or(&path))?;
+    let file = tree.read(&path).map_err(|cause| format!("{}: {cause}", central.display()))?;
+    Ok(Policy::parse(&file, tree.root(), tree.root())?.exemptions.iter().map(Exemption::of).collect())
 }
 
 fn in_parallel(
@@ -104,8 +117,10 @@ fn in_parallel(
 }
 
 fn one(name: &str, dir: &Path, layers: &Layers) -> Result<Audited, Failed> {
-    let outcome = catch_unwind(AssertUnwindSafe(|| examine(name, dir, layers)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| examine(name, dir, layers, true)));
     let outcome = outcome.unwrap_or_else(|_| Err("hookproof crashed on it".into()));
-    let inside = format!("{}/", paths::text(dir));
-    outcome.map_err(|error| Failed { name: name.to_owned(), reason: error.to_string().replace(&inside, "") })
+    outcome.map_err(|error| Failed {
+        name: name.to_owned(),
+        reason: super::excerpts(dir).text(&error.to_string()),
+    })
 }

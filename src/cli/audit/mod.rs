@@ -6,19 +6,20 @@ use std::path::{Path, PathBuf};
 
 use super::options::{Layers, project_of};
 use super::{Error, Status, output};
-use crate::audit::{Audit, Audited, Examined, Excerpts};
+use crate::audit::{Audit, Audited, Earlier, Examined, Excerpts};
 use crate::policy::Severity;
-use crate::replay::Replay;
+use crate::replay::{Replay, move_all};
 use crate::report::terminal::{count, plain};
 use crate::report::tools::Inventory;
 use crate::report::{self, excerpt::excerpt};
 use crate::rules::Analysis;
-use crate::source::{self, paths};
-use crate::triage::{Choices, Review, write};
+use crate::source::{self, machine, paths};
+use crate::triage::{Choices, Review};
 
 const EXAMPLES: &str = "\
 Examples:
   hookproof audit . --output report.html                      One repository
+  hookproof audit . --since last.json --output report.html    With what changed since an earlier audit
   hookproof audit ~/src --policy org.toml --output all.html   Each repository in a folder, against one policy";
 
 #[derive(clap::Args)]
@@ -36,6 +37,9 @@ pub struct Args {
     /// Add what `hookproof replay --format json` found
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
+    /// Say what changed since this earlier audit, written as JSON
+    #[arg(long, value_name = "FILE")]
+    since: Option<PathBuf>,
     /// The least severe findings that the page lists
     #[arg(long, value_enum, default_value = "note", value_name = "SEVERITY")]
     min_severity: Severity,
@@ -56,8 +60,9 @@ enum Format {
 
 pub fn run(args: &Args) -> Result<Status, Error> {
     let format = format(args)?;
-    let target = args.output.as_deref().map(target).transpose()?;
-    let replay = args.replay.as_deref().map(replay).transpose()?;
+    args.output.as_deref().map(check_target).transpose()?;
+    let replay = args.replay.as_deref().map(|path| read(path, Replay::from_json)).transpose()?;
+    let earlier = args.since.as_deref().map(|path| read(path, Earlier::from_json)).transpose()?;
     let mut audit = match (fleet::members(&args.paths), args.paths.first()) {
         (Some(_), _) if replay.is_some() => {
             return Err("a replay belongs to one repository, so give one PATH with `--replay`".into());
@@ -66,14 +71,15 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         (None, path) => {
             let dir = project_of(path.ok_or("give a PATH")?)?;
             Audit::new(
-                vec![examine(paths::name(&dir), &dir, &args.layers)?],
+                vec![examine(paths::name(&dir), &dir, &args.layers, false)?],
                 Vec::new(),
-                false,
+                None,
                 args.layers.isolated,
             )
         }
     };
     audit.replay = replay;
+    audit.since = earlier.map(|earlier| earlier.compare(&audit));
     let text = match format {
         Format::Html => report::audit::html(&audit, args.min_severity),
         Format::Markdown => report::audit::markdown(&audit, args.min_severity),
@@ -81,10 +87,9 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     };
     let severities =
         || audit.repositories.iter().flat_map(Audited::open_findings).map(|(_, fault)| fault.severity);
-    match target.as_ref().zip(args.output.as_ref()) {
-        Some((target, given)) => {
-            write::replace(target, text.as_bytes())
-                .map_err(|cause| format!("cannot write {}: {cause}", given.display()))?;
+    match &args.output {
+        Some(given) => {
+            output::save(given, &text)?;
             let tally = [Severity::Error, Severity::Warning, Severity::Note];
             let tally = tally
                 .map(|severity| count(severities().filter(|own| *own == severity).count(), severity.name()));
@@ -110,7 +115,7 @@ fn format(args: &Args) -> Result<Format, Error> {
 }
 
 /// Checked before the work, which for a fleet is long.
-fn target(given: &Path) -> Result<PathBuf, Error> {
+fn check_target(given: &Path) -> Result<(), Error> {
     let path = std::path::absolute(given)?;
     if path.symlink_metadata().is_ok_and(|there| !there.is_file()) {
         return Err(format!("cannot write {}: it is not a regular file", given.display()).into());
@@ -118,21 +123,22 @@ fn target(given: &Path) -> Result<PathBuf, Error> {
     if !path.parent().is_some_and(Path::is_dir) {
         return Err(format!("cannot write {}: its folder does not exist", given.display()).into());
     }
-    Ok(path)
+    Ok(())
 }
 
-fn replay(path: &Path) -> Result<Replay, Error> {
+fn read<T>(path: &Path, parse: fn(&str) -> Result<T, String>) -> Result<T, Error> {
     let read = std::fs::read(path).map_err(|cause| cause.to_string());
-    let parsed = read.and_then(|bytes| Replay::from_json(&source::decode(bytes).0));
+    let parsed = read.and_then(|bytes| parse(&source::decode(bytes).0));
     Ok(parsed.map_err(|cause| format!("{}: {cause}", path.display()))?)
 }
 
 pub(super) fn excerpts(root: &Path) -> Excerpts<'_> {
-    Excerpts { root, excerpt: |loc| excerpt(loc).map(|shown| (shown.text, shown.mark)) }
+    let homes = machine::home().iter().map(|home| paths::text(home)).collect();
+    Excerpts { root, excerpt: |loc| excerpt(loc).map(|shown| (shown.text, shown.mark)), homes }
 }
 
 /// Nothing of the repository's source outlives this.
-fn examine(name: &str, dir: &Path, layers: &Layers) -> Result<Audited, Error> {
+fn examine(name: &str, dir: &Path, layers: &Layers, in_fleet: bool) -> Result<Audited, Error> {
     let (opened, choices) = (layers.open(dir)?, Choices::default());
     let (repository, root) = (opened.repository(), opened.tree.root());
     let mut units = repository.units();
@@ -141,7 +147,10 @@ fn examine(name: &str, dir: &Path, layers: &Layers) -> Result<Audited, Error> {
     let mut analysis = Analysis::of(&repository, &projects);
     let review = Review::of(&mut analysis, &repository, &projects, &choices)?;
     let live = &projects[..projects.partition_point(|project| !project.settings.template)];
-    let tools = serde_json::from_value(Inventory::of(&repository.platform, live, root).json(root))?;
+    let mut excerpts = excerpts(root);
+    excerpts.homes.splice(..0, live.first().map(|project| paths::text(&project.settings.home)));
+    let mut tools = Inventory::of(&repository.platform, live, root).json(root);
+    excerpts.homes.iter().for_each(|home| move_all(&mut tools, home, "~"));
     let examined = Examined { repository: &repository, projects: live, analysis, review };
-    Ok(Audited::of(name, &examined, tools, &excerpts(root)))
+    Ok(Audited::of(name, in_fleet, examined, serde_json::from_value(tools)?, &excerpts))
 }

@@ -9,7 +9,6 @@ use std::{io, thread};
 use super::Exit;
 use super::latency::Timings;
 use super::stage::Stage;
-use crate::source::Place;
 use crate::decide::{self, HookResult, Outcome};
 use crate::host::{self, Ending, Payload, Reach, Verdict};
 use crate::interpreter::{Act, End, Mode, Trace, World};
@@ -18,10 +17,10 @@ use crate::replay::judge::is_wasted;
 use crate::replay::mask::printable;
 use crate::replay::roster::Roster;
 use crate::replay::summary::{
-    BoundaryCost, Cost, Direction, Disagreement, Faults, HookCost, Measured, RunCounts, Trial,
-    TrialResult,
+    BoundaryCost, Cost, Direction, Disagreement, Faults, HookCost, Measured, RunCounts, Trial, TrialResult,
 };
 use crate::settings::Hook;
+use crate::source::Place;
 
 /// One real run of one hook.
 struct Run<'a> {

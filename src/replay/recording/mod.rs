@@ -51,7 +51,8 @@ impl Recording {
             let before = found.files.len();
             let beside = worktree_folders(root);
             let own = Some(root).filter(|root| beside.is_empty() || root.exists());
-            let is_named = |folder: &&PathBuf| roots.iter().any(|root| paths::clean(root) == paths::clean(folder));
+            let is_named =
+                |folder: &&PathBuf| roots.iter().any(|root| paths::clean(root) == paths::clean(folder));
             for path in own.into_iter().chain(beside.iter().filter(|folder| !is_named(folder))) {
                 found.add(path).map_err(|error| unreadable(path, &error))?;
             }
@@ -94,11 +95,14 @@ impl Recording {
 
 /// The folders beside `root` that hold the conversations which moved from its project into a work tree.
 fn worktree_folders(root: &Path) -> Vec<PathBuf> {
-    let root = if root.file_name().is_some() { root.to_owned() } else { fs::canonicalize(root).unwrap_or_default() };
+    let root =
+        if root.file_name().is_some() { root.to_owned() } else { fs::canonicalize(root).unwrap_or_default() };
     let above = root.parent().unwrap_or(&root);
     let entries = fs::read_dir(Path::new(".").join(above)).into_iter().flatten().flatten();
-    let is_its = |path: &PathBuf| folder::is_for_worktree_of(paths::name(path), paths::name(&root)) && path.is_dir();
-    let mut folders: Vec<PathBuf> = entries.map(|entry| above.join(entry.file_name())).filter(is_its).collect();
+    let is_its =
+        |path: &PathBuf| folder::is_for_worktree_of(paths::name(path), paths::name(&root)) && path.is_dir();
+    let mut folders: Vec<PathBuf> =
+        entries.map(|entry| above.join(entry.file_name())).filter(is_its).collect();
     folders.sort();
     folders
 }

@@ -31,7 +31,7 @@ impl<'a> Part<'a> {
                     }
                     None => line("none found"),
                 });
-            std::iter::once(line(&effect.call)).chain(cells).collect()
+            std::iter::once(line(action(effect))).chain(cells).collect()
         });
         let mut blocks = vec![
             paragraph(
@@ -41,9 +41,13 @@ impl<'a> Part<'a> {
         ];
         let left_out = self.audited.coverage_left_out;
         blocks.extend((left_out > 0).then(|| {
-            paragraph(format!("The table leaves out {}.", count(left_out, "further guarded action")))
+            paragraph(format!(
+                "The table leaves out {}. The guards' own lists have them all, and the findings cover them.",
+                count(left_out, "further guarded action")
+            ))
         }));
-        blocks.extend(effects().map(|(index, effect)| self.evidence(index, effect)));
+        let evidence = effects().map(|(index, effect)| self.evidence(index, effect)).collect();
+        blocks.push(Block::Fold(String::new(), line("The evidence for each row"), evidence));
         blocks
     }
 
@@ -80,7 +84,7 @@ impl<'a> Part<'a> {
                 body: lines,
             }));
         }
-        Block::Fold(String::new(), line(format!("Evidence for {}", effect.call)), body)
+        Block::Fold(String::new(), line(format!("Evidence for {}", action(effect))), body)
     }
 
     pub(super) fn failures(&self) -> Vec<Block<'a>> {
@@ -114,14 +118,10 @@ impl<'a> Part<'a> {
                     None if direction == Direction::Open => (tone, "no".into()),
                     None => (tone, "–".into()),
                 };
-                let name = Span::Link(
-                    self.anchor(&format!("guard-{}", index + 1)),
-                    vec![Span::Code(guard.name.clone())],
-                );
                 let faults =
                     alike.iter().map(|row| vec![prose(format!("{} ", row.fault)), place(&row.place)]);
                 rows.push(vec![
-                    vec![name],
+                    self.to_guard(index),
                     stacked(faults, ""),
                     vec![Span::Badge(tone, words.into())],
                     line(declared),
@@ -130,6 +130,10 @@ impl<'a> Part<'a> {
         }
         rows
     }
+}
+
+fn action(effect: &Effect) -> String {
+    effect.scope.iter().fold(effect.call.clone(), |call, scope| format!("{call} {scope}"))
 }
 
 fn routes(effect: &Effect, kind: RouteKind) -> Vec<&Route> {

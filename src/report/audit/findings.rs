@@ -35,9 +35,14 @@ impl<'a> Part<'a> {
         let example = fault.template.then_some(" This is in an example or template, which is not in force.");
         let mut body = vec![paragraph(sentence(&fault.message) + example.unwrap_or(""))];
         body.extend(std::iter::once(&fault.at).chain(&fault.related).map(Block::Source));
+        let left_out = fault.related_left_out;
+        body.extend(
+            (left_out > 0)
+                .then(|| paragraph(format!("`hookproof check` shows {}.", count(left_out, "further place")))),
+        );
         body.push(facts([
             ("Shown by", items(fault.call.iter().map(line))),
-            ("What to change", items(fault.help.iter().map(|help| line(sentence(help))))),
+            ("What to change", advice(fault.help.as_deref().unwrap_or(""))),
         ]));
         Card {
             anchor: self.anchor(&format!("finding-{}", index + 1)),
@@ -65,8 +70,13 @@ impl<'a> Part<'a> {
             ])
         });
         let reviewed = self.audited.reviewed.iter().map(note);
+        let declared = self.audited.declarations.iter().map(|one| {
+            let whose = if one.central { "the central policy " } else { "the repository " };
+            vec![line(&one.text), line(&one.reason), vec![prose(whose), place(&one.place)]]
+        });
         vec![
             table(&["Accepted finding", "Reason", "Owner", "Expires"], waived, "No finding is waived."),
+            table(&["Declared, and not checked", "Reason", "By"], declared, "No hook or route is declared."),
             facts([("Reviewed by hand", items(reviewed))]),
         ]
     }

@@ -1,70 +1,154 @@
 //! A fleet: the repositories side by side, what they share, and then each by itself.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::enforced::long_table;
 use super::page::*;
-use super::{Part, head};
-use crate::audit::{Audit, Audited, Drift, Fleet, Shared};
+use super::{Part, claims, head, priorities, since};
+use crate::audit::{Audit, Audited, Drift, Fleet, Shared, State};
 use crate::policy::Severity;
 use crate::probe::cover::Standing;
 use crate::report::terminal::count;
 
 /// Invariants, and guards, that get a column of their own.
-const COLUMNS: usize = 5;
+const COLUMNS: [usize; 2] = [8, 3];
+
+/// What each state of an invariant means, in the order in which the page counts them.
+const STATES: [(State, &str); 8] = [
+    (State::Leaks, "a hook or rule is meant to refuse the call, and something gets past it"),
+    (State::RefusesTooMuch, "a call that should pass is refused"),
+    (State::NoControl, "nothing tries to refuse the call"),
+    (State::CannotTell, "a part could not be analysed"),
+    (State::HoldsOnlyWhile, "it needs a program, a service or someone's own settings"),
+    (State::Holds, "no route that was tried gets past"),
+    (State::Exempt, "the central policy excuses the repository for a time"),
+    (State::DoesNotApply, "there is no control, and no file shows that the program is used"),
+];
 
 pub fn page<'a>(audit: &Audit, fleet: &Fleet, parts: &[Part<'a>]) -> Vec<Block<'a>> {
     let having = |test: fn(&Audited) -> bool| parts.iter().filter(|part| test(part.audited)).count();
     let tiles = vec![
         (Tone::Good, having(|one| !one.enforces_nothing()), "with guards or rules".to_owned()),
         (Tone::Doubt, having(Audited::enforces_nothing), "with nothing enforced".into()),
+        (Tone::Bad, having(|one| found(one, Severity::Error) > 0), "with an error".into()),
         (
             Tone::Bad,
-            having(|one| one.guards.iter().any(|guard| guard.status == Standing::Broken)),
-            "with a broken guard".into(),
+            having(|one| one.invariants.iter().any(|claim| claim.state == State::Leaks)),
+            "with a control that leaks".into(),
         ),
         (
-            Tone::Bad,
-            having(|one| one.invariants.iter().any(|claim| claim.status == Standing::Broken)),
-            "with a false invariant".into(),
+            Tone::Doubt,
+            having(|one| one.invariants.iter().any(|claim| claim.state == State::NoControl)),
+            "lacking a control".into(),
         ),
         (Tone::Bad, audit.failed.len(), "not audited".into()),
     ];
     let sections = [
+        ("first", "What to mend first"),
         ("repositories", "Repositories"),
+        ("exemptions", "Exemptions"),
         ("drift", "Copies that have drifted"),
         ("shared", "Shared faults"),
         ("details", "Each repository"),
     ];
+    let least = parts.first().map_or(Severity::Note, |part| part.min_severity);
     let drift = fleet.drift.iter().map(|drift| drift_row(drift, parts));
-    let shared = fleet
-        .shared
-        .iter()
-        .filter(|one| parts.iter().all(|part| one.severity >= part.min_severity))
-        .map(|one| shared_row(one, parts));
+    let shared = fleet.shared.iter().filter(|one| one.severity >= least).map(|one| shared_row(one, parts));
     let failed = audit
         .failed
         .iter()
         .map(|one| vec![Span::Strong(one.name.clone()), prose(format!(": {}", one.reason))]);
     let bodies = [
+        priorities::section(fleet, parts),
         vec![matrix(parts), facts([("Not audited", items(failed))]), head::limits()],
+        vec![exemptions(audit, fleet)],
         vec![long_table(
             &["Script", "Versions"],
             drift,
             "script",
             "No hook script differs between its copies.",
         )],
-        vec![table(&["Fault", "Repositories"], shared, "No two repositories have the same fault.")],
+        vec![long_table(
+            &["Fault", "Repositories"],
+            shared,
+            "fault",
+            "No two repositories have the same fault.",
+        )],
         parts.iter().map(details).collect(),
     ];
-    let mut blocks = vec![Block::Tiles(tiles), Block::Facts(head::facts(audit))];
+    let mut blocks = vec![Block::Tiles(tiles)];
+    blocks.extend(standings(parts));
+    blocks.push(Block::Facts(head::facts(audit)));
     blocks.push(Block::Contents(sections.map(|(id, title)| (id.into(), title.into())).into()));
+    blocks.extend(audit.since.iter().flat_map(|since| since::section(audit, since)));
     for ((id, title), body) in sections.into_iter().zip(bodies) {
         blocks.push(Block::Heading(2, id.into(), title.into()));
         blocks.extend(body);
     }
     blocks
+}
+
+/// An invariant that fails has a cell of its own, and is not counted again.
+fn found(audited: &Audited, severity: Severity) -> usize {
+    audited.faults().filter(|(_, fault)| fault.severity == severity).count()
+}
+
+/// The weakest state of each invariant, over the repository's projects and hosts, with its index.
+fn states<'a>(part: &Part<'a>) -> BTreeMap<&'a str, (State, usize)> {
+    let mut all = BTreeMap::new();
+    for (index, claim) in part.audited.invariants.iter().enumerate() {
+        let known = all.entry(claim.name.as_str()).or_insert((claim.state, index));
+        *known = (claim.state, index).min(*known);
+    }
+    all
+}
+
+/// How many repositories are in each state, for each invariant that several have.
+fn standings<'a>(parts: &[Part<'a>]) -> Vec<Block<'a>> {
+    let all: Vec<_> = parts.iter().map(states).collect();
+    let names = common(all.iter().map(|own| own.keys().copied().collect()).collect(), 2, usize::MAX);
+    let tally =
+        |name: &str, state| all.iter().filter(|own| own.get(name).is_some_and(|own| own.0 == state)).count();
+    let shown: Vec<_> =
+        STATES.into_iter().filter(|(state, _)| names.iter().any(|name| tally(name, *state) > 0)).collect();
+    let head = ["Invariant"].into_iter().chain(shown.iter().map(|(state, _)| state.name()));
+    let row = |name: &&str| {
+        let claim = parts.iter().flat_map(|part| &part.audited.invariants).find(|claim| claim.name == *name);
+        let about: Vec<&str> = claim
+            .iter()
+            .flat_map(|claim| claim.owner.iter().chain(&claim.controls))
+            .map(String::as_str)
+            .collect();
+        let title = vec![Span::Strong((*name).into()), prose(" "), Span::Place(about.join(", "))];
+        let cells = shown.iter().map(|(state, _)| match tally(name, *state) {
+            0 => line("–"),
+            n => vec![Span::Badge((*state).into(), n.to_string())],
+        });
+        [title[..if about.is_empty() { 1 } else { 3 }].to_vec()].into_iter().chain(cells).collect()
+    };
+    let key = shown.iter().flat_map(|(state, meaning)| [(*state).into(), prose(format!(" {meaning}. "))]);
+    let head = head.map(|title| sentence(title).replace('.', "")).collect();
+    if names.is_empty() {
+        Vec::new()
+    } else {
+        vec![Block::Table(head, names.iter().map(row).collect()), Block::Paragraph(key.collect())]
+    }
+}
+
+fn exemptions<'a>(audit: &Audit, fleet: &Fleet) -> Block<'a> {
+    let known: BTreeSet<&String> = audit.repositories.iter().map(|audited| &audited.name).collect();
+    let rows = fleet.exemptions.iter().map(|one| {
+        let effect = match (one.used, one.expired) {
+            (true, false) => "It excuses the repository.",
+            (true, true) => "None: the invariant counts again.",
+            _ if !known.contains(&one.repository) => "None: no audited repository has this name.",
+            _ => "None: no invariant that it names fails there.",
+        };
+        let invariant = one.invariant.clone().map_or(prose("every one"), Span::Strong);
+        vec![vec![Span::Code(one.repository.clone())], vec![invariant], claims::exemption(one), line(effect)]
+    });
+    table(&["Repository", "Invariant", "Until when, and why", "Effect"], rows, "No repository is exempt.")
 }
 
 fn details<'a>(part: &Part<'a>) -> Block<'a> {
@@ -74,84 +158,78 @@ fn details<'a>(part: &Part<'a>) -> Block<'a> {
     Block::Fold(part.anchor("top"), vec![Span::Strong(part.audited.name.clone())], body)
 }
 
-fn link(part: &Part) -> Line {
+pub fn link(part: &Part) -> Line {
     vec![Span::Link(part.anchor("top"), vec![Span::Code(part.audited.name.clone())])]
 }
 
-/// An invariant or guard of one repository: its name, standing and anchor.
-type Entry<'a> = (&'a str, Standing, String);
-
-fn entries<'a>(part: &Part<'a>) -> [Vec<Entry<'a>>; 2] {
-    let claims = part.audited.invariants.iter().zip(1..);
-    let guards = part.audited.guards.iter().zip(1..);
-    [
-        claims
-            .map(|(one, n)| (one.name.as_str(), one.status, part.anchor(&format!("invariant-{n}"))))
-            .collect(),
-        guards.map(|(one, n)| (one.name.as_str(), one.status, part.anchor(&format!("guard-{n}")))).collect(),
-    ]
-}
-
-/// The names that a fifth of the repositories have, and at least `least`.
-fn common<'a>(lists: &[&Vec<Entry<'a>>], least: usize) -> Vec<&'a str> {
+/// The names that a fifth of the repositories have, and at least `least`; the commonest first.
+fn common<'a>(lists: Vec<BTreeSet<&'a str>>, least: usize, most: usize) -> Vec<&'a str> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for list in lists {
-        let names: std::collections::BTreeSet<&str> = list.iter().map(|entry| entry.0).collect();
-        names.into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
-    }
+    lists.iter().flatten().for_each(|name| *counts.entry(name).or_default() += 1);
     let mut names: Vec<_> = counts.into_iter().filter(|(_, n)| *n >= least.max(lists.len() / 5)).collect();
     names.sort_by_key(|(_, n)| Reverse(*n));
-    names.into_iter().take(COLUMNS).map(|(name, _)| name).collect()
+    names.into_iter().take(most).map(|(name, _)| name).collect()
 }
 
+/// The repositories with most to mend come first.
 fn matrix<'a>(parts: &[Part<'a>]) -> Block<'a> {
-    let all: Vec<_> = parts.iter().map(entries).collect();
-    let mut head = vec!["Repository".to_owned()];
-    let mut rows: Vec<Vec<Line>> = parts.iter().map(|part| vec![link(part)]).collect();
-    for (kind, least, title) in [(0, 1, "invariants"), (1, 2, "guards")] {
-        let lists: Vec<_> = all.iter().map(|own| &own[kind]).collect();
-        let names = common(&lists, least);
-        let has_rest = kind == 1 || lists.iter().copied().flatten().any(|entry| !names.contains(&entry.0));
-        head.extend(names.iter().map(|name| (*name).to_owned()));
-        head.extend(has_rest.then(|| {
-            if names.is_empty() { sentence(title).replace('.', "") } else { format!("Other {title}") }
-        }));
-        for ((row, list), part) in rows.iter_mut().zip(lists).zip(parts) {
-            row.extend(names.iter().map(|name| worst(list.iter().filter(|entry| entry.0 == *name))));
-            row.extend(has_rest.then(|| match kind {
-                1 if part.audited.enforces_nothing() => {
-                    vec![Span::Badge(Tone::Neutral, "nothing enforced".into())]
-                }
-                _ => tally(&list.iter().filter(|entry| !names.contains(&entry.0)).collect::<Vec<_>>()),
-            }));
-        }
-    }
-    head.extend(["Rules", "Errors", "Warnings", "Not analysed"].map(String::from));
-    for (row, part) in rows.iter_mut().zip(parts) {
-        let found =
-            |severity| part.audited.open_findings().filter(|(_, fault)| fault.severity == severity).count();
+    let mut all: Vec<_> = parts.iter().map(|part| (part, states(part))).collect();
+    all.sort_by_cached_key(|(part, states)| {
+        let counted = |state| states.values().filter(|own| own.0 == state).count();
+        Reverse((counted(State::Leaks) + found(part.audited, Severity::Error), counted(State::NoControl)))
+    });
+    let claims = common(all.iter().map(|(_, own)| own.keys().copied().collect()).collect(), 1, COLUMNS[0]);
+    let names = |part: &Part<'a>| part.audited.guards.iter().map(|guard| guard.name.as_str()).collect();
+    let guards = common(parts.iter().map(names).collect(), 2, COLUMNS[1]);
+    let has_rest = all.iter().flat_map(|(_, own)| own.keys()).any(|name| !claims.contains(name));
+    let mut head = vec!["Repository"];
+    head.extend(
+        claims.iter().copied().chain(has_rest.then_some("Other invariants")).chain(guards.iter().copied()),
+    );
+    head.extend([
+        if guards.is_empty() { "Guards" } else { "Other guards" },
+        "Deny or ask rules",
+        "Errors",
+        "Warnings",
+        "Not analysed",
+    ]);
+    let row = |(part, states): &(&Part<'a>, BTreeMap<&str, (State, usize)>)| {
+        let claim = |found: Option<&(State, usize)>| {
+            found.map_or(line("–"), |(state, index)| {
+                let words = if *state == State::DoesNotApply {
+                    Span::Place(state.name().into())
+                } else {
+                    (*state).into()
+                };
+                vec![Span::Link(part.anchor(&format!("invariant-{}", index + 1)), vec![words])]
+            })
+        };
+        let mut cells = vec![link(part)];
+        cells.extend(claims.iter().map(|name| claim(states.get(name))));
+        let rest = states.iter().filter(|(name, _)| !claims.contains(name)).map(|(_, own)| own);
+        cells.extend(has_rest.then(|| claim(rest.min())));
+        cells.extend(guards.iter().map(|name| tally(part, |own| own == *name)));
+        cells.push(if part.audited.enforces_nothing() {
+            line("nothing enforced")
+        } else {
+            tally(part, |own| !guards.contains(&own))
+        });
         let figures = [
             (part.audited.permission_rules.len(), "enforced"),
-            (found(Severity::Error), "findings"),
-            (found(Severity::Warning), "findings"),
+            (found(part.audited, Severity::Error), "findings"),
+            (found(part.audited, Severity::Warning), "findings"),
             (part.audited.not_analysed.len(), "gaps"),
         ];
-        row.extend(figures.map(|(n, to)| {
+        cells.extend(figures.map(|(n, to)| {
             if n == 0 { line("–") } else { vec![Span::Link(part.anchor(to), line(n.to_string()))] }
         }));
-    }
-    Block::Table(head, rows)
+        cells
+    };
+    table(&head, all.iter().map(row), "")
 }
 
-fn worst<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Line {
-    let worst = entries.min_by_key(|entry| entry.1);
-    worst.map_or(line("absent"), |(_, standing, anchor)| {
-        vec![Span::Link(anchor.clone(), vec![(*standing).into()])]
-    })
-}
-
-/// How many have each standing.
-fn tally(entries: &[&Entry]) -> Line {
+/// How many of the guards with a `wanted` name have each standing.
+fn tally(part: &Part, wanted: impl Fn(&str) -> bool) -> Line {
     let words = [
         (Standing::Broken, "broken"),
         (Standing::HoldsOnlyWhile, "on conditions"),
@@ -159,18 +237,17 @@ fn tally(entries: &[&Entry]) -> Line {
         (Standing::CannotTell, "unknown"),
     ];
     let badge = |(standing, words): (Standing, &str)| {
-        let mut alike = entries.iter().filter(|entry| entry.1 == standing);
-        let anchor = alike.next()?.2.clone();
+        let guards = part.audited.guards.iter().zip(1..);
+        let mut alike = guards.filter(|(guard, _)| guard.status == standing && wanted(&guard.name));
+        let anchor = part.anchor(&format!("guard-{}", alike.next()?.1));
         Some([
             Span::Link(anchor, vec![Span::Badge(standing.into(), format!("{} {words}", alike.count() + 1))]),
             prose(" "),
         ])
     };
-    if entries.is_empty() { line("–") } else { words.into_iter().filter_map(badge).flatten().collect() }
-}
-
-fn listed(links: impl Iterator<Item = Line>) -> Line {
-    links.collect::<Vec<_>>().join(&prose(", "))
+    Some(words.into_iter().filter_map(badge).flatten().collect::<Line>())
+        .filter(|badges| !badges.is_empty())
+        .unwrap_or(line("–"))
 }
 
 fn drift_row(drift: &Drift, parts: &[Part]) -> Vec<Line> {

@@ -1,11 +1,16 @@
 //! The top of the page: the verdict in brief, and a record of what was examined.
 
+use std::collections::BTreeSet;
+
 use super::Part;
 use super::page::*;
-use crate::audit::{Audit, Claim};
+use crate::audit::{Audit, Claim, State, scenarios};
 use crate::policy::Severity;
 use crate::probe::cover::{Standing, Status};
 use crate::report::terminal::count;
+
+/// A longer list starts folded.
+const SCRIPTS: usize = 3;
 
 pub fn title(audit: &Audit) -> String {
     match (&audit.fleet, audit.repositories.first()) {
@@ -19,10 +24,11 @@ pub fn repositories(n: usize) -> String {
 }
 
 pub fn facts<'a>(audit: &Audit) -> Vec<Fact<'a>> {
-    let Audit { date, hookproof_version, host_version, .. } = audit;
-    let made = format!(
-        "{date} (UTC), by hookproof {hookproof_version} for Claude Code {host_version}. No hook was run."
-    );
+    let Audit { date, hookproof_version, .. } = audit;
+    let hosts = audit.repositories.iter().flat_map(|audited| &audited.posture.hosts).map(|host| host.id);
+    let hosts: Vec<String> = BTreeSet::from_iter(hosts).into_iter().map(|host| host.release()).collect();
+    let hosts = hosts.join(", ");
+    let made = format!("{date} (UTC), by hookproof {hookproof_version} for {hosts}. No hook was run.");
     let unread = if audit.isolated {
         "Policy that a server manages, and any managed or personal settings that are not listed here."
     } else {
@@ -34,7 +40,7 @@ pub fn facts<'a>(audit: &Audit) -> Vec<Fact<'a>> {
 /// True of every hook, so it is said once.
 pub fn limits<'a>() -> Block<'a> {
     let lines = [
-        "A hook is a script that Claude Code runs before or after an action of the AI agent. A guard is a \
+        "A hook is a script that runs before or after an action of the AI agent. A guard is a \
          hook that can refuse the action. An invariant is a rule that the team says must always hold.",
         "A project's hooks apply only when the agent is started at the project's root with hooks enabled. A \
          guard checks form, not meaning: it can see that a plan exists, but not that the plan is a good one.",
@@ -51,23 +57,39 @@ impl<'a> Part<'a> {
         let standings = audited
             .invariants
             .iter()
+            .filter(|claim| !matches!(claim.state, State::Exempt | State::DoesNotApply))
             .map(|claim| claim.status)
             .chain(audited.guards.iter().map(|guard| guard.status));
+        let failed = audited.scenarios.iter().filter(|one| one.status == scenarios::Status::Failed).count();
+        let standings = standings.chain((failed > 0).then_some(Standing::Broken));
         if audited.enforces_nothing() {
             let rest = if audited.not_analysed.is_empty() { "" } else { ", in what could be analysed" };
             lines.push(vec![
                 Span::Strong("Nothing is enforced.".into()),
                 prose(format!(" No hook or permission rule can refuse an action of the agent{rest}.")),
             ]);
+            let layers = &audited.layers;
+            let idle = [
+                (layers.lost.len(), "written item", "The host drops or overrides"),
+                (layers.template_hooks, "hook", "Examples and templates, which are not in force, hold"),
+            ];
+            let idle = idle.into_iter().filter(|(n, ..)| *n > 0);
+            lines.extend(idle.map(|(n, noun, words)| line(format!("{words} {}.", count(n, noun)))));
         } else if lines.is_empty() {
             let (guards, rules) = (
                 count(audited.guards.len(), "guard"),
-                count(audited.permission_rules.len(), "permission rule"),
+                count(audited.permission_rules.len(), "deny or ask rule"),
             );
             lines.push(line(format!(
                 "The agent meets {guards} and {rules}. The repository states no invariant to test them \
                  against."
             )));
+        }
+        if !audited.scenarios.is_empty() {
+            let passed =
+                audited.scenarios.iter().filter(|one| one.status == scenarios::Status::Passed).count();
+            let all = Span::Link(self.anchor("scenarios"), line(count(audited.scenarios.len(), "scenario")));
+            lines.push(vec![all, prose(format!(": {passed} passed, {failed} failed."))]);
         }
         let found =
             |severity| audited.open_findings().filter(|(_, fault)| fault.severity == severity).count();
@@ -75,9 +97,10 @@ impl<'a> Part<'a> {
             (Tone::Good, guards(Standing::Holds), "guard holds", "guards hold"),
             (Tone::Doubt, guards(Standing::HoldsOnlyWhile), "holds on conditions", "hold on conditions"),
             (Tone::Bad, guards(Standing::Broken), "guard is broken", "guards are broken"),
+            (Tone::Neutral, guards(Standing::CannotTell), "cannot be judged", "cannot be judged"),
             (Tone::Bad, found(Severity::Error), "error", "errors"),
             (Tone::Doubt, found(Severity::Warning), "warning", "warnings"),
-            (Tone::Neutral, audited.not_analysed.len(), "not analysed", "not analysed"),
+            (Tone::Neutral, audited.not_analysed.len(), "place not analysed", "places not analysed"),
         ];
         let tiles = tiles.map(|(tone, n, one, many)| (tone, n, if n == 1 { one } else { many }.to_owned()));
         vec![
@@ -89,6 +112,15 @@ impl<'a> Part<'a> {
     fn verdict(&self, index: usize, claim: &Claim) -> Line {
         let conditions: Vec<String> = claim.conditions.iter().map(|one| one.at.note.text.clone()).collect();
         let text = match claim.status {
+            _ if claim.state == State::Exempt => {
+                format!(" is waived until {}.", claim.exemption.as_ref().map_or("", |one| &one.expires))
+            }
+            _ if claim.state == State::DoesNotApply => {
+                format!(": nothing here uses `{}`.", claim.unused.join("` or `"))
+            }
+            _ if !claim.unused.is_empty() && claim.state > State::CannotTell => {
+                " holds for what this repository uses.".into()
+            }
             Standing::Holds => " holds.".into(),
             Standing::HoldsOnlyWhile => format!(" holds only while {}.", conditions.join(" and ")),
             Standing::CannotTell => " could not be tested in full.".into(),
@@ -104,7 +136,10 @@ impl<'a> Part<'a> {
             self.anchor(&format!("invariant-{}", index + 1)),
             vec![Span::Strong(format!("“{}”", claim.name))],
         );
-        vec![claim.status.into(), prose(" "), name, prose(text)]
+        let scope = claim.scope.iter().map(|scope| format!(" {scope}")).collect::<String>();
+        let trust =
+            if claim.declared.is_empty() { "" } else { " It rests on what the team declares of a hook." };
+        vec![claim.state.into(), prose(" "), name, prose(format!("{scope}{text}{trust}"))]
     }
 
     pub(super) fn examined(&self) -> Vec<Fact<'a>> {
@@ -128,11 +163,33 @@ impl<'a> Part<'a> {
         });
         let unread = items(audited.layers.unread.iter().map(note));
         let mut facts = Vec::from_iter((!unread.is_empty()).then_some(("Could not be read", unread)));
+        facts.push(("Taken for granted", self.assumptions()));
         facts.push(("Commit", vec![Block::Paragraph(commit)]));
         facts.push((
             "Files read",
             vec![table(&["Layer", "File", "SHA-256 starts"], files, "No settings were found.")],
         ));
+        let scripts = audited.layers.scripts.iter().map(|script| {
+            vec![
+                vec![Span::Code(script.path.clone())],
+                line(script.lines.to_string()),
+                vec![short_hash(&script.sha256)],
+            ]
+        });
+        let scripts = table(&["Script or rule file", "Lines", "SHA-256 starts"], scripts, "");
+        facts.push((
+            "Scripts read",
+            match audited.layers.scripts.len() {
+                0 => Vec::new(),
+                1..=SCRIPTS => vec![scripts],
+                many => vec![Block::Fold(
+                    String::new(),
+                    line(format!("{}, with their hashes", count(many, "file"))),
+                    vec![scripts],
+                )],
+            },
+        ));
+        facts.retain(|(_, body)| !body.is_empty());
         facts
     }
 }

@@ -113,6 +113,9 @@ fn block(block: &Block) -> String {
             )
         }
         Block::Source(quote) => source(quote),
+        Block::Code(text) => {
+            format!("<figure><pre>{}</pre></figure>", text.lines().map(escape).collect::<Vec<_>>().join("\n"))
+        }
         Block::Graph(boundary) => graph::svg(boundary),
         Block::Filtered(cards) => filtered(cards),
         Block::SignOff => {

@@ -3,6 +3,7 @@
 use super::page::{Block, Card, Span};
 use crate::report::ci::markdown::{code, prose};
 use crate::report::graph;
+use crate::report::terminal::plain;
 
 pub fn render(blocks: &[Block]) -> String {
     let written = blocks.iter().map(block).filter(|text| !text.is_empty());
@@ -62,6 +63,7 @@ fn block(block: &Block) -> String {
                 source.unwrap_or_default()
             )
         }
+        Block::Code(text) => text.lines().map(|line| format!("    {}\n", plain(line))).collect(),
         Block::Graph(boundary) => format!("```mermaid\n{}```", graph::mermaid_of(boundary)),
         Block::Filtered(cards) => cards.iter().map(|(.., one)| card(one)).collect::<Vec<_>>().join("\n"),
         Block::SignOff => "| Reviewed by | Date | Signature |\n| --- | --- | --- |\n| &nbsp; | | |".into(),

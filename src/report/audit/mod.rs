@@ -1,15 +1,20 @@
 //! The audit for a reviewer. The sections build one [`page`], which each format then writes its own way.
 
+mod claims;
 mod enforced;
 mod evidence;
 mod findings;
 mod fleet;
+mod guards;
 mod head;
 mod html;
 mod markdown;
 mod page;
 mod platform;
+mod posture;
+mod priorities;
 mod replay;
+mod since;
 
 use serde_json::{Value, json};
 
@@ -56,6 +61,7 @@ fn blocks(audit: &Audit, min_severity: Severity) -> Vec<Block<'_>> {
             blocks.extend(part.summary());
             blocks.push(Block::Facts(head::facts(audit).into_iter().chain(part.examined()).collect()));
             blocks.push(part.contents());
+            blocks.extend(audit.since.iter().flat_map(|since| since::section(audit, since)));
             blocks.extend(
                 part.sections(Some(head::limits()), audit.replay.iter().flat_map(replay::section).collect()),
             );
@@ -66,14 +72,15 @@ fn blocks(audit: &Audit, min_severity: Severity) -> Vec<Block<'_>> {
     blocks
 }
 
-const SECTIONS: [(&str, &str); 8] = [
+const SECTIONS: [(&str, &str); 9] = [
     ("enforced", "What is enforced"),
+    ("posture", "Posture"),
     ("unenforced", "What is not enforced"),
     ("coverage", "Coverage"),
     ("failure", "When something fails"),
     ("platform", "Layers, order and tools"),
     ("findings", "Findings"),
-    ("waivers", "Waivers"),
+    ("waivers", "Waivers and declarations"),
     ("gaps", "Not analysed"),
 ];
 
@@ -82,6 +89,7 @@ impl<'a> Part<'a> {
     fn sections(&self, limits: Option<Block<'a>>, traffic: Vec<Block<'a>>) -> Vec<Block<'a>> {
         let bodies = [
             limits.into_iter().chain(self.enforced()).collect(),
+            self.posture(),
             self.unenforced(),
             self.coverage(),
             self.failures().into_iter().chain(traffic).collect(),
@@ -106,6 +114,10 @@ impl<'a> Part<'a> {
 
     fn subheading(&self, title: &str) -> Block<'a> {
         Block::Heading(self.level + 1, String::new(), title.into())
+    }
+
+    fn finding_link(&self, index: usize) -> Line {
+        self.to_finding(index, page::line(format!("Finding {}", index + 1)))
     }
 
     /// `text`, leading to a finding if the page shows it.

@@ -1,10 +1,10 @@
 //! A document with no format. It holds text and never markup, so that escaping happens in one place.
 
 use crate::audit::graph::Boundary;
-use crate::audit::{Note, Quote};
+use crate::audit::{Note, Quote, State};
 use crate::policy::Severity;
 use crate::probe::cover::Standing;
-use crate::replay::Place;
+use crate::source::Place;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -47,6 +47,8 @@ pub enum Block<'a> {
     /// Closed at first, with an anchor and a summary.
     Fold(String, Line, Vec<Block<'a>>),
     Source(&'a Quote),
+    /// Lines of code, as they are.
+    Code(String),
     Graph(&'a Boundary),
     /// Findings, which the reader can narrow by severity and rule.
     Filtered(Vec<(Severity, &'static str, Card<'a>)>),
@@ -76,6 +78,28 @@ pub fn paragraph<'a>(text: impl Into<String>) -> Block<'a> {
 
 pub fn place(place: &Place) -> Span {
     Span::Place(format!("{}:{}", place.path, place.line))
+}
+
+/// By the file's name alone, where room is short.
+pub fn short_place(place: &Place) -> Span {
+    Span::Place(format!("{}:{}", place.path.rsplit('/').next().unwrap_or(""), place.line))
+}
+
+/// With commas between them.
+pub fn listed(lines: impl IntoIterator<Item = Line>) -> Line {
+    lines.into_iter().collect::<Vec<_>>().join(&prose(", "))
+}
+
+/// Advice, whose indented lines are code.
+pub fn advice<'a>(help: &str) -> Vec<Block<'a>> {
+    let lines: Vec<&str> = help.lines().collect();
+    let block = |alike: &[&str]| match alike {
+        [text] if !text.starts_with(' ') => {
+            paragraph(if text.ends_with(':') { (*text).to_owned() } else { sentence(text) })
+        }
+        code => Block::Code(code.join("\n")),
+    };
+    lines.chunk_by(|a, b| a.starts_with(' ') && b.starts_with(' ')).map(block).collect()
 }
 
 /// The words, then where.
@@ -141,6 +165,23 @@ impl From<Standing> for Tone {
             Standing::HoldsOnlyWhile => Self::Doubt,
             Standing::Holds => Self::Good,
         }
+    }
+}
+
+impl From<State> for Tone {
+    fn from(state: State) -> Self {
+        match state {
+            State::Leaks | State::RefusesTooMuch => Self::Bad,
+            State::NoControl | State::HoldsOnlyWhile => Self::Doubt,
+            State::CannotTell | State::Exempt | State::DoesNotApply => Self::Neutral,
+            State::Holds => Self::Good,
+        }
+    }
+}
+
+impl From<State> for Span {
+    fn from(state: State) -> Self {
+        Self::Badge(state.into(), state.name().into())
     }
 }
 

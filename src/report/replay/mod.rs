@@ -4,8 +4,8 @@ mod measured;
 mod recorded;
 
 use super::terminal::{Ink, Terminal, count, plain};
-use crate::source::Place;
 use crate::replay::{Replay, Window};
+use crate::source::Place;
 
 /// Rows of one list. The JSON has more.
 const ROWS: usize = 20;

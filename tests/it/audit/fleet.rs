@@ -75,3 +75,60 @@ fn the_result_does_not_depend_on_the_number_of_threads() {
     };
     assert_eq!(with("1"), with("4"));
 }
+
+/// A guard that leaks, a repository with Terraform and no guard, and one with neither.
+fn governed(exemptions: &str) -> Repo {
+    let repo = Repo::new();
+    let hooks = json!({"PreToolUse": [group("Bash", &["\"$CLAUDE_PROJECT_DIR\"/guard.sh"])]});
+    repo.script("leaky/guard.sh", &PUSH_GUARD.replace("git push", "terraform destroy"));
+    repo.file("leaky/.claude/settings.json", json!({"hooks": hooks}).to_string());
+    repo.file("bare/main.tf", "")
+        .file("site/package.json", "{}")
+        .file("site/README.md", "We left terraform.");
+    repo.file("scripted/Makefile", "down:\n\tterraform destroy\n");
+    let invariant = "[[invariant]]\nname = \"no destroy\"\nrefused = [\"Bash(terraform destroy)\"]\n";
+    repo.file("org.toml", format!("version = 1\n{invariant}{exemptions}"));
+    repo
+}
+
+fn states(audit: &Value) -> Vec<&Value> {
+    each(&audit["repositories"], "invariants").iter().map(|own| &own[0]["state"]).collect()
+}
+
+#[test]
+fn a_leak_no_control_and_no_use_are_told_apart_and_ranked() {
+    let repo = governed("");
+    let audit = repo.json(&["audit", "bare", "leaky", "scripted", "site", "--policy", "org.toml"]);
+    assert_eq!(states(&audit), ["no-control", "leaks", "no-control", "does-not-apply"]);
+    let priorities = &audit["fleet"]["priorities"];
+    assert_eq!(
+        json!([each(priorities, "urgency"), each(priorities, "repositories")]),
+        json!([["leaks", "no-control"], [1, 2]])
+    );
+    assert_eq!(each(&audit["repositories"][3]["findings"], "severity"), ["note"]);
+    // One repository is judged as `check` judges it.
+    assert_eq!(repo.run(&["audit", "site", "--policy", "org.toml"]).status, 1);
+}
+
+#[test]
+fn an_exemption_counts_until_it_expires_and_only_from_the_central_policy() {
+    let exempt = |name, day| {
+        format!("[[exempt]]\nrepository = \"{name}\"\nreason = \"Being retired\"\nexpires = {day}\n")
+    };
+    let repo = governed(
+        &[exempt("bare", "2999-01-01"), exempt("leaky", "2001-01-01"), exempt("gone", "2999-01-01")].concat(),
+    );
+    repo.file("scripted/hookproof.toml", format!("version = 1\n{}", exempt("scripted", "2999-01-01")));
+    let args = ["bare", "leaky", "scripted", "--policy", "org.toml"];
+    assert_eq!(states(&repo.json(&[&["audit"], &args[..]].concat())), ["exempt", "leaks", "no-control"]);
+    let page = written(&repo, "fleet.md", &args);
+    assert_has(
+        &page,
+        &[
+            "until 2999-01-01\\] Being retired",
+            "expired after 2001-01-01",
+            "no audited repository has this name",
+        ],
+    );
+    assert_eq!(repo.run(&["audit", "bare", "site", "--policy", "org.toml"]).status, 0);
+}

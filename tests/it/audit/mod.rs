@@ -3,6 +3,7 @@
 mod browser;
 mod fleet;
 mod graph;
+mod guards;
 mod report;
 
 use serde_json::{Value, json};
@@ -29,6 +30,10 @@ fn hostile() -> Repo {
         json!({"hooks": {"PreToolUse": [group("Bash", &[&guard, &inline]), group(MARKUP, &["true"])]}}),
     );
     repo
+}
+
+fn audited(repo: &Repo) -> Value {
+    repo.json(&["audit"])["repositories"][0].take()
 }
 
 /// The report as it is written to a file of this name.

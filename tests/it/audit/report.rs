@@ -1,13 +1,9 @@
 //! The audit of one repository.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{MARKUP, PUSH_GUARD, assert_has, each, group, hostile, written};
+use super::{MARKUP, PUSH_GUARD, assert_has, audited, each, group, hostile, written};
 use crate::support::{Repo, bash};
-
-fn audited(repo: &Repo) -> Value {
-    repo.json(&["audit"])["repositories"][0].take()
-}
 
 #[test]
 fn the_demo_says_why_its_invariant_is_false_and_what_to_change() {

@@ -134,7 +134,9 @@ fn a_disagreement_is_reported() {
 
 #[test]
 fn a_refused_call_meets_the_gate_before_the_call_that_opens_it() {
-    let repo = guarded_by("case $command in *'git commit'*) [ -f tested ] || { echo 'Test first.' >&2; exit 2; };; esac");
+    let repo = guarded_by(
+        "case $command in *'git commit'*) [ -f tested ] || { echo 'Test first.' >&2; exit 2; };; esac",
+    );
     let group = |command| json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}]);
     let hooks = json!({"PreToolUse": group("\"$CLAUDE_PROJECT_DIR/guard.sh\""), "PostToolUse": group("touch tested")});
     repo.settings(json!({"hooks": hooks}));
@@ -142,7 +144,10 @@ fn a_refused_call_meets_the_gate_before_the_call_that_opens_it() {
     for ids in [["", "", ""], ["a", "b", "c"]] {
         let line = |((event, command), id)| {
             let input = json!({"command": command});
-            format!("{}\n", json!({"hook_event_name": event, "tool_name": "Bash", "tool_input": input, "tool_use_id": id}))
+            format!(
+                "{}\n",
+                json!({"hook_event_name": event, "tool_name": "Bash", "tool_input": input, "tool_use_id": id})
+            )
         };
         repo.file("calls.jsonl", steps.into_iter().zip(ids).map(line).collect::<String>());
         let measured = run(&repo, &[]);

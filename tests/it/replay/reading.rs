@@ -115,16 +115,30 @@ fn a_conversation_that_moved_into_a_worktree_is_found_and_is_the_projects() {
         let read = |id: &str, cwd: &str| {
             let entry = |kind, item| json!({"type": kind, "cwd": cwd, "sessionId": "s", "message": {"content": [item]}});
             let used = json!({"type": "tool_use", "id": id, "name": "Read", "input": {"file_path": format!("{cwd}/.env")}});
-            format!("{}\n{}\n", entry("assistant", used), entry("user", json!({"type": "tool_result", "tool_use_id": id})))
+            format!(
+                "{}\n{}\n",
+                entry("assistant", used),
+                entry("user", json!({"type": "tool_result", "tool_use_id": id}))
+            )
         };
         let state = json!({"originalCwd": "/srv/app", "worktreePath": worktree});
-        let moved = format!("{}\n{}\n", json!({"type": "relocated"}), json!({"type": "worktree-state", "worktreeSession": state}));
-        repo.file(&format!("projects/{folder}/s.jsonl"), [read("a", "/srv/app"), moved, read("b", worktree)].concat());
+        let moved = format!(
+            "{}\n{}\n",
+            json!({"type": "relocated"}),
+            json!({"type": "worktree-state", "worktreeSession": state})
+        );
+        repo.file(
+            &format!("projects/{folder}/s.jsonl"),
+            [read("a", "/srv/app"), moved, read("b", worktree)].concat(),
+        );
         repo.file("projects/-srv-app-two/t.jsonl", read("c", "/srv/app-two"));
         for more in [&[][..], &["--recorded-dir", "/srv/app"]] {
             let report = repo.json(&[&["replay", "--transcripts", "projects/-srv-app"], more].concat());
             assert_eq!(report["recorded"]["projects"], json!([{"name": "/srv/app", "calls": 2}]));
-            assert_eq!(json!([outcomes(&report), report["recorded"]["read"]["unknown"]]), json!([{"not_stopped": 2}, 0]));
+            assert_eq!(
+                json!([outcomes(&report), report["recorded"]["read"]["unknown"]]),
+                json!([{"not_stopped": 2}, 0])
+            );
         }
     }
 }

@@ -1,0 +1,181 @@
+//! A guard's ledger, with one row for all the tools and tests that one call stands for.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{Excerpts, push_new};
+use crate::host::{Payload, Role, Verdict};
+use crate::probe::Witness;
+use crate::probe::ledger::{self, Entry, Proof, Status, Test};
+use crate::rules::Project;
+use crate::settings::Hook;
+use crate::source::{Loc, Place};
+
+#[derive(Serialize)]
+pub struct Rule {
+    #[serde(flatten)]
+    pub place: Place,
+    pub action: Action,
+    /// What a call has to be like. Empty when any will do.
+    pub tests: Vec<String>,
+    pub tools: Vec<String>,
+    /// One that meets the tests.
+    pub call: Option<String>,
+    /// What the guard says, in full.
+    pub message: String,
+    /// The outside state that the refusal needs.
+    pub when: Vec<String>,
+    /// Why it is dead or open, or which rule comes first.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Refuses,
+    /// In some states of the world.
+    CanRefuse,
+    Asks,
+    /// The host lets the call go ahead, or never shows it to the guard.
+    MeansToRefuse,
+    /// The guard leaves early.
+    Exempts,
+    /// Only a missing program, a set variable or a malformed payload brings it about.
+    Standby,
+    Dead,
+    Open,
+}
+
+impl Action {
+    /// Goes before a call.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Refuses => "refuses",
+            Self::CanRefuse => "can refuse",
+            Self::Asks => "asks about",
+            Self::MeansToRefuse => "means to refuse",
+            Self::Exempts => "lets through",
+            Self::Standby => "stands by for",
+            Self::Dead => "never refuses",
+            Self::Open => "not analysed",
+        }
+    }
+
+    fn of(witness: &Witness) -> Self {
+        match witness.outcome().verdict() {
+            Verdict::Ask => Self::Asks,
+            _ if witness.answer.always_refuses() => Self::Refuses,
+            _ => Self::CanRefuse,
+        }
+    }
+}
+
+struct Rows<'a> {
+    excerpts: &'a Excerpts<'a>,
+    /// By the action, the call without its tool or else the test, and the state.
+    rows: IndexMap<(Action, String, Vec<String>), Rule>,
+}
+
+/// Every rule in the order of the source, then the exemptions.
+pub fn of(project: &Project, hook: &Hook, excerpts: &Excerpts) -> Vec<Rule> {
+    let (profile, ledger) = (project.profile(hook), project.ledger(hook));
+    let mut rows = Rows { excerpts, rows: IndexMap::new() };
+    for (payload, intent) in &profile.lost {
+        rows.add(
+            &intent.loc,
+            Action::MeansToRefuse,
+            &Test::Always,
+            Some(&ledger::plainly(payload)),
+            &intent.message,
+            None,
+        );
+    }
+    for witness in profile.undelivered.iter().filter(|_| profile.witnesses.is_empty()) {
+        let (payload, said) = (ledger::plainly(&witness.payload), witness.outcome().said());
+        rows.add(&witness.site, Action::MeansToRefuse, &Test::Always, Some(&payload), said, None);
+    }
+    for entry in &ledger.entries {
+        let (action, said) = match (entry.witness(), &entry.status) {
+            (Some(witness), _) => (Action::of(witness), witness.outcome().said()),
+            (_, Status::Dead(Proof::Without(_) | Proof::Variable { .. } | Proof::WellFormed)) => {
+                (Action::Standby, "")
+            }
+            (_, Status::Dead(_)) => (Action::Dead, ""),
+            _ => (Action::Open, ""),
+        };
+        rows.add(
+            &entry.loc,
+            action,
+            &entry.test,
+            entry.witness().map(|witness| &witness.payload),
+            said,
+            Some(entry),
+        );
+    }
+    for exemption in &ledger.exemptions {
+        rows.add(&exemption.loc, Action::Exempts, &exemption.test, Some(&exemption.passes), "", None);
+    }
+    rows.rows.into_values().collect()
+}
+
+impl Rows<'_> {
+    fn add(
+        &mut self,
+        loc: &Loc,
+        action: Action,
+        test: &Test,
+        call: Option<&Payload>,
+        said: &str,
+        entry: Option<&Entry>,
+    ) {
+        let excerpts = self.excerpts;
+        let conditions = entry.map(Entry::conditions).unwrap_or_default();
+        let when: Vec<String> = conditions.iter().map(|choice| excerpts.text(&choice.statement())).collect();
+        let words = match test {
+            Test::Always => None,
+            Test::Matches(_, Some(alternative)) => Some(excerpts.code(&alternative.text)),
+            Test::Misses(pattern) => Some(format!("not {}", excerpts.code(&pattern.source))),
+            Test::Compares(..) => Some(test.words()),
+            _ => Some(excerpts.code(&test.words())),
+        };
+        let content = call.and_then(|call| content(call, test));
+        let content = content.map_or(String::new(), |text| format!(" with {}", excerpts.code(text)));
+        let subject = match call {
+            Some(call) => format!("{}{content}\0{}", call.subject().unwrap_or(""), call_without_tool(call)),
+            None => format!("{}:{}:{words:?}", loc.path().display(), loc.line()),
+        };
+        let rule = self.rows.entry((action, subject, when.clone())).or_insert_with(|| Rule {
+            place: excerpts.place(loc),
+            action,
+            tests: Vec::new(),
+            tools: Vec::new(),
+            call: call.map(|call| match test {
+                Test::Always if entry.is_some() => super::excerpts::any(call.value()),
+                _ => excerpts.call(call.value()) + &content,
+            }),
+            message: excerpts.message(said),
+            when,
+            reason: entry.and_then(Entry::reason).map(|reason| excerpts.text(&reason)),
+        });
+        if let Some(words) = words.filter(|words| !rule.tests.contains(words)) {
+            rule.tests.push(words);
+            rule.place = excerpts.place(loc);
+        }
+        let tool = entry.and_then(|entry| entry.tool.as_deref()).or_else(|| call?.tool());
+        tool.into_iter().for_each(|tool| push_new(&mut rule.tools, excerpts.text(tool)));
+    }
+}
+
+/// What sets apart a call that has no main field.
+fn call_without_tool(call: &Payload) -> String {
+    if call.subject().is_some() { String::new() } else { crate::decide::call_text(call.value()) }
+}
+
+/// The text that the test is about, when that is not the call's main field.
+fn content<'a>(call: &'a Payload, test: &Test) -> Option<&'a str> {
+    let Test::Matches(pattern, alternative) = test else { return None };
+    let matches = |text: &str| pattern.matches_by(alternative.as_ref(), text);
+    let texts = call.fields().into_iter().filter(|field| field.role == Role::Text);
+    let text = texts.map(|field| field.value).find(|text| matches(text))?;
+    (call.text("prompt") != Some(text) && !call.subject().is_some_and(matches)).then_some(text)
+}

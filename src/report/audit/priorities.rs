@@ -1,0 +1,104 @@
+//! What to mend first in a fleet.
+
+use super::page::*;
+use super::{Part, fleet, head};
+use crate::audit::{Fleet, Priority, Urgency};
+use crate::rules;
+
+/// Further items, and further cases of one item, start folded.
+const ITEMS: usize = 10;
+const CASES: usize = 4;
+
+pub fn section<'a>(fleet: &Fleet, parts: &[Part<'a>]) -> Vec<Block<'a>> {
+    if fleet.priorities.is_empty() {
+        return vec![paragraph("There is no error, and no invariant that applies is false.")];
+    }
+    let mut cards: Vec<Block> =
+        fleet.priorities.iter().zip(1..).map(|(one, rank)| card(rank, one, parts)).collect();
+    let rest = cards.split_off(ITEMS.min(cards.len()));
+    let order = "First comes what a team believes it has and has not, then what it never had. A call that runs with no prompt comes before one that a person would see.";
+    let rest =
+        (!rest.is_empty()).then(|| Block::Fold(String::new(), line(format!("{} more", rest.len())), rest));
+    [paragraph(order)].into_iter().chain(cards).chain(rest).collect()
+}
+
+fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
+    let (tone, what) = match priority.urgency {
+        Urgency::LeaksUnasked => (Tone::Bad, "leaks, with no prompt"),
+        Urgency::Broken => (Tone::Bad, "error"),
+        Urgency::NoControlUnasked => (Tone::Doubt, "no control, and no prompt"),
+        Urgency::Leaks => (Tone::Bad, "leaks"),
+        Urgency::RefusesTooMuch => (Tone::Doubt, "refuses too much"),
+        Urgency::NoControl => (Tone::Doubt, "no control"),
+        Urgency::CannotTell => (Tone::Neutral, "cannot tell"),
+    };
+    let mut cases: Vec<(usize, Line, Line)> = Vec::new();
+    for case in &priority.cases {
+        let Some(part) = parts.get(case.repository) else { continue };
+        let claim = case.invariant.and_then(|at| Some((at, part.audited.invariants.get(at)?)));
+        let name = vec![Span::Code(part.audited.name.clone())];
+        let (link, detail) = match (claim, case.finding) {
+            (Some((at, claim)), _) => {
+                let wants_unasked =
+                    matches!(priority.urgency, Urgency::LeaksUnasked | Urgency::NoControlUnasked);
+                let breaches = claim
+                    .breaches
+                    .iter()
+                    .filter(|breach| !wants_unasked || breach.route.approved_by.is_some());
+                let calls: Vec<String> = breaches.map(|breach| breach.route.call.clone()).collect();
+                let scope = claim.scope.iter().map(|scope| format!(" ({scope})")).collect::<String>();
+                let calls = if calls.is_empty() { &claim.unknown } else { &calls };
+                (
+                    vec![Span::Link(part.anchor(&format!("invariant-{}", at + 1)), name)],
+                    format!("{}{scope}", few(calls, 3)),
+                )
+            }
+            (_, Some(at)) => (
+                part.to_finding(at, name),
+                part.audited.findings.get(at).map(|fault| sentence(&fault.message)).unwrap_or_default(),
+            ),
+            _ => (fleet::link(part), String::new()),
+        };
+        cases.push((case.repository, link, line(detail)));
+    }
+    let body = if matches!(priority.urgency, Urgency::NoControl | Urgency::NoControlUnasked) {
+        cases.dedup_by_key(|(repository, ..)| *repository);
+        let advice =
+            (cases.len() > 1).then(|| paragraph("One guard in managed settings would cover them all."));
+        let names = Block::Paragraph(listed(cases.into_iter().map(|(_, link, _)| link)));
+        let names = if priority.repositories > 3 * CASES {
+            Block::Fold(String::new(), line("Which"), vec![names])
+        } else {
+            names
+        };
+        advice.into_iter().chain([names]).collect()
+    } else {
+        let mut lines: Vec<Line> =
+            cases.into_iter().map(|(_, link, detail)| [link, line(": "), detail].concat()).collect();
+        let rest = if lines.len() > CASES + 1 { lines.split_off(CASES) } else { Vec::new() };
+        let rest = (!rest.is_empty()).then(|| {
+            Block::Fold(String::new(), line(format!("{} more", rest.len())), vec![Block::List(rest)])
+        });
+        let summary =
+            rules::all().find(|(_, rule)| priority.urgency == Urgency::Broken && rule.id == priority.subject);
+        summary
+            .map(|(_, rule)| paragraph(rule.summary()))
+            .into_iter()
+            .chain([Block::List(lines)])
+            .chain(rest)
+            .collect()
+    };
+    let subject = if priority.urgency == Urgency::Broken {
+        Span::Code(priority.subject.clone())
+    } else {
+        Span::Strong(priority.subject.clone())
+    };
+    let title = vec![
+        prose(format!("{rank}. ")),
+        Span::Badge(tone, what.into()),
+        prose(" "),
+        subject,
+        prose(format!(", in {}", head::repositories(priority.repositories))),
+    ];
+    Block::Card(Card { anchor: String::new(), tone, title, body })
+}
