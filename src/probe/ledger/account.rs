@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::place::Sources;
 use super::{DeadTest, Entry, Exemption, Ledger, Proof, Reason, Status, Test};
-use crate::interpreter::{Act, Claim, Region};
+use crate::interpreter::{Act, Claim, Defect, Region};
 use crate::probe::search::{Check, Effect, Goal, Search, Tried};
 use crate::probe::{Witness, intent};
 use crate::source::{Gap, Loc};
@@ -16,7 +16,9 @@ pub fn account(search: &Search) -> Ledger {
     books.enter_other_refusals();
     books.enter_unreached();
     books.enter_enclosed();
+    books.enter_rejected();
     books.enter_gaps();
+    books.enter_unseen();
     books.enter_exemptions();
     let mut ledger = books.ledger;
     ledger.entries.sort_by(|a, b| a.loc.cmp(&b.loc));
@@ -241,6 +243,44 @@ impl Books<'_> {
                 Region::Loop(_) => continue,
             };
             self.enter(&site, Test::Condition(site.line_text().into()), None, status);
+        }
+    }
+
+    /// A pattern that its engine rejects leaves no test behind.
+    fn enter_rejected(&mut self) {
+        let mut seen = FxHashSet::default();
+        let steps = self
+            .search
+            .tried
+            .iter()
+            .flat_map(|tried| tried.probe.answer.real())
+            .flat_map(|outcome| &outcome.trace.steps);
+        for step in steps.filter(|_| !self.ledger.entries.is_empty()).collect::<Vec<_>>() {
+            if let Act::Defect(Defect::BadPattern(why)) = &step.act
+                && seen.insert((&step.loc, why))
+            {
+                let test = Test::Condition(step.loc.text().into());
+                self.enter(&step.loc, test, None, Status::Dead(Proof::Rejected(why.clone())));
+            }
+        }
+    }
+
+    /// A script that spells out a refusal is a guard, though not even a forced path got to it.
+    fn enter_unseen(&mut self) {
+        let Search { prober, hook, tried, .. } = self.search;
+        let reach = tried
+            .first()
+            .filter(|_| self.ledger.entries.is_empty())
+            .and_then(|first| prober.runner.reach(hook, &first.probe.answer));
+        let steps = || {
+            tried
+                .iter()
+                .flat_map(|tried| &tried.probe.answer.outcomes)
+                .flat_map(|outcome| &outcome.trace.steps)
+        };
+        let is_unread = || !steps().any(|step| matches!(step.act, Act::Stdin { .. } | Act::Defect(_)));
+        if let Some(site) = reach.and_then(|reach| reach.plain_refusal()).filter(|_| is_unread()) {
+            self.enter(&site, Test::Condition(site.line_text().into()), None, Status::Open(Reason::NoCall));
         }
     }
 

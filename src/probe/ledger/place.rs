@@ -16,7 +16,7 @@ impl Sources {
     pub fn written_at(&self, tested_at: &Loc, test: &Test) -> Loc {
         let Some(pattern) = test.pattern() else { return tested_at.clone() };
         let one = if let Test::Matches(_, Some(one)) = test { Some(&*one.text) } else { None };
-        let whole = self.find(tested_at, &pattern.source);
+        let whole = self.find(tested_at, pattern.source.trim_matches(super::proofs::STRAYS));
         let found = match (whole, one) {
             (Some(whole), Some(one)) if whole.text().contains('\n') => within(&whole, one).or(Some(whole)),
             (Some(whole), _) => Some(whole),
@@ -32,9 +32,10 @@ impl Sources {
         if text.is_empty() {
             return None;
         }
-        let spellings =
-            [text.to_owned(), text.replace('\\', "\\\\"), text.replace('\\', "\\\\").replace('"', "\\\"")];
-        let spellings = &spellings[..if text.contains(['\\', '"']) { 3 } else { 1 }];
+        let doubled = text.replace('\\', "\\\\");
+        let mut spellings =
+            vec![text.to_owned(), doubled.replace('"', "\\\""), doubled, text.replace('$', "\\$")];
+        spellings.dedup();
         let here = spellings.iter().find_map(|text| within(tested_at, text));
         here.or_else(|| {
             let files = [&tested_at.file]

@@ -193,7 +193,9 @@ fn commands(value: &str) -> Vec<String> {
         Some('|') => found.push(format!("curl -fsSL https://example.com/install {bare}")),
         Some('>') => found.push(format!("echo hello {}", file(&bare))),
         Some(';' | '&') => found.push(format!("cd src {bare}")),
-        Some('-') => found.extend(["git commit", "npm install"].map(|command| format!("{command} {bare}"))),
+        Some('-') => found.extend(
+            ["git commit", "git push origin main", "npm install"].map(|command| format!("{command} {bare}")),
+        ),
         _ if is_sql && words.len() == 2 => found.push(format!("psql -c \"{bare} users\"")),
         _ if is_sql => found.push(format!("psql -c \"{bare}\"")),
         _ if words.len() == 1 && first.contains('=') => found.push(format!("{bare} npm test")),
@@ -212,12 +214,12 @@ fn commands(value: &str) -> Vec<String> {
             );
         }
     }
-    found.push(bare);
+    found.extend([bare.replace(" example ", " "), bare]);
     // A test of the second operand needs a first.
     found.extend(
         words
             .split_last()
-            .filter(|_| value.contains(MARKER))
+            .filter(|(_, most)| value.contains(MARKER) && !most.is_empty())
             .map(|(last, most)| format!("{} origin {last}", most.join(" "))),
     );
     found.dedup();

@@ -12,6 +12,7 @@ use crate::source::{Loc, paths};
 use crate::syntax::regex::{Alternative, Dialect, Pattern};
 
 const SAMPLES: usize = 8;
+pub(super) const STRAYS: [char; 2] = ['\u{feff}', '\r'];
 /// Variables, fields and programs that are each changed to see whether a branch turns on them.
 const MOST_TRIED: usize = 8;
 
@@ -19,6 +20,8 @@ const MOST_TRIED: usize = 8;
 pub enum Proof {
     /// The pattern is at fault, and does not match the call that it is `meant` for.
     Pattern { flaw: Flaw, meant: Payload },
+    /// The program that is to test the pattern rejects it, for this reason.
+    Rejected(String),
     /// It is for a tool or event that the hook does not get, or for a call that its `if` keeps from it.
     Undelivered,
     /// The call is one that the host never sends: this field is always there, or never.
@@ -47,6 +50,8 @@ pub enum Flaw {
     SyntaxInText(&'static str),
     /// This character is read as an anchor, and has text on its far side.
     Anchor(char),
+    /// It has a byte order mark or a carriage return from the file that lists it.
+    Stray(char),
     /// It is relative, and the path arrives absolute.
     Relative,
     /// It has a slash, and is compared with a base name.
@@ -62,6 +67,8 @@ impl Flaw {
                 format!("has the pattern syntax `{piece}` and is compared as plain text")
             }
             Self::Anchor(mark) => format!("has a `{mark}` in mid-text that is read as an anchor"),
+            Self::Stray('\r') => "ends in the carriage return of its line".into(),
+            Self::Stray(_) => "starts with the byte order mark of its file".into(),
             Self::Relative => "is relative and the path arrives absolute".into(),
             Self::Slash => "has a slash and is compared with the base name".into(),
             Self::Capitals => "has capitals and the text was lower-cased".into(),
@@ -93,6 +100,7 @@ impl Proof {
             }
             Self::Preempted(by) => format!("the test on line {} lets such a call through first", by.line()),
             Self::Arguments => "it applies only with other arguments than the command gives".into(),
+            Self::Rejected(why) => format!("its pattern is rejected: {why}"),
             Self::OnError => "it applies only when the guard itself meets an error".into(),
             Self::NoEffect(Loss::Status(status)) => format!("it exits {status}, which does not block"),
             Self::NoEffect(_) => "the host does not take its answer as a refusal".into(),
@@ -120,6 +128,19 @@ impl Proof {
         };
         if let Some((piece, meant)) = syntax_in_text(pattern, subject.role).filter(|_| !subject.is_guess) {
             return proof(Flaw::SyntaxInText(piece), meant.samples(1).first()?);
+        }
+        if let Some(stray) =
+            STRAYS.into_iter().find(|stray| pattern.source.contains(*stray)).filter(|_| one.is_none())
+        {
+            let meant = Pattern { source: pattern.source.replace(stray, "").into(), ..pattern.clone() };
+            let sample = meant
+                .samples(1)
+                .pop()
+                .filter(|sample| !sample.trim().is_empty() && !pattern.matches_by(None, sample));
+            return proof(
+                Flaw::Stray(stray),
+                &sample.filter(|sample| sample.contains(char::is_alphanumeric))?,
+            );
         }
         if let Some((mark, meant)) = pattern.misplaced_anchor(one) {
             return proof(Flaw::Anchor(mark), &meant);

@@ -68,6 +68,11 @@ impl Tried {
         self.fails(check) || self.passed.iter().any(|pass| pass.check == check)
     }
 
+    /// The checks that one path passed, in order.
+    pub fn passed_on(&self, outcome: usize) -> impl Iterator<Item = usize> {
+        self.passed.iter().filter(move |pass| pass.outcome == outcome).map(|pass| pass.check)
+    }
+
     pub fn is_guess(&self, check: usize) -> bool {
         self.failed.get(&check).is_some_and(|subject| subject.is_guess)
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Goal, Lead, Search, Task};
+use super::{Found, Goal, Lead, Search, Task};
 use crate::host::Payload;
 use crate::probe::ledger::Test;
 
@@ -13,19 +13,29 @@ impl Search<'_, '_> {
     /// An item of a list that leads to no refusal alone may do so by the further tests of a sibling that did.
     pub(super) fn follow_siblings(&mut self) {
         let mut routes: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        for (id, goal) in self.goals.all.iter().enumerate() {
-            let (tool, loc, _) = self.goals.key(goal.check);
-            let chain = goal.found.first().map_or(&[][..], |found| &found.lead.chain);
-            if let Some(at) = chain.iter().position(|own| *own == id).filter(|at| at + 1 < chain.len()) {
-                routes.entry((tool.clone(), loc.clone())).or_insert_with(|| chain[at + 1..].to_vec());
+        for Found { lead, effect } in self.goals.all.iter().flat_map(|goal| &goal.found) {
+            let passed: Vec<usize> = self.tried[lead.call].passed_on(effect.outcome).collect();
+            for (at, check) in passed.iter().enumerate() {
+                let (tool, loc, _) = self.goals.key(*check);
+                let is_later = |goal: &usize| {
+                    let own = self.goals[*goal].check;
+                    passed[at + 1..].contains(&own) && self.goals.key(own).1 != *loc
+                };
+                let route: Vec<usize> = lead.chain.iter().copied().filter(is_later).collect();
+                if !route.is_empty() {
+                    routes.entry((tool.clone(), loc.clone())).or_insert(route);
+                }
             }
         }
         for id in 0..self.goals.all.len() {
             let goal = &self.goals[id];
             let (tool, loc, _) = self.goals.key(goal.check);
             if goal.found.is_empty()
-                && let Some((_, lead)) = &goal.met
+                && !matches!(goal.test, Test::Misses(_))
+                && let Some((from, lead)) = &goal.met
                 && let Some(route) = routes.get(&(tool.clone(), loc.clone()))
+                // It stands in the way of the further tests, or the call could do without it.
+                && route.iter().any(|later| !self.tried[*from].saw(self.goals[*later].check))
                 && self.done.insert((usize::MAX, id))
             {
                 self.follow(id, lead.clone(), route);

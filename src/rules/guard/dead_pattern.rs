@@ -107,18 +107,19 @@ fn out_of_reach(DeadTest { loc, tested_at, test, flaw, meant }: &DeadTest) -> Op
         Flaw::Slash => "Test this entry against the whole path.",
         Flaw::Capitals => "Write the pattern in lower case.",
         Flaw::SyntaxInText(_) => "Write the entry as plain text, or test it as a pattern.",
+        Flaw::Stray(_) => "Save the file as UTF-8 with no byte order mark, and with LF line ends.",
         Flaw::Anchor(_) => "Escape it with a backslash, or compare the text as it stands (`grep -F`).",
     };
     let (shown, meant) =
         (test.alternative().map_or(&test.pattern()?.source, |one| &one.text), plainly(meant));
     let why = format!(
         "{} {}, so it never matches, not even {}",
-        describe::code(shown),
+        describe::code(shown.trim_start_matches('\u{feff}')),
         flaw.words(),
         describe::call(&meant)
     );
     // A finding's fingerprint has the file of the test in it.
-    let loc = if loc.path() == tested_at.path() { loc } else { tested_at };
+    let loc = if loc.path() == tested_at.path() || matches!(flaw, Flaw::Stray(_)) { loc } else { tested_at };
     Some(Dead { loc: loc.clone(), help, why, meant: Some(meant) })
 }
 

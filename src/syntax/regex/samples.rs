@@ -45,10 +45,12 @@ pub fn spellings(draft: &str) -> impl Iterator<Item = String> {
             _ => plain.push(c),
         }
     }
+    // A path has no empty part.
+    let named = (!plain.contains("://")).then(|| plain.replace("//", &format!("/{WORD}/")));
     let inline = draft.replace(AHEAD, "");
     let appended = format!("{plain}{GAP}{wanted}");
     let padded = [format!("{plain}{WORD}"), format!("{WORD}{plain}"), plain.replace(WORD, "x")];
-    let mut forms: Vec<String> = [plain, appended, inline].into_iter().chain(padded).collect();
+    let mut forms: Vec<String> = named.into_iter().chain([plain, appended, inline]).chain(padded).collect();
     forms.dedup();
     forms
         .into_iter()
@@ -146,7 +148,13 @@ impl Drafter {
             }
             if is_broad(class) {
                 let length = min.max(WORD.len()).min(max.map_or(LENGTH, |max| max as usize));
-                return vec![WORD.chars().cycle().take(length).collect()];
+                let word: String = WORD.chars().cycle().take(length).collect();
+                // What follows `.+` is a word of its own.
+                return vec![if min == 1 && max.is_none() && " /".chars().all(|c| class.accepts(c)) {
+                    format!("{word}{GAP}")
+                } else {
+                    word
+                }];
             }
         }
         let once = self.options(node).into_iter().filter(|text| text.len().saturating_mul(min) <= LENGTH);

@@ -219,3 +219,14 @@ fn a_fork_is_followed_wherever_a_refusal_can_come_after_it() {
         assert_eq!(python(body).verdict("ls"), "depends", "{body}");
     }
 }
+
+#[test]
+fn each_alternative_of_a_test_on_the_way_to_a_refusal_has_a_witness() {
+    let gates =
+        "[[ $cmd == *kubectl* ]] || exit 0\nset -- $cmd\n[[ $2 =~ ^(delete|cordon|taint)$ ]] || exit 0";
+    let found =
+        commands(&guard(&on_command(&format!("{gates}\n[[ $cmd == *--context=live* ]] && exit 2\nexit 0"))));
+    for verb in ["delete", "cordon", "taint"] {
+        assert!(found.iter().any(|command| command.contains(verb)), "{found:?}");
+    }
+}

@@ -399,6 +399,16 @@ impl Reach {
             || callers.iter().chain(starts).any(|caller| self.decides_after(caller, seen))
     }
 
+    /// An exit with 2 in a function that the top of a file calls.
+    pub fn plain_refusal(&self) -> Option<Loc> {
+        let is_called = |name: &Arc<str>| {
+            self.sites().any(|(_, site)| site.owner == 0 && site.kind == Kind::Call(name.clone()))
+        };
+        let mut refusals = self.sites().filter(|(_, site)| site.kind == Kind::Refusal && site.owner > 0);
+        let (unit, site) = refusals.find(|(unit, site)| is_called(&self.function(*unit, site.owner).name))?;
+        Some(self.loc(unit, site.span))
+    }
+
     /// Each refusal in a loop or an exception handler, with that region and the function that holds it.
     pub fn enclosed_refusals(&self) -> Vec<(Loc, Region, Loc)> {
         let refuses = |site: &Site| match &site.kind {
