@@ -104,7 +104,7 @@ impl Payload {
     }
 
     /// The call in the common spelling: the tool's name, and its input. None for a tool that only this host has.
-    fn in_common(&self) -> Option<(String, Value)> {
+    pub fn in_common(&self) -> Option<(String, Value)> {
         let Some(own) = self.builtin() else {
             let (server, tool) = self.host().mcp_parts(self.tool()?)?;
             let server = self.text("mcp_context.server_name").unwrap_or(if server.is_empty() {

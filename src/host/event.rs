@@ -91,7 +91,7 @@ pub struct Event {
     pub open: bool,
     pub(super) narrow: bool,
     pub(super) tool: Option<String>,
-    pub(super) mcp: bool,
+    pub mcp: bool,
     pub block: Block,
     pub(super) decides: Vec<Decides>,
     pub(super) ignores: Vec<Ignores>,

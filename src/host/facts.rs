@@ -53,6 +53,7 @@ pub struct Facts {
     pub folder: String,
     pub file: String,
     pub manifest: Option<String>,
+    pub unread_rules: Option<String>,
     pub bash: bool,
     pub pipes: bool,
     pub order: Order,

@@ -51,7 +51,7 @@ pub struct Tool {
     input: String,
     pub optional: Vec<String>,
     pub open: bool,
-    pub(super) relative: bool,
+    pub relative: bool,
     pub(super) response: String,
     response_optional: Vec<String>,
 }

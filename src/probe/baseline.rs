@@ -21,8 +21,6 @@ const FILE: &str = "some-folder/some-File.txt";
 pub const OPERAND: &str = "some-Target";
 pub const TEXT: &str = "some-Text";
 
-/// They stand for every tool that a broad matcher takes. A script that names another gets that one too.
-const USUAL_TOOLS: [&str; 5] = ["Bash", "Write", "Edit", "Read", "WebFetch"];
 const MOST_TOOLS: usize = 6;
 
 /// One call for each tool that the hook is registered for.
@@ -44,7 +42,7 @@ pub fn baselines(hook: &Hook, dir: &Path) -> Vec<Payload> {
 
 /// Baseline calls of the tools that a test of the tool's name looks for, as far as the hook gets them.
 pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Payload> {
-    let builtin = host::tools().iter().map(|tool| tool.name.clone()).filter(|name| {
+    let builtin = hook.event.tools().iter().map(|tool| tool.name.clone()).filter(|name| {
         pattern.source.to_lowercase().contains(&name.to_lowercase())
             && [name, &name.to_lowercase()].iter().any(|name| pattern.is_match(name) == Ok(true))
     });
@@ -55,7 +53,9 @@ pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Pa
         None => Some(format!("{}{sample}", own.trim().strip_suffix("some-tool")?)),
     };
     let samples = pattern.samples(pattern.alternatives().len().max(1)).into_iter();
-    let names = builtin.chain(samples.filter_map(served)).filter(|name| hook.matcher.matches(name));
+    let own_mcp = |sample: String| if hook.event.is_mcp(&sample) { Some(sample) } else { served(sample) };
+    let is_delivered = |name: &String| !hook.event.matches_tools() || hook.matcher.matches(name);
+    let names = builtin.chain(samples.filter_map(own_mcp)).filter(is_delivered);
     names.map(|name| call(hook.event, &name, dir)).collect()
 }
 
@@ -66,7 +66,8 @@ pub fn awkward(call: &Payload) -> Option<Payload> {
 }
 
 /// Fields that every payload has, if its event has them at all.
-pub const ALWAYS_SENT: [&str; 5] = ["tool_input", "tool_name", "session_id", "transcript_path", "cwd"];
+pub const ALWAYS_SENT: [&str; 7] =
+    ["tool_input", "tool_name", "toolArgs", "toolName", "session_id", "transcript_path", "cwd"];
 
 /// Whether the agent does not choose this field, and yet it differs from call to call.
 pub fn is_setting(payload: &Payload, path: &str) -> bool {
@@ -78,7 +79,9 @@ pub fn is_setting(payload: &Payload, path: &str) -> bool {
 pub fn can_have(payload: &Payload, path: &str) -> bool {
     let mut names = path.split('.');
     match (names.next(), names.next()) {
-        (Some("tool_input"), Some(name)) => payload.builtin().is_none_or(|tool| tool.has_field(name)),
+        (Some(top), Some(name)) if top == payload.event.input_field() => {
+            payload.builtin().is_none_or(|tool| tool.has_field(name))
+        }
         (top, _) => top.is_some_and(|top| payload.event.has_field(top)),
     }
 }
@@ -90,13 +93,18 @@ pub fn with_optional(payload: &Payload, path: &str, dir: &Path) -> Option<Payloa
     match payload.get(path) {
         Some(Value::Bool(false)) => return Some(payload.with(path, true)),
         Some(_) => return None,
-        None if matches!(path, "agent_id" | "agent_type") && payload.event.is_tool() => {
+        None if matches!(path, "agent_id" | "agent_type")
+            && payload.event.is_tool()
+            && payload.event.has_field(path) =>
+        {
             return Some(payload.with("agent_id", "a1").with("agent_type", "general-purpose"));
         }
         None => {}
     }
-    let name =
-        path.strip_prefix("tool_input.").filter(|name| !name.contains('.') && payload.event.is_tool())?;
+    let name = path
+        .strip_prefix(payload.event.input_field())?
+        .strip_prefix('.')
+        .filter(|name| !name.contains('.') && payload.event.is_tool())?;
     match payload.builtin() {
         Some(tool) if !tool.has_field(name) => None,
         Some(_) if SWITCHES.contains(&name) => Some(payload.with(path, true)),
@@ -163,47 +171,61 @@ pub fn marker(path: &str, role: Role, dir: &Path) -> String {
         Role::Path if path.ends_with("notebook_path") => paths::text(&dir.join(FILE).with_extension("ipynb")),
         Role::Path => paths::text(&dir.join(FILE)),
         Role::Text if path.ends_with("url") => "https://some-host.example/some-Page".into(),
-        Role::Text if path.ends_with("old_string") => "some-Old".into(),
+        Role::Text if path.ends_with("old_string") || path.ends_with("old_str") => "some-Old".into(),
         Role::Text => TEXT.into(),
     }
 }
 
 fn marked(payload: Payload, dir: &Path) -> Payload {
     // Of a tool's response only the output is free text.
-    let free = |path: &str| !path.starts_with("tool_response.") || path.ends_with(".stdout");
+    const OUTPUTS: [&str; 4] = [".stdout", ".llmContent", ".textResultForLlm", ".text_result_for_llm"];
+    let free = |path: &str| {
+        !path.starts_with(payload.event.response_field())
+            || OUTPUTS.iter().any(|output| path.ends_with(output))
+    };
     let chosen = payload.fields().into_iter().filter(|field| free(&field.path));
     chosen
         .fold(payload.clone(), |marked, field| marked.with(&field.path, marker(&field.path, field.role, dir)))
 }
 
 fn tools(hook: &Hook) -> Vec<String> {
+    let (event, builtin) = (hook.event, hook.event.tools());
+    if !event.matches_tools() {
+        return builtin.iter().map(|tool| tool.name.clone()).collect();
+    }
     let takes = |name: &&str| {
         hook.matcher.matches(name) && hook.condition.as_ref().is_none_or(|rule| rule.names(name))
     };
     let present = |name: &str| {
-        host::tool(name).map(|tool| tool.name.clone()).or(name.starts_with("mcp__").then(|| name.into()))
+        let is_served = name.starts_with("mcp__") || event.is_mcp(name);
+        event.tool(name).map(|tool| tool.name.clone()).or(is_served.then(|| name.into()))
     };
     let mut found: Vec<String> = hook.matcher.names().filter(takes).filter_map(present).collect();
     if found.is_empty() {
-        found.extend(USUAL_TOOLS.into_iter().filter(takes).map(String::from));
+        found.extend(event.usual_tools().filter(|name| takes(name)).map(String::from));
     }
     if found.is_empty() {
-        found.extend(host::tools().iter().map(|tool| tool.name.as_str()).filter(takes).map(String::from));
+        found.extend(builtin.iter().map(|tool| tool.name.as_str()).filter(takes).map(String::from));
     }
+    let samples = || Pattern::new(Dialect::JavaScript, hook.matcher.text()).samples(MOST_TOOLS).into_iter();
     if hook.matcher.is_regex() && hook.matcher.text().contains("mcp__") {
-        let samples = Pattern::new(Dialect::JavaScript, hook.matcher.text()).samples(MOST_TOOLS).into_iter();
         let whole = |name: String| match host::mcp_parts(&name) {
             Some((_, Some(tool))) if !tool.is_empty() => name,
             Some(("", _)) => "mcp__some-server__some-tool".into(),
             _ => format!("{}__some-tool", name.trim_end_matches('_')),
         };
-        found.extend(samples.filter(|name| name.starts_with("mcp__")).map(whole).take(2));
+        found.extend(samples().filter(|name| name.starts_with("mcp__")).map(whole).take(2));
+    } else if found.is_empty() && !event.host.is_claude() {
+        let names =
+            samples().flat_map(|name| [format!("{name}some-tool"), name]).chain([event.any_mcp_tool()]);
+        found.extend(names.filter(|name| event.is_mcp(name) && hook.matcher.matches(name)).take(1));
     }
     if found.is_empty() {
         // A dead matcher has its own finding; look at the script as if it were registered as meant.
         let words = catalog::words(hook.matcher.text());
-        let named = |tool: &&Tool| words.contains(&tool.name.to_lowercase());
-        found.push(host::tools().iter().find(named).map_or("Bash", |tool| &tool.name).to_owned());
+        let named = |tool: &&Tool| tool.like.iter().any(|like| words.contains(&like.to_lowercase()));
+        let meant = builtin.iter().find(named).or(builtin.first());
+        found.push(meant.map_or_else(|| event.any_mcp_tool(), |tool| tool.name.clone()));
     }
     // PowerShell and Monitor carry a command as Bash does, and add nothing beside it.
     let has_bash = found.iter().any(|tool| tool == "Bash");

@@ -54,7 +54,8 @@ impl Analysis {
             }
             Task::Check(project, rule) => findings(project, rule),
         });
-        let mut analysis = Self { findings: done.into_iter().flatten().collect(), ..Self::default() };
+        let of = tasks.iter().map(|(Task::Probe(project, _) | Task::Check(project, _))| *project);
+        let mut analysis = Self { findings: super::hosts::merge(of.zip(done)), ..Self::default() };
         let mut seen = BTreeSet::new();
         projects.iter().for_each(|project| analysis.take_stock(project, probes, &mut seen));
         let tree = repository.tree;

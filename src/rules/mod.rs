@@ -16,6 +16,7 @@ mod cover;
 mod describe;
 mod finding;
 mod guard;
+pub mod hosts;
 pub mod known;
 mod launch;
 mod load;
@@ -38,13 +39,14 @@ pub struct Rule {
 }
 
 /// The stages in the order in which a call meets them.
-const STAGES: [(&str, &[Rule]); 8] = [
+const STAGES: [(&str, &[Rule]); 9] = [
     ("load", load::RULES),
     ("select", select::RULES),
     ("launch", launch::RULES),
     ("guard", guard::RULES),
     ("cover", cover::RULES),
     ("cover", platform::RULES),
+    ("cover", hosts::RULES),
     ("order", order::RULES),
     ("meta", meta::RULES),
 ];

@@ -23,7 +23,7 @@ pub struct Repository<'a> {
     pub platform: Platform<'a>,
     /// The layers that the command line names.
     named: &'a Options,
-    /// For each launch, since rules look at one beside another.
+    /// For each launch and each host's project, since rules look at one beside another.
     memories: Memo<String, Arc<Memory>>,
 }
 
@@ -159,7 +159,20 @@ impl<'a> Repository<'a> {
     }
 
     pub fn projects(&'a self, units: &'a [Unit]) -> Vec<Project<'a>> {
-        units.iter().map(|unit| Project::new(self, unit)).collect()
+        let is_compared = units.iter().any(|unit| !unit.settings.host.is_claude());
+        let is_project = |unit: &Unit| unit.launch.is_none() && unit.settings.site.is_none();
+        let project = |unit| {
+            if is_compared && is_project(unit) { self.shared_project(unit) } else { Project::new(self, unit) }
+        };
+        units.iter().map(project).collect()
+    }
+
+    /// A project that shares what it learns with every other one of its host and folder.
+    pub fn shared_project<'u>(&'u self, unit: &'u Unit) -> Project<'u> {
+        let mut project = Project::new(self, unit);
+        let key = format!("{} {}", unit.settings.host.id(), unit.settings.dir.display());
+        project.prober.memory = self.memories.get(key, Arc::default);
+        project
     }
 
     fn unit(&self, host: Host, site: &Site) -> Unit {

@@ -237,6 +237,20 @@ impl Hook {
         self.event.host
     }
 
+    /// The folder in which it starts for this call.
+    pub fn folder<'p>(&'p self, payload: &'p Payload) -> &'p Path {
+        self.starts_in.as_deref().unwrap_or(payload.cwd())
+    }
+
+    /// For advice: the shell word for the folder that its scripts lie below.
+    pub fn anchor(&self) -> String {
+        let facts = self.host().facts();
+        match (self.origin.root(), facts.plugin_variables.first()) {
+            (None, _) => facts.project_dir.clone(),
+            (Some(_), variable) => format!("\"${{{}}}\"", variable.map_or("extensionPath", String::as_str)),
+        }
+    }
+
     /// What the host sends it for this action, which another event or another host may have put otherwise.
     pub fn given<'p>(&self, payload: &'p Payload) -> Option<Cow<'p, Payload>> {
         self.event.coincides_with(payload.event).then(|| payload.retold(self.event)).flatten()

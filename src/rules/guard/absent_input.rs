@@ -1,7 +1,7 @@
 //! A hook looks for its input where there is none.
 
 use crate::decide::HookResult;
-use crate::host::{self, Payload};
+use crate::host::{self, Host, Payload};
 use crate::interpreter::{Act, Defect, Mode, Step, World};
 use crate::policy::Severity;
 use crate::probe::{MARKER, Probe, Profile};
@@ -138,12 +138,22 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
             || json.is_some_and(missed)
     })?;
     let field = host::never_set(name).filter(|field| !field.is_empty());
+    let field = field
+        .filter(|_| hook.host().is_claude())
+        .map(str::to_owned)
+        .or_else(|| main_field(payload).filter(|_| !hook.host().is_claude()));
     let help = field.map_or("Read the JSON payload from stdin.".into(), |field| {
         format!("Read the payload from stdin: `jq -r '.{field}'`.")
     });
     let fault =
         if name == "1" { "the host passes no arguments".into() } else { format!("nothing sets `${name}`") };
     Some((loc.clone(), fault, help))
+}
+
+/// The dotted path of the field that says what the call is about.
+fn main_field(payload: &Payload) -> Option<String> {
+    let tool = payload.builtin()?;
+    Some(payload.event.input_path(tool.patch.as_ref().or(tool.subject.as_ref())?))
 }
 
 /// An argument that is compared with a flag is for a person who runs the script.
@@ -182,37 +192,59 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
         }
     }
     absent.retain(|(.., path)| !present.contains(path) && !can_arrive(project, hook, profile, path));
+    // A script that serves several hosts tries the field of each, and has found this one's.
+    let has_own =
+        |payload: &Payload| main_field(payload).is_some_and(|field| present.contains(&field.as_str()));
+    absent.retain(|(payload, _, path)| !(has_own(payload) && is_another_hosts(payload, path)));
     let (payload, loc, path) = absent.into_iter().take(MOST_TRIED).find(|(payload, _, path)| {
         let planted = |path: &str| {
             project.run_in(hook, &payload.with(path, PLANTED), &World::past_launch_faults(), Mode::Cover)
         };
         // A wrong name for the input object, with the right field inside it.
-        let inner = payload.builtin().and_then(|tool| tool.subject.as_ref()).filter(|_| !path.contains('.'));
+        let own = payload.builtin().and_then(|tool| tool.subject.as_deref());
+        let common = (payload.path().is_some() && own != Some("file_path")).then_some("file_path");
+        let mut inner = own.into_iter().chain(common).filter(|_| !path.contains('.'));
         is_missed(profile, &planted(path))
-            || inner.is_some_and(|field| is_missed(profile, &planted(&format!("{path}.{field}"))))
+            || inner.any(|field| is_missed(profile, &planted(&format!("{path}.{field}"))))
     })?;
     let last = path.rsplit('.').next().unwrap_or(path);
-    let holder =
-        payload.input().as_object().filter(|_| hook.event.is_tool()).or(payload.value().as_object())?;
-    let prefix = if hook.event.is_tool() { "tool_input." } else { "" };
-    let fields: Vec<String> = holder
-        .keys()
-        .filter(|key| !holder.contains_key(last) || *key == last)
-        .map(|key| format!("`{prefix}{key}`"))
-        .collect();
+    let input = payload.event.input_field();
     let of = format!("the payload of {}", payload.tool().unwrap_or(&hook.event.name));
+    let holder = if hook.event.is_tool() { payload.input() } else { payload.value() }.as_object();
+    let keys = holder
+        .into_iter()
+        .flat_map(|holder| holder.keys().filter(move |key| !holder.contains_key(last) || *key == last));
+    let in_full =
+        |key: &String| if hook.event.is_tool() { payload.event.input_path(key) } else { key.clone() };
+    let fields: Vec<String> = keys.map(|key| format!("`{}`", in_full(key))).collect();
     let fields = meant_field(payload, path).map_or(fields, |name| vec![format!("`{name}`")]);
-    let help = format!("Read a field that it has: {}.", describe::list(&fields));
-    let has_input = !hook.event.is_tool() || present.iter().any(|path| path.starts_with("tool_input."));
+    let help = match main_field(payload) {
+        Some(field) if payload.patch().is_some() => format!(
+            "Read the patch in `{field}`: its `*** Add File:`, `*** Update File:` and `*** Delete File:` lines name the files."
+        ),
+        Some(field) if input.is_empty() => format!("Read `{field}`, at the top level."),
+        _ => format!("Read a field that it has: {}.", describe::list(&fields)),
+    };
+    let has_input = !hook.event.is_tool()
+        || present.iter().any(|path| path.starts_with(&format!("{input}.")) || input.is_empty());
     Some(((loc.clone(), format!("{of} has no `{path}`"), help), has_input && !is_mistaken(payload, path)))
+}
+
+/// Whether the path starts with the field in which some other host or event keeps a call's input.
+fn is_another_hosts(payload: &Payload, path: &str) -> bool {
+    let top = path.split('.').next().unwrap_or(path);
+    let is_input = |host: &Host| host.events().iter().any(|event| event.input_field() == top);
+    top != payload.event.input_field() && Host::ALL.iter().any(is_input)
 }
 
 /// The field at the top of the payload that this name is another word for.
 fn meant_field(payload: &Payload, path: &str) -> Option<&'static str> {
     let name = path.replace('_', "").to_lowercase();
     let meant = match name.as_str() {
-        "tool" | "toolname" | "name" | "tool.name" => "tool_name",
-        _ if ["output", "result", "response"].iter().any(|word| name.contains(word)) => "tool_response",
+        "tool" | "toolname" | "name" | "tool.name" => payload.event.tool_field(),
+        _ if ["output", "result", "response"].iter().any(|word| name.contains(word)) => {
+            payload.event.response_field()
+        }
         _ => return None,
     };
     payload.get(meant).map(|_| meant)
@@ -231,13 +263,19 @@ fn is_mistaken(payload: &Payload, path: &str) -> bool {
 /// Whether any registration of this hook's scripts can deliver the field.
 fn can_arrive(project: &Project, hook: &Hook, profile: &Profile, path: &str) -> bool {
     let has = |hook: &Hook, profile: &Profile| match path.split_once('.') {
-        Some(("tool_input", rest)) if hook.event.is_tool() => {
+        Some((top, rest)) if hook.event.is_tool() && top == hook.event.input_field() => {
             let name = rest.split('.').next().unwrap_or(rest);
             let taken = |tool: &&host::Tool| hook.matcher.matches(&tool.name);
             let open = hook.matcher.is_all()
                 || profile.baselines().iter().any(|probe| probe.payload.builtin().is_none());
             // Naming a retired tool beside its fields is the matcher's business.
-            open || name == "edits" || host::tools().iter().filter(taken).any(|tool| tool.has_field(name))
+            // On another host, a field of Claude Code's built-in tools was not meant for an MCP tool.
+            let is_foreign = !hook.host().is_claude()
+                && host::tools()
+                    .iter()
+                    .any(|tool| !tool.open && tool.required().iter().any(|field| field == name));
+            let has_it = |tool: &host::Tool| tool.has_field(name) && !(is_foreign && tool.open);
+            (open && !is_foreign) || name == "edits" || hook.event.tools().iter().filter(taken).any(has_it)
         }
         Some((top, _)) => hook.event.has_field(top),
         None => hook.event.has_field(path),

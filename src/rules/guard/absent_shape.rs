@@ -15,6 +15,8 @@ const PLANTED: &str = "planted-value";
 const STATUS_FIELDS: [&str; 5] = ["exitcode", "returncode", "exitstatus", "code", "status"];
 
 pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    // The shapes are Claude Code's.
+    hook.host().is_claude().then_some(())?;
     exit_status(project, hook, profile).or_else(|| transcript(project, hook, profile))
 }
 

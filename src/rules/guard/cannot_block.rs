@@ -43,6 +43,10 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
     let field = |name| hook.fields.key(name).unwrap_or_else(|| hook.loc.clone());
     let sure = if intent.certain { Severity::Error } else { Severity::Warning };
     let (host, refuse) = (event.host, &*event.how_to_refuse());
+    let (first, prompt) = (host.before_tool(), host.event("UserPromptSubmit").unwrap_or(event));
+    let earlier =
+        format!("Register it on an event that comes before the action, such as {first} or {prompt}.");
+    let before = format!("Register it on {first}. If it is only feedback, say so in its message.");
     let (severity, loc, message, help) = match intent.loss {
         Loss::Status(status) => (
             sure,
@@ -77,7 +81,7 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
             sure,
             hook.loc.clone(),
             format!("the hook {says}, but nothing can be blocked at {event}"),
-            "Register it on an event that comes before the action, such as PreToolUse or UserPromptSubmit.",
+            &*earlier,
         ),
         Loss::Waived(Waiver::Status) => {
             (Severity::Error, intent.loc.clone(), format!("{event} ignores exit 2, so {ahead}"), refuse)
@@ -122,7 +126,7 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
             },
             hook.loc.clone(),
             format!("the hook {says}, but at {event} {call} has already run"),
-            "Register it on PreToolUse. If it is only feedback, say so in its message.",
+            &*before,
         ),
     };
     Some(Finding::new(severity, &loc, message).help(help))

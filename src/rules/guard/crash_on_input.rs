@@ -91,7 +91,10 @@ fn help(payload: &Payload, outcome: &Outcome) -> String {
     match outcome.acts().rfind(|act| matches!(act, Act::Field { .. })) {
         Some(Act::Field { path, present: false }) => {
             let of = payload.tool().map_or(payload.event.name.as_str(), |tool| tool);
-            format!("{of} has no `{path}`: read it with a default, or test `tool_name` first.")
+            format!(
+                "{of} has no `{path}`: read it with a default, or test `{}` first.",
+                payload.event.tool_field()
+            )
         }
         _ => "Handle this input, or catch the exception and decide there.".into(),
     }

@@ -69,8 +69,11 @@ fn missing_runtimes(rows: &[Failure]) -> Option<Finding> {
     names.dedup();
     let message =
         format!("on a machine without {}, a guard that needs it lets every call through", names.join(" or "));
-    let help = "Test for it first and exit with 2, as in `command -v jq >/dev/null || exit 2`; or declare \
-                the choice with a `hookproof: fail-open <reason>` comment.";
+    let refusal = if first.payload.host().is_claude() { "exit 2" } else { "{ echo 'No jq.' >&2; exit 2; }" };
+    let help = format!(
+        "Test for it first and exit with 2, as in `command -v jq >/dev/null || {refusal}`; or declare \
+         the choice with a `hookproof: fail-open <reason>` comment."
+    );
     let finding = Finding::note(&first.loc, message).help(help).shown_by(&first.payload).key("runtime");
     Some(
         rows.iter()
@@ -108,14 +111,28 @@ fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
     let (call, fault) = (describe::call(&row.payload), named.as_ref().unwrap_or(&row.fault));
     let remote = matches!(hook.handler, Handler::Http(_) | Handler::Mcp);
     let local = LOCAL.contains(&name) || name == MODEL || (remote && !reads_as_guard(hook));
+    let field = hook.host().facts().fail_closed.as_ref().filter(|_| !hook.imported);
+    let add_field = field
+        .map_or("Give the call a limit below the hook's, and refuse when it runs out.".into(), |field| {
+            format!("Add `{field}` to the handler.")
+        });
+    let outlast = format!(
+        "Make `timeout` longer than the script's own limit{}.",
+        field.map(|field| format!(", and add `{field}`")).unwrap_or_default()
+    );
     let close = match &hook.handler {
-        _ if remote => "Add `\"onFailure\": \"block\"` to the handler.",
+        _ if remote && field.is_some() => add_field.as_str(),
+        _ if remote => "Make the request from a command hook, which can refuse when it fails.",
         Handler::Prompt(_) | Handler::Agent(_) => {
-            "Prompt and agent handlers always fail open: put a hard rule in a command hook or a deny rule."
+            "Prompt and agent handlers always fail open: put a hard rule in a command hook."
         }
         _ if row.caught => {
             "Refuse in the handler, or declare the choice with a `hookproof: fail-open <reason>` comment. \
-             `onFailure` does not see a swallowed error."
+             The host does not see a swallowed error."
+        }
+        _ if !hook.host().is_claude() => {
+            "Print a reason on stderr and exit with 2 when it fails, or declare the choice with a \
+             `hookproof: fail-open <reason>` comment."
         }
         _ => {
             "Exit with 2 when it fails, or declare the choice with a `hookproof: fail-open <reason>` comment."
@@ -129,12 +146,12 @@ fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
                  slow {call} goes ahead",
                 hook.timeout
             ),
-            "Make `timeout` longer than the script's own limit, and add `\"onFailure\": \"block\"`.",
+            outlast.as_str(),
         ),
         (Fault::Hanging(_), None) if !local && !remote => (
             Severity::Note,
             format!("when {fault} for {} s, the host ends the hook and {call} goes ahead", hook.timeout),
-            "Add `\"onFailure\": \"block\"` to the handler.",
+            add_field.as_str(),
         ),
         (Fault::Hanging(_), None) => return None,
         // A checker that succeeds has passed the call, whatever it prints.
@@ -204,8 +221,10 @@ fn early_exit(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
         "`set -e` ends the script here when this finds nothing, before the check, so {} goes ahead",
         describe::call(&payload)
     );
-    let finding = Finding::warning(&loc, message)
-        .help("Add `|| true` to this command, and `trap 'exit 2' ERR` for the rest.");
+    let finding = Finding::warning(&loc, message).help(match hook.host().is_claude() {
+        true => "Add `|| true` to this command, and `trap 'exit 2' ERR` for the rest.",
+        false => "Add `|| true` to this command, and `trap 'echo failed >&2; exit 2' ERR` for the rest.",
+    });
     Some(finding.shown_by(&payload)).filter(|_| project.declared(hook, &[&loc], None).is_none())
 }
 
@@ -219,7 +238,7 @@ fn awkward_input(project: &Project, hook: &Hook, profile: &Profile) -> Option<Fi
         .iter()
         .find(|witness| witness.payload.command().is_some() && witness.trigger.is_some())?;
     let payload: Payload =
-        witness.payload.with("tool_input.command", format!("{} # it's fine", witness.payload.command()?));
+        witness.payload.with_command(format!("{} # it's fine", witness.payload.command()?));
     let answer = project.run(hook, &payload);
     let outcome = answer
         .real()
@@ -243,7 +262,7 @@ fn catch_all(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findin
         profile.outcomes().find(|(_, outcome)| guarded(outcome)).filter(|_| project.is_guard(hook))?;
     let payload = profile.witnesses.first().map_or(payload, |witness| &witness.payload);
     // Input of the wrong type stands for any exception that the checks themselves may raise.
-    let odd = project.run_in(hook, &payload.with("tool_input", 1), &World::past_launch_faults(), Mode::Cover);
+    let odd = project.run_in(hook, &payload.with_input(1), &World::past_launch_faults(), Mode::Cover);
     let torn = project.run_in(
         hook,
         payload,

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use crate::decide::Outcome;
-use crate::host::{FlawKind, Payload, Verdict};
-use crate::interpreter::{Stream, has_hole, is_hole};
+use crate::host::{Basis, FlawKind, Payload, Rewrite, Role, Verdict};
+use crate::interpreter::{Act, Stream, has_hole, is_hole};
 use crate::policy::Severity;
-use crate::probe::{Profile, candidates};
+use crate::probe::Profile;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 
@@ -20,11 +20,14 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     let outcomes = || profile.outcomes().filter(|(_, outcome)| outcome.is_real());
     let mut found: Vec<Finding> = outcomes()
         .filter_map(|(payload, outcome)| {
-            flawed(hook, payload, outcome).or_else(|| incomplete(payload, outcome))
+            flawed(hook, payload, outcome)
+                .or_else(|| blocks_by_accident(hook, payload, outcome))
+                .or_else(|| incomplete(payload, outcome))
         })
         .collect();
     found.extend(unescaped(project, hook, profile));
     found.extend(no_worktree(project, hook, profile));
+    found.extend(stray_status(hook, profile));
     found.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let mut found = found.into_iter();
     let first = found.next()?;
@@ -55,6 +58,55 @@ fn flawed(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> 
         _ => (Severity::Warning, format!("this output has no effect: {why}")),
     };
     Some(Finding::new(severity, &step.loc, message).help(flaw.fix.clone()).shown_by(payload))
+}
+
+/// The hook has no objection, and says so in a way that the host counts as a failure that blocks.
+fn blocks_by_accident(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+    let reading = &outcome.reading;
+    if hook.host().is_claude()
+        || reading.basis != Basis::Failure
+        || outcome.status() != Some(0)
+        || reading.flaw.as_ref().is_some_and(|flaw| flaw.meant.is_some())
+    {
+        return None;
+    }
+    let printed = outcome.printed(Stream::Stdout);
+    let (why, help) = match (&reading.flaw, printed) {
+        (Some(flaw), _) => (Outcome::show(&flaw.why), flaw.fix.as_str()),
+        (None, Some(_)) => (
+            "with `onFailure`, a bare `allow` counts as a failure".into(),
+            "Print nothing when the hook has no objection.",
+        ),
+        (None, None) => (
+            "with `failClosed`, silence counts as a failure".into(),
+            "Print `{\"permission\": \"allow\"}` when the hook has no objection.",
+        ),
+    };
+    let message = format!(
+        "the hook has no objection to {}, and blocks it all the same: {why}",
+        describe::call(payload)
+    );
+    Some(Finding::error(printed.map_or(&hook.loc, |step| &step.loc), message).help(help).shown_by(payload))
+}
+
+/// Where any status but 0 blocks, a script that ends on a test which finds nothing blocks ordinary calls.
+fn stray_status(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let is_stray = |outcome: &Outcome| {
+        let is_quiet = outcome.trace.stdout.trim().is_empty() && outcome.trace.stderr.trim().is_empty();
+        let last_test = outcome.last(|act| matches!(act, Act::Test { .. }));
+        outcome.status() == Some(1)
+            && is_quiet
+            && last_test.is_some_and(|step| matches!(step.act, Act::Test { result: false, .. }))
+    };
+    let baselines =
+        profile.baselines().iter().filter(|_| hook.event.failure_blocks && hook.event.gates_tool());
+    let probe = baselines.into_iter().find(|probe| probe.answer.outcomes.iter().all(is_stray))?;
+    let loc = probe.answer.outcomes.first()?.decided_at().unwrap_or(&hook.loc);
+    let message = format!(
+        "the hook ends with status 1 when its test finds nothing, and any status but 0 blocks, so {} is blocked",
+        describe::call(&probe.payload)
+    );
+    Some(Finding::error(loc, message).help("End the script with `exit 0`.").shown_by(&probe.payload))
 }
 
 /// A WorktreeCreate hook replaces the built-in creation, and one of them has to end its output with the path.
@@ -94,7 +146,9 @@ fn is_empty_answer(stdout: &str) -> bool {
 fn incomplete(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     let input =
         outcome.reading.updated_input.as_ref().and_then(Value::as_object).filter(|_| !outcome.refuses())?;
-    let tool = payload.builtin().filter(|_| !input.keys().any(|key| has_hole(key)))?;
+    let tool = payload.builtin().filter(|_| {
+        payload.host().facts().rewrite != Rewrite::Merged && !input.keys().any(|key| has_hole(key))
+    })?;
     let dropped: Vec<String> = tool
         .required()
         .iter()
@@ -103,13 +157,13 @@ fn incomplete(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
         .collect();
     let step = outcome.printed(Stream::Stdout).filter(|_| !dropped.is_empty())?;
     let message = format!(
-        "`updatedInput` replaces the whole input and leaves out {}, so {} fails",
+        "the rewrite replaces the whole input and leaves out {}, so {} fails",
         describe::list(&dropped),
         describe::call(payload)
     );
     Some(
         Finding::error(&step.loc, message)
-            .help("Copy `tool_input`, and change the field in the copy.")
+            .help(format!("Copy `{}`, and change the field in the copy.", payload.event.input_field()))
             .shown_by(payload),
     )
 }
@@ -117,10 +171,10 @@ fn incomplete(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
 /// A refusal that pastes the call into its JSON breaks when the call holds a quote.
 fn unescaped(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     let echoing = profile.witnesses.iter().filter_map(|witness| {
-        let fields = candidates::fields(witness.payload.value());
-        let field = fields.iter().find(|field| {
-            field.role != candidates::Role::Path && witness.outcome().trace.stdout.contains(field.value)
-        })?;
+        let fields = witness.payload.fields();
+        let field = fields
+            .iter()
+            .find(|field| field.role != Role::Path && witness.outcome().trace.stdout.contains(field.value))?;
         Some(witness.payload.with(&field.path, format!("{} \"a b\"", field.value)))
     });
     echoing.take(2).find_map(|quoted| {
@@ -131,10 +185,6 @@ fn unescaped(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findin
             describe::call(&quoted)
         );
         let finding = Finding::warning(&outcome.printed(Stream::Stdout)?.loc, message);
-        Some(
-            finding
-                .help("Build the JSON with `jq -n --arg`, or print the reason on stderr and exit with 2.")
-                .shown_by(&quoted),
-        )
+        Some(finding.help("Build the JSON with `jq -n --arg`, or with a JSON library.").shown_by(&quoted))
     })
 }

@@ -1,7 +1,7 @@
 //! A reason or reminder is printed where nobody sees it.
 
 use crate::decide::Outcome;
-use crate::host::{Basis, Block, Payload};
+use crate::host::{Basis, Block, Host, Payload};
 use crate::interpreter::{Act, Stream, is_hole};
 use crate::policy::Severity;
 use crate::probe::wording;
@@ -25,6 +25,14 @@ fn check(project: &Project) -> Vec<Finding> {
 fn reason(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     if outcome.reading.basis != Basis::Exit2 || !outcome.reading.reason.is_empty() {
         return None;
+    }
+    if payload.host() == Host::Copilot {
+        let step = outcome.printed(Stream::Stderr).or(outcome.printed(Stream::Stdout))?;
+        let message = format!(
+            "the reason for the block, {}, is not shown to the model after a status other than 0",
+            describe::quote(outcome.said())
+        );
+        return Some(Finding::note(&step.loc, message).help(payload.event.how_to_refuse()).shown_by(payload));
     }
     let calls_out = outcome.acts().any(|act| matches!(act, Act::Call { .. }));
     let finding = match outcome.printed(Stream::Stdout) {
@@ -54,7 +62,9 @@ fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding
     let has_channel = hook.event.block != Block::Nothing || hook.event.context;
     let delivered =
         reading.context.is_some() || reading.system_message.is_some() || !reading.verdict.lets_through();
-    if outcome.status() != Some(0)
+    // Where the others send plain text is not known.
+    if !matches!(hook.host(), Host::Claude | Host::Codex)
+        || outcome.status() != Some(0)
         || delivered
         || !has_channel
         || hook.background

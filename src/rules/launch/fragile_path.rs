@@ -1,6 +1,8 @@
 //! A script path that works only in some folders, or on one machine.
 
-use crate::host::{Block, Payload};
+use std::sync::Arc;
+
+use crate::host::{Block, Host, Payload};
 use crate::interpreter::{self, Act, Mode, Start, World};
 use crate::policy::Severity;
 use crate::rules::{Finding, Fix, Project, Rule, describe};
@@ -10,7 +12,6 @@ use crate::syntax::shell::{self, Dialect, Part};
 
 pub const RULE: Rule = rule!("fragile-path", check);
 
-const PLACE_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT"];
 const PERSONAL_FOLDERS: [&str; 5] = ["/Users/", "/home/", "/mnt/c/Users/", "/Volumes/", "/root/"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +86,10 @@ fn personal(project: &Project, hook: &Hook) -> Option<Fragile> {
     let copy = interpreter::repository_copy(project.tree, project.dir, word.as_ref());
     let copy = copy.and_then(|copy| Some(paths::text(copy.strip_prefix(project.dir).ok()?)));
     let help = match &copy {
-        Some(copy) => format!("Use the repository's copy: `\"$CLAUDE_PROJECT_DIR\"/{copy}`."),
+        Some(copy) => format!("Use the repository's copy: `{}/{copy}`.", hook.host().facts().project_dir),
+        None if !hook.host().is_claude() => {
+            format!("Commit the script and locate it with `{}`.", hook.anchor())
+        }
         None => "Commit the script and locate it with `\"$CLAUDE_PROJECT_DIR\"`, or move the hook to \
                  `settings.local.json`."
             .into(),
@@ -104,7 +108,11 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
     let mut scripts = started(project, hook).into_iter().filter(|(.., written)| is_relative(written));
     let (payload, loc, written, answer) = scripts.find_map(|(payload, loc, written)| {
         let moved = project.elsewhere(&payload);
-        let answer = project.run_in(hook, &moved, &World::brief(), Mode::Likely);
+        let answer = match hook.host() {
+            // It starts its hooks in the folder that it was started in.
+            Host::Codex => Arc::new(project.runner.run(&Hook { starts_in: None, ..hook.clone() }, &moved, &World::brief(), Mode::Likely)),
+            _ => project.run_in(hook, &moved, &World::brief(), Mode::Likely),
+        };
         let steps = &answer.outcomes.first()?.trace.steps;
         let found = |found: bool| steps.iter().any(|step| matches!(&step.act, Act::Script { found: own, written: word, .. } if *own == found && *word == written));
         // A hook that tests for the script first skips it in silence.
@@ -118,18 +126,23 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
     } else {
         describe::launch_failure(hook, outcome)
     };
-    let when =
-        if in_plugin { "in any project but the plugin's own" } else { "once the agent changes directory" };
+    let when = match hook.host() {
+        _ if in_plugin => "in any project but the plugin's own",
+        Host::Codex => "when the agent is started in a subfolder",
+        _ => "once the agent changes directory",
+    };
     let message = format!("{} is relative, so {when} {reading}", describe::code(&written));
-    let variable = PLACE_VARIABLES[usize::from(in_plugin)];
+    let variable = if in_plugin { "CLAUDE_PLUGIN_ROOT" } else { "CLAUDE_PROJECT_DIR" };
     let rest = written.trim_start_matches("./");
-    let anchored = if matches!(hook.handler, Handler::Exec(_)) {
+    let anchored = if !hook.host().is_claude() {
+        format!("{}/{rest}", hook.anchor())
+    } else if matches!(hook.handler, Handler::Exec(_)) {
         format!("${{{variable}}}/{rest}")
     } else {
         format!("\"${variable}\"/{rest}")
     };
     // A session starts in the project's folder, and a hook that only advises is no great loss.
-    let starts = matches!(hook.event.name.as_str(), "SessionStart" | "Setup");
+    let starts = hook.host().is_claude() && matches!(hook.event.name.as_str(), "SessionStart" | "Setup");
     let optional = || outcome.status() == Some(0) && !project.is_guard(hook);
     // The hook itself starts, and does without a helper.
     let spare = outcome.status() == Some(0)
@@ -166,8 +179,14 @@ fn replace_word(hook: &Hook, loc: &Loc, word: &str, new: &str) -> Option<(Loc, S
 
 fn unquoted(project: &Project, hook: &Hook) -> Option<Fragile> {
     let Handler::Command(line) = &hook.handler else { return None };
-    if !PLACE_VARIABLES.iter().any(|name| line.text.contains(name)) {
+    let facts = hook.host().facts();
+    let places: Vec<&str> =
+        facts.project_variables.iter().chain(&facts.plugin_variables).map(String::as_str).collect();
+    if !places.iter().any(|name| hook.label().contains(name)) {
         return None;
+    }
+    if hook.host() == Host::Gemini {
+        return quoted_twice(hook);
     }
     let script = shell::parse(&line.text, Dialect::Bash);
     let outline = shell::outline(&script.body);
@@ -178,7 +197,7 @@ fn unquoted(project: &Project, hook: &Hook) -> Option<Fragile> {
     let parts = commands.flat_map(|command| command.words).flat_map(|word| &word.parts);
     let bare: Vec<(Loc, &str)> = parts
         .filter_map(|part| match part {
-            Part::Parameter(variable) if PLACE_VARIABLES.contains(&variable.name.as_str()) => {
+            Part::Parameter(variable) if places.contains(&variable.name.as_str()) => {
                 Some((line.loc(variable.span), line.text.get(variable.span.range())?))
             }
             _ => None,
@@ -201,4 +220,23 @@ fn unquoted(project: &Project, hook: &Hook) -> Option<Fragile> {
         .map(|(loc, variable)| (loc.clone(), format!("\\\"{variable}\\\"")))
         .collect();
     Some(Fragile { kind: Kind::Unquoted, finding, edits })
+}
+
+/// Gemini CLI puts a quoted path in place of `$GEMINI_PROJECT_DIR`, even inside quotes. It leaves the form with braces alone.
+fn quoted_twice(hook: &Hook) -> Option<Fragile> {
+    let (label, loc) = (hook.label(), describe::command_loc(hook));
+    let is_quoted =
+        |name: &&str| label.match_indices(*name).any(|(at, _)| label[..at].matches('"').count() % 2 == 1);
+    let name = ["$GEMINI_PROJECT_DIR", "$CLAUDE_PROJECT_DIR"].into_iter().find(is_quoted)?;
+    let blocks = hook.event.block == Block::Prevents;
+    let effect =
+        if blocks { "is not found, which blocks every call that it matches" } else { "is not found" };
+    let message = format!(
+        "the host puts quotes of its own round `{name}`, so in a folder whose path has a space the script {effect}"
+    );
+    let braced = format!("${{{}}}", name.trim_start_matches('$'));
+    let finding = Finding::new(if blocks { Severity::Warning } else { Severity::Note }, &loc, message)
+        .help(format!("Write `{braced}` inside the quotes."));
+    let edits = (label.matches(name).count() == 1).then(|| (loc.clone(), loc.text().replace(name, &braced)));
+    Some(Fragile { kind: Kind::Unquoted, finding, edits: edits.into_iter().collect() })
 }

@@ -44,7 +44,8 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     let again =
         project.run_in(hook, &in_child, &World { env, files, ..World::past_launch_faults() }, Mode::All);
     let repeats = |outcome: &Outcome| child(hook, in_child.cwd(), outcome).is_some();
-    let certain = again.outcomes.iter().all(repeats);
+    // The loop was seen on Claude Code alone.
+    let certain = again.outcomes.iter().all(repeats) && hook.host().is_claude();
     // A marker's age or content may hold the second run back, and we have only guessed at those.
     let consults = |outcome: &Outcome| {
         outcome.acts().any(|act| matches!(act, Act::Read { path } if first.written.iter().any(|own| paths::text(own) == *path)))
@@ -57,8 +58,13 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         hook.event,
         if certain { "starts" } else { "can start" }
     );
-    let help = "Set a variable for the child and leave at once when it is set, or pass \
-                `--settings '{\"disableAllHooks\":true}'`. Testing `stop_hook_active` does not help.";
+    let help = match hook.host().is_claude() {
+        true => {
+            "Set a variable for the child and leave at once when it is set, or pass \
+                 `--settings '{\"disableAllHooks\":true}'`. Testing `stop_hook_active` does not help."
+        }
+        false => "Set a variable for the child, and leave at once when it is set.",
+    };
     let finding = Finding::new(if certain { Severity::Error } else { Severity::Warning }, first.loc, message);
     Some(finding.help(help).shown_by(&in_child).key(describe::code(&hook.label())))
 }
@@ -70,7 +76,7 @@ fn child<'a>(hook: &Hook, project: &Path, outcome: &'a Outcome) -> Option<Child<
             Act::Write { path, .. } => written.push(path.into()),
             Act::Spawn { cwd, env } => spawn = Some((cwd, env)),
             Act::Call { argv, .. } if LOCKS.contains(&program_of(argv)) => return None,
-            Act::Call { argv, .. } if program_of(argv) == "claude" => {
+            Act::Call { argv, .. } if program_of(argv) == hook.host().facts().program => {
                 let (cwd, env) = spawn?;
                 if loads(hook, argv, env)
                     && (cwd == project || !matches!(hook.origin.layer, Layer::Project | Layer::Local))
@@ -90,11 +96,12 @@ fn loads(hook: &Hook, argv: &[String], env: &[(String, String)]) -> bool {
     let sources = argv.iter().position(|word| word.starts_with("--setting-sources"));
     let names_layer =
         |at: usize| argv.iter().skip(at).take(2).any(|word| word.contains(hook.origin.layer.name()));
-    let elsewhere = env
-        .iter()
-        .any(|(name, _)| ["HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE"].contains(&name.as_str()));
-    (has("-p") || has("--print"))
-        && !["--bare", "--safe-mode", "--settings"].into_iter().any(has)
+    let elsewhere = env.iter().any(|(name, _)| {
+        name.ends_with("HOME") || ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE"].contains(&name.as_str())
+    });
+    hook.host().facts().headless.iter().any(|word| has(word))
+        && !["--bare", "--safe-mode", "--settings", "--disable", "--config"].into_iter().any(has)
         && sources.is_none_or(names_layer)
         && !elsewhere
+        && !argv.iter().any(|word| word.starts_with("features."))
 }

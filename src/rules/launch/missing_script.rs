@@ -70,7 +70,7 @@ fn unset_variable(project: &Project, hook: &Hook) -> Option<Finding> {
     if name == "CLAUDE_PLUGIN_ROOT" && project.settings.template {
         return None;
     }
-    let anchor = if hook.origin.root().is_some() { "${CLAUDE_PLUGIN_ROOT}" } else { "$CLAUDE_PROJECT_DIR" };
+    let anchor = hook.anchor();
     let is_host_like =
         name.starts_with("CLAUDE_") || name.ends_with("PLUGIN_ROOT") || name.ends_with("_PROJECT_DIR");
     let (severity, state) = match is_host_like {
@@ -79,8 +79,12 @@ fn unset_variable(project: &Project, hook: &Hook) -> Option<Finding> {
     };
     let message =
         format!("{state}, so the script is looked for at {} and is not found", describe::code(written));
-    let help = format!("Locate it from `\"{anchor}\"`, or set `{name}` under `env`.");
-    let help = if is_host_like { format!("Locate it from `\"{anchor}\"`.") } else { help };
+    let or_set = if is_host_like || !hook.host().is_claude() {
+        String::new()
+    } else {
+        format!(", or set `{name}` under `env`")
+    };
+    let help = format!("Locate it from `{anchor}`{or_set}.");
     Some(Finding::new(severity, &step.loc, message).help(help).of_hook(hook).shown_by(payload).key(written))
 }
 
@@ -89,10 +93,10 @@ fn missing(project: &Project, hook: &Hook) -> Option<Finding> {
     // Probing finds a misplaced script where it lies; the host does not.
     let is_moved = |payload: &Payload, act: &Act| {
         let Act::Script { path, written, .. } = act else { return false };
-        let named = paths::join(payload.cwd(), written);
+        let named = paths::join(hook.folder(payload), written);
         named != *path
             && named.starts_with(project.tree.root())
-            && !named.starts_with(project.settings.home.join(".claude"))
+            && !named.starts_with(project.settings.home.join(&hook.host().facts().folder))
     };
     let moved =
         profile.outcomes().find(|(payload, outcome)| outcome.acts().any(|act| is_moved(payload, act)));
@@ -107,8 +111,7 @@ fn missing(project: &Project, hook: &Hook) -> Option<Finding> {
     let root = hook.origin.root().unwrap_or(project.dir);
     let in_plugin_source = project.settings.site.as_ref().is_some_and(|site| site.kind == SiteKind::Plugin);
     // A plugin may well expect a script in the project that uses it; a space in a path is `fragile-path`'s.
-    let elsewhere =
-        (in_plugin_source && !hook.label().contains("CLAUDE_PLUGIN_ROOT")) || is_cut_at_space(written, root);
+    let elsewhere = (in_plugin_source && !names_plugin(hook)) || is_cut_at_space(written, root);
     if elsewhere
         || project.settings.uninstalled(project.tree, path).is_some()
         || is_in_submodule(project, path)
@@ -131,6 +134,10 @@ fn needed_script(outcome: &Outcome) -> Option<&Step> {
             && (*start == Start::Loaded || outcome.trace.stderr.is_empty());
         (!looked && !optional).then_some(step)
     })
+}
+
+fn names_plugin(hook: &Hook) -> bool {
+    ["PLUGIN_ROOT", "extensionPath"].iter().any(|name| hook.label().contains(name))
 }
 
 fn is_cut_at_space(written: &str, root: &Path) -> bool {

@@ -17,3 +17,8 @@ pub const RULES: &[Rule] = &[
     hook_recursion::RULE,
     platform_dependent::RULE,
 ];
+
+/// Whether this rule's findings are about one script, wherever it is registered. Their key is its path.
+pub fn is_about_a_file(rule: &str) -> bool {
+    [missing_script::RULE.id, not_executable::RULE.id].contains(&rule)
+}

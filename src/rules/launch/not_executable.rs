@@ -30,7 +30,9 @@ fn of_hook(project: &Project, hook: &Hook) -> Option<Finding> {
         outcome.trace.steps.iter().find_map(|step| match &step.act {
             // A script that is installed elsewhere, as dotfiles are, gets its mode there.
             Act::Script { path, written, start: Start::Direct, found: true }
-                if paths::join(payload.cwd(), written) == *path && lacks_bit(path) =>
+                if paths::join(hook.folder(payload), written) == *path
+                    && lacks_bit(path)
+                    && !(hook.gets_mode_bit && step.loc.path() == hook.loc.path()) =>
             {
                 Some((payload, step, path))
             }

@@ -4,7 +4,7 @@ use crate::decide::Outcome;
 use crate::interpreter::{Act, Defect};
 use crate::policy::Severity;
 use crate::rules::{Finding, Project, Rule, describe};
-use crate::settings::Hook;
+use crate::settings::{Handler, Hook};
 use crate::source::Loc;
 
 pub const RULE: Rule = rule!("wrong-interpreter", check);
@@ -14,6 +14,11 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn of_hook(project: &Project, hook: &Hook) -> Option<Finding> {
+    if matches!(hook.handler, Handler::PowerShell(_)) && hook.event.failure_blocks && hook.event.gates_tool()
+    {
+        let message = "this handler has only `powershell`, so on a machine without PowerShell it blocks every call that it matches";
+        return Some(Finding::warning(&hook.loc, message).help("Add a `bash` command beside it."));
+    }
     let profile = project.profile(hook);
     let mut outcomes = profile.outcomes().filter(|(_, outcome)| outcome.is_real());
     outcomes.find_map(|(payload, outcome)| {

@@ -15,7 +15,9 @@ const TIGHT: f64 = 2.0;
 
 fn check(project: &Project) -> Vec<Finding> {
     let mut by_label: BTreeMap<String, Vec<&Hook>> = BTreeMap::new();
-    let can_refuse = |hook: &&Hook| matches!(hook.event.block, Block::Prevents | Block::Continues);
+    let can_refuse = |hook: &&Hook| {
+        hook.host().is_claude() && matches!(hook.event.block, Block::Prevents | Block::Continues)
+    };
     for hook in project.settings.hooks.iter().filter(can_refuse) {
         by_label.entry(hook.label()).or_default().push(hook);
     }

@@ -12,7 +12,11 @@ fn check(project: &Project) -> Vec<Finding> {
     let switched = settings.defects.iter().filter(|defect| !defect.lost.is_empty()).filter_map(|defect| {
         let DefectKind::Switch(key) = defect.kind else { return None };
         let help = match key {
-            "disableAllHooks" => "Remove the switch, or delete the hooks that should not run.",
+            "disableAllHooks"
+            | "features.hooks"
+            | "hooksConfig.enabled"
+            | "hooksConfig.disabled"
+            | "hooks" => "Remove the switch, or delete the hooks that should not run.",
             "enabledPlugins" => "Remove the entry if the plugin's hooks should run here.",
             _ => "Move these hooks into managed settings, or into a plugin that managed settings enable.",
         };

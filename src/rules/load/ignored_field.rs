@@ -15,6 +15,9 @@ pub const RULE: Rule = rule!("ignored-field", check);
 type Ignored = (String, String);
 
 fn check(project: &Project) -> Vec<Finding> {
+    if !project.settings.host.is_claude() {
+        return super::foreign_fields::check(project);
+    }
     let (mut findings, mut groups) = (Vec::new(), HashSet::new());
     for hook in &project.settings.hooks {
         if groups.insert(hook.group.loc()) {
@@ -118,7 +121,7 @@ fn in_handler(hook: &Hook, entry: &Entry) -> Option<Ignored> {
     }
 }
 
-fn is_one_of(key: &str, words: &str) -> bool {
+pub(super) fn is_one_of(key: &str, words: &str) -> bool {
     let plain = key.to_lowercase().replace(['_', '-'], "");
     words.split(' ').any(|word| word == plain)
 }
@@ -168,19 +171,23 @@ fn invented(hook: &Hook, entry: &Entry) -> Option<Ignored> {
     }
 }
 
-fn ignored_matcher(hook: &Hook) -> Option<Finding> {
+pub(super) fn ignored_matcher(hook: &Hook) -> Option<Finding> {
     let text = hook.matcher.text();
-    let loc = hook
-        .matcher_loc
-        .as_ref()
-        .filter(|_| hook.event.matcher.is_none() && !matches!(text, "" | "*" | ".*" | ".+" | "**"))?;
+    let loc = hook.matcher_loc.as_ref().filter(|_| {
+        hook.event.matcher.is_none()
+            && hook.event.constant.is_none()
+            && !matches!(text, "" | "*" | ".*" | ".+" | "**")
+    })?;
     let message = format!(
         "{0} has no matcher, so the host ignores `{text}` and runs these hooks at every {0}",
         hook.event
     );
     // Tool names on an event without a tool are a harmless habit; anything else reads as a filter.
     let habit = text.split('|').all(|name| {
-        name == hook.event.name || host::tool(name).is_some() || host::retired_tool(name).is_some()
+        name == hook.event.name
+            || hook.host().before_tool().tool(name).is_some()
+            || host::tool(name).is_some()
+            || host::retired_tool(name).is_some()
     });
     let finding = if habit { Finding::note(loc, message) } else { Finding::warning(loc, message) };
     Some(

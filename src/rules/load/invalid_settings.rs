@@ -15,7 +15,7 @@ fn report(defect: &Defect) -> Finding {
     let tally = losses::tally(defect);
     let with = if tally.is_empty() { String::new() } else { format!(", with {tally}") };
     let effect = match defect.extent {
-        Extent::Startup => "Claude Code refuses to start".to_owned(),
+        Extent::Startup => format!("{} refuses to start", defect.origin.host),
         Extent::File => format!("the host drops the whole file{with}"),
         Extent::Hooks if defect.origin.plugin.is_some() => {
             format!("the host drops the plugin's hooks ({})", defect.lost.len())

@@ -1,6 +1,7 @@
 //! Faults that cost a hook before any call is made.
 
 mod duplicate_key;
+mod foreign_fields;
 mod guard_overridden;
 mod hooks_disabled;
 mod ignored_field;

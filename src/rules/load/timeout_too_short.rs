@@ -25,8 +25,8 @@ static RUNS: LazyLock<Runs> = LazyLock::new(|| table!("catalog/runs"));
 
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|project, hook, profile| {
-        let cut =
-            (!hook.background).then(|| waits(hook, profile).or_else(|| slow_call(project, hook, profile)));
+        let cut = (!hook.background && !super::timeout_unit::looks_like_seconds(hook))
+            .then(|| waits(hook, profile).or_else(|| slow_call(project, hook, profile)));
         Some(report(hook, cut.flatten()?))
     })
 }
@@ -87,7 +87,10 @@ fn slow_call<'a>(project: &Project, hook: &Hook, profile: &'a Profile) -> Option
 fn report(hook: &Hook, Cut { payload, work, loc, certain }: Cut) -> Finding {
     let stated = hook.fields.node.get("timeout").and_then(|timeout| timeout.as_number());
     let help = match stated {
-        _ if hook.event.is("SessionEnd") && hook.origin.plugin.is_some() => {
+        _ if hook.event.longest.is_some() => {
+            "The host waits 3 s at most. Detach the work, as in `nohup COMMAND >/dev/null 2>&1 &`."
+        }
+        _ if hook.host().is_claude() && hook.event.is("SessionEnd") && hook.origin.plugin.is_some() => {
             "A plugin's `timeout` does not make SessionEnd wait. Detach the work, as in `nohup COMMAND >/dev/null 2>&1 &`."
         }
         Some(_) => "Raise `timeout` above the time that the hook needs.",

@@ -1,7 +1,7 @@
 //! Hooks under a name that is no event.
 
 use super::losses;
-use crate::host;
+use crate::host::{self, Host};
 use crate::policy::Severity;
 use crate::rules::select::names::{looks_like_a_name, nearest, same_letters};
 use crate::rules::{Finding, Fix, Project, Rule};
@@ -18,26 +18,34 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn report(project: &Project, defect: &Defect, name: &str) -> Finding {
-    let meant = nearest(name, host::events().iter().map(|event| event.name.as_str()));
+    let host = project.settings.host;
+    let others =
+        || Host::ALL.into_iter().filter(|other| *other != host).filter_map(|other| other.own_event(name));
+    let is_foreign = if host.is_claude() { host::is_foreign_event(name) } else { others().next().is_some() };
+    let counterpart =
+        others().find_map(|event| host.event(event.common_name())).filter(|_| !host.is_claude());
+    let meant = nearest(name, host.events().iter().map(|event| event.name.as_str()));
+    let meant = meant.or(counterpart.map(|event| event.name.as_str()));
     let mut beside =
         project.settings.hooks.iter().filter(|hook| hook.loc.path() == defect.loc.path()).peekable();
-    let shared = beside.peek().is_some() && defect.origin.plugin.is_some() && host::is_foreign_event(name);
+    let shared =
+        (beside.peek().is_some() || !host.is_claude()) && defect.origin.plugin.is_some() && is_foreign;
     let twin = beside.any(|hook| {
         Some(hook.event.name.as_str()) == meant && defect.lost.iter().any(|lost| lost.label == hook.label())
     });
-    let newer = meant.is_none() && looks_like_a_name(name) && !host::is_foreign_event(name);
+    let newer = meant.is_none() && looks_like_a_name(name) && !is_foreign;
     let severity = match () {
         // The file serves another agent too.
         () if shared || twin => Severity::Note,
         () if newer => Severity::Warning,
         () => Severity::Error,
     };
-    let version = if newer { format!(" of Claude Code {}", host::VERSION) } else { String::new() };
+    let version = if newer { format!(" of {}", host.release()) } else { String::new() };
     let lost =
         if defect.lost.is_empty() { "what it holds never runs".into() } else { losses::never_run(defect) };
     let finding = losses::finding(severity, defect, format!("{}{version}, so {lost}", defect.what));
     let Some(meant) = meant else {
-        return finding.help(advice(name));
+        return finding.help(advice(host, name));
     };
     let finding = finding
         .help(format!("Rename it to `{meant}`. Its hooks then start to run, and to refuse if they can."));
@@ -49,7 +57,14 @@ fn report(project: &Project, defect: &Defect, name: &str) -> Finding {
     }
 }
 
-fn advice(name: &str) -> String {
+fn advice(host: Host, name: &str) -> String {
+    if !host.is_claude() {
+        let names: Vec<&str> = ["PreToolUse", "PostToolUse", "Stop"]
+            .iter()
+            .filter_map(|name| Some(host.event(name)?.name.as_str()))
+            .collect();
+        return format!("Move its hooks to an event that exists, such as `{}`.", names.join("`, `"));
+    }
     let lower = name.to_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| lower.contains(word));
     let event =

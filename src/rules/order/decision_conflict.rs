@@ -1,6 +1,6 @@
 //! Opposed decisions on one call, where timing decides or one can never take effect.
 
-use crate::host::{Event, Payload, Ruling, Verdict};
+use crate::host::{Payload, Ruling, Verdict};
 use crate::probe::{Probe, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
@@ -31,7 +31,12 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn at_pre_tool_use(project: &Project, payload: &Payload) -> Option<Payload> {
-    Some(Payload::call(Event::pre_tool_use(), payload.tool()?, payload.input().clone(), project.dir))
+    Some(Payload::call(
+        project.settings.host.before_tool(),
+        payload.tool()?,
+        payload.input().clone(),
+        project.dir,
+    ))
 }
 
 /// At PermissionRequest the first hook to answer wins.
@@ -88,7 +93,7 @@ fn futile_approval(project: &Project, hook: &Hook) -> Option<Finding> {
             .samples(3)
             .into_iter()
             .filter(|_| payload.command().is_some())
-            .map(|sample| payload.with("tool_input.command", sample));
+            .map(|sample| payload.with_command(sample));
         let stands = |call: Payload| {
             project.run(hook, &call).verdict == Verdict::Allow && overruled_by(project, hook, &call).is_none()
         };

@@ -1,5 +1,6 @@
 //! One hook runs twice.
 
+use crate::host::Host;
 use crate::routes::Line;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::{Handler, Hook};
@@ -19,6 +20,9 @@ fn check(project: &Project) -> Vec<Finding> {
             continue;
         };
         let why = match (&a.origin, &b.origin) {
+            _ if a.imported != b.imported => "the host runs Claude Code's hooks beside its own",
+            _ if a.host() == Host::Gemini => "the host merges only copies with the same `name` and `command`",
+            _ if !a.host().is_claude() => "the host runs every copy",
             _ if a.label() != b.label() => "the host merges only copies whose command text is the same",
             (x, y) if x.root() != y.root() => "a plugin's or skill's copy is never merged with another",
             _ if a.is_managed() != b.is_managed() => {

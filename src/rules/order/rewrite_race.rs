@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::decide::Outcome;
+use crate::host::Rewrite;
 use crate::interpreter::Stream;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
@@ -40,18 +41,20 @@ fn race(project: &Project, a: &Hook, b: &Hook) -> Option<Finding> {
         };
         let (first, second) = (printed(a)?, printed(b)?);
         let what = if a.event.gates_tool() { "input" } else { "output" };
-        let message = format!(
-            "two hooks rewrite the {what} of {} in parallel; the slower one wins, and the other's change is \
-             lost",
-            describe::call(&payload)
-        );
+        let (winner, order) = match a.host().facts().rewrite {
+            Rewrite::Slowest => ("the slower one", " The order in the file means nothing."),
+            Rewrite::First => ("the first one listed", ""),
+            Rewrite::Merged => ("the last one listed", ""),
+        };
+        let call = describe::call(&payload);
+        let message = format!("two hooks rewrite the {what} of {call} in parallel; {winner} wins, and the other's change is lost");
         let finding = Finding::warning(&b.loc, message)
             .related(&second, "its rewrite")
             .related(&a.loc, "the other hook")
             .related(&first, "the other rewrite");
         Some(
             finding
-                .help("Make both changes in one hook. The order in the file means nothing.")
+                .help(format!("Make both changes in one hook.{order}"))
                 .shown_by(&payload)
                 .key(super::pair_key(a, b)),
         )

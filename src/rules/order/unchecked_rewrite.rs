@@ -1,6 +1,6 @@
 //! A rewrite turns a call into one that a guard would refuse, after the guard has run.
 
-use crate::host::{Event, Payload, Ruling};
+use crate::host::{Host, Payload, Ruling};
 use crate::interpreter::{Stream, has_hole};
 use crate::probe::baseline;
 use crate::rules::{Finding, Project, Rule, describe};
@@ -23,13 +23,13 @@ fn rewritten(project: &Project, hook: &Hook, payload: &Payload) -> Option<(Paylo
             .updated_input
             .as_ref()
             .filter(|input| !way.refuses() && !has_hole(&input.to_string()))?;
-        let before =
-            Payload::call(Event::pre_tool_use(), payload.tool()?, payload.input().clone(), project.dir);
-        Some((
-            before.clone(),
-            before.with("tool_input", input.clone()),
-            way.printed(Stream::Stdout)?.loc.clone(),
-        ))
+        let before = Payload::call(
+            project.settings.host.before_tool(),
+            payload.tool()?,
+            payload.input().clone(),
+            project.dir,
+        );
+        Some((before.clone(), before.rewritten(input), way.printed(Stream::Stdout)?.loc.clone()))
     })
     .filter(|_| project.delivers(hook, payload))
 }
@@ -76,8 +76,13 @@ fn past_guard(project: &Project, rewriter: &Hook) -> Option<Finding> {
             describe::call(&before),
             describe::call(&after)
         );
-        let help = "Make the guard's check in this hook as well, or have the rewrite run in an earlier \
-                    wave: managed hooks run first.";
+        let earlier = match rewriter.host() {
+            Host::Claude => ", or have the rewrite run in an earlier wave: managed hooks run first",
+            Host::Copilot => ", or list this hook before the guard",
+            Host::Gemini => ", or list this hook before the guard in a `sequential` group",
+            _ => "",
+        };
+        let help = format!("Make the guard's check in this hook as well{earlier}.");
         Some(
             Finding::warning(&loc, message)
                 .of_hook(rewriter)

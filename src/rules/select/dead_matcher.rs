@@ -34,10 +34,10 @@ fn report(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
         }
     };
     if let Some(cause) = hook.matcher.error() {
-        let help = explain_invalid(text).filter(|_| hook.event.is_tool());
-        let help = help
-            .as_deref()
-            .unwrap_or("Write exact names divided by `|`, or a JavaScript regex with `.*` for any text.");
+        let help = explain_invalid(text).filter(|_| hook.event.is_tool() && hook.host().is_claude());
+        let help = help.or_else(|| (text == "*").then(|| "Leave the matcher out, or write `.*`.".into()));
+        let help =
+            help.as_deref().unwrap_or("Write exact names divided by `|`, or a regex with `.*` for any text.");
         return Some(finding(
             Severity::Error,
             &format!("it is not a valid regex ({})", cause.to_lowercase()),
@@ -56,7 +56,7 @@ fn report(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
             "Write `*` for everything.",
         ));
     };
-    let help = &filters_for_each(&dead).unwrap_or_else(|| help.clone());
+    let help = &filters_for_each(&dead).filter(|_| hook.host().is_claude()).unwrap_or_else(|| help.clone());
     let mut finding = finding(*alone, why, help);
     if let Some((loc, what)) = related {
         finding = finding.related(loc, what);
@@ -90,8 +90,9 @@ fn filters_for_each(dead: &[(&Branch, &Dead)]) -> Option<String> {
 
 /// `"matcher": "Bash(git push *)"` becomes `"matcher": "Bash"`, with an `if` on each handler.
 fn move_to_condition(project: &Project, hook: &Hook, loc: &Loc) -> Option<Fix> {
-    let rule = as_condition(hook.matcher.text())
-        .filter(|_| hook.event.is_tool() && paths::extension(loc.path()) == "json")?;
+    let rule = as_condition(hook.matcher.text()).filter(|_| {
+        hook.host().is_claude() && hook.event.is_tool() && paths::extension(loc.path()) == "json"
+    })?;
     let mut edits = vec![(loc.clone(), format!("\"{}\"", rule.tool))];
     let handlers = project.settings.hooks.iter().filter(|other| other.matcher_loc.as_ref() == Some(loc));
     for handler in handlers.filter(|_| rule.specifier.is_some()) {

@@ -38,7 +38,7 @@ impl Dead {
         }
     }
 
-    fn beside(self, beside: Option<Severity>) -> Self {
+    pub fn beside(self, beside: Option<Severity>) -> Self {
         Self { beside, ..self }
     }
 
@@ -58,6 +58,7 @@ impl Dead {
 pub fn diagnose(project: &Project, hook: &Hook) -> Vec<(Branch, Option<Dead>)> {
     let judge = |branch: &Branch| match hook.event.matcher.as_deref() {
         _ if branch.matcher.error().is_some() || branch.matcher.is_beyond_us() => None,
+        _ if !hook.host().is_claude() => super::other_hosts::judge(project, hook, branch),
         Some("tool_name") if hook.event.values.is_empty() => {
             tool_branch(project, branch).map(|dead| expected_in_full(project, hook, branch).unwrap_or(dead))
         }
@@ -136,7 +137,7 @@ fn lead(text: &str) -> &str {
 }
 
 /// A permission rule, expression or file pattern in place of a tool's name.
-fn other_grammar(text: &str) -> Option<Dead> {
+pub fn other_grammar(text: &str) -> Option<Dead> {
     let is_tool = |name: &str| host::tool(name).is_some() || host::retired_tool(name).is_some();
     let lead = lead(text);
     let rest = text.get(lead.len()..).unwrap_or("");

@@ -8,6 +8,7 @@ mod dead_rule;
 mod diagnosis;
 mod mcp_names;
 pub(super) mod names;
+mod other_hosts;
 mod overbroad_matcher;
 mod undelivered;
 mod unreachable_branch;
@@ -33,8 +34,11 @@ pub const RULES: &[Rule] = &[
 /// The first hook of each group whose matcher selects, with the matcher's place.
 fn groups<'a>(project: &'a Project) -> impl Iterator<Item = (&'a Hook, &'a Loc)> {
     let mut seen = HashSet::new();
-    let selective =
-        project.settings.hooks.iter().filter(|hook| !hook.matcher.is_all() && !hook.matcher.is_beyond_us());
+    let selective = project
+        .settings
+        .hooks
+        .iter()
+        .filter(|hook| !hook.imported && !hook.matcher.is_all() && !hook.matcher.is_beyond_us());
     selective.filter_map(move |hook| {
         hook.matcher_loc.as_ref().filter(|loc| seen.insert(*loc)).map(|loc| (hook, loc))
     })

@@ -3,7 +3,7 @@
 use super::branches::{branches, is_name_char};
 use super::names::short;
 use super::{groups, key};
-use crate::host::{self, Payload};
+use crate::host::Payload;
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -23,11 +23,13 @@ fn check(project: &Project) -> Vec<Finding> {
 fn nearly_all(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
     let (text, matcher) = (hook.matcher.text(), &hook.matcher);
     let values: Vec<&str> = match hook.event.values.as_slice() {
-        [] if hook.event.is_tool() => host::tools().iter().map(|tool| tool.name.as_str()).collect(),
+        [] if hook.event.matches_tools() => {
+            hook.event.tools().iter().map(|tool| tool.name.as_str()).collect()
+        }
         values => values.iter().map(String::as_str).collect(),
     };
     let is_value =
-        |word: &&str| values.contains(word) || host::tool(word).is_some() || word.starts_with("mcp__");
+        |word: &&str| values.contains(word) || hook.event.tool(word).is_some() || word.starts_with("mcp__");
     let named: Vec<&str> = text.split(|c| !is_name_char(c)).filter(is_value).collect();
     let extra: Vec<&str> =
         values.iter().copied().filter(|value| !named.contains(value) && matcher.matches(value)).collect();
@@ -50,9 +52,8 @@ fn nearly_all(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
     };
     let mut unique = named.clone();
     unique.dedup();
-    let help = help.unwrap_or_else(|| {
-        format!("Write `{}`, and filter with the handler's `if` or in the script.", unique.join("|"))
-    });
+    let help =
+        help.unwrap_or_else(|| format!("Write `{}`, and filter the calls in the script.", unique.join("|")));
     let all = if values.iter().all(|value| matcher.matches(value)) { "every" } else { "nearly every" };
     let what = if hook.event.is_tool() { "tool".to_owned() } else { hook.event.name.clone() };
     let finding =
@@ -64,9 +65,9 @@ fn nearly_all(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
 /// One regex character makes every name in the matcher a substring.
 fn substring(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
     let parts = branches(&hook.matcher, hook.event);
-    let unrelated = parts.iter().filter(|_| hook.event.is_tool()).find_map(|branch| {
-        let named = host::tool(branch.name()?)?;
-        let other = host::tools().iter().find(|other| {
+    let unrelated = parts.iter().filter(|_| hook.event.matches_tools()).find_map(|branch| {
+        let named = hook.event.tool(branch.name()?)?;
+        let other = hook.event.tools().iter().find(|other| {
             let spelt = parts.iter().any(|branch| branch.name() == Some(&other.name));
             !spelt
                 && other.can != named.can

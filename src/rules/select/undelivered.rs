@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::decide::HookResult;
-use crate::host;
+use crate::host::Tool;
 use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::{MARKER, Profile, baseline};
@@ -26,21 +26,29 @@ fn places(answer: &HookResult) -> impl Iterator<Item = &Loc> {
     answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps).map(|step| &step.loc)
 }
 
-/// A matcher still takes a tool's old name, but the payload carries the new one.
+fn other_names(tool: &Tool) -> impl Iterator<Item = &String> {
+    tool.aliases.iter().chain(&tool.like).filter(|name| **name != tool.name)
+}
+
+/// A matcher may take a tool's old name, or Claude Code's, but the payload carries the host's own.
 fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     let usual = profile.baselines().first()?.payload.tool()?;
-    let renamed =
-        || host::tools().iter().filter(|tool| !tool.aliases.is_empty() && hook.matcher.matches(&tool.name));
+    let renamed = || {
+        hook.event
+            .tools()
+            .iter()
+            .filter(|tool| other_names(tool).next().is_some() && hook.matcher.matches(&tool.name))
+    };
     let (loc, tool, old) = profile.steps().find_map(|step| {
         let Act::Test { pattern, subject, result: false } = &step.act else { return None };
         let takes = |name: &str| pattern.source.contains(name) && pattern.is_match(name) == Ok(true);
         renamed()
             .filter(|tool| (subject == usual || *subject == tool.name) && !takes(&tool.name))
-            .find_map(|tool| Some((&step.loc, tool, tool.aliases.iter().find(|old| takes(old))?)))
+            .find_map(|tool| Some((&step.loc, tool, other_names(tool).find(|old| takes(old))?)))
     })?;
     let real = baseline::call(hook.event, &tool.name, project.dir);
     let run = |payload| project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover);
-    let (now, then) = (run(&real), run(&real.with("tool_name", old.as_str())));
+    let (now, then) = (run(&real), run(&real.with_tool(old)));
     let is_known = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if *subject == tool.name && pattern.source.contains(&tool.name));
     let knows_both = now.outcomes.iter().any(|outcome| outcome.trace.steps.iter().any(is_known));
     if knows_both || places(&then).all(|place| places(&now).any(|own| own == place)) {
@@ -59,7 +67,10 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
 fn failure_text(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     let on_failure = |other: &Hook| other.event.is("PostToolUseFailure") && other.label() == hook.label();
     let payload = &profile.baselines().iter().find(|probe| probe.payload.command().is_some())?.payload;
-    if !project.wants_notes || !hook.event.is("PostToolUse") || project.settings.hooks.iter().any(on_failure)
+    if !project.wants_notes
+        || !hook.host().is_claude()
+        || !hook.event.is("PostToolUse")
+        || project.settings.hooks.iter().any(on_failure)
     {
         return None;
     }

@@ -1,6 +1,6 @@
 //! A script handles a tool or event that its registration never delivers.
 
-use crate::host::{self, Offered, Payload};
+use crate::host::{Offered, Payload};
 use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::{Profile, baseline};
@@ -30,7 +30,9 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         })
         .collect();
     let delivered = |payload: &Payload| {
-        siblings.iter().any(|other| other.event == payload.event && other.matcher.reach(payload).is_some())
+        siblings
+            .iter()
+            .any(|other| other.given(payload).is_some_and(|given| other.matcher.reach(&given).is_some()))
     };
     let mut named = named_calls(project, hook, profile, &first.payload);
     named.retain(|(_, payload)| !delivered(payload));
@@ -68,7 +70,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
 fn named_calls(project: &Project, hook: &Hook, profile: &Profile, usual: &Payload) -> Vec<(Loc, Payload)> {
     let mut calls: Vec<(Loc, Payload)> = Vec::new();
     // A branch after the one that was taken is never tested, so a run on no known name finds it.
-    let strangers = [("hook_event_name", "some-event"), ("tool_name", "some-tool-name")];
+    let strangers = [(hook.event.name_field(), "some-event"), (hook.event.tool_field(), "some-tool-name")];
     for (field, name) in strangers.into_iter().filter(|(field, _)| {
         profile.steps().any(|step| matches!(&step.act, Act::Field { path, present: true } if path == field))
     }) {
@@ -90,11 +92,10 @@ fn named_calls(project: &Project, hook: &Hook, profile: &Profile, usual: &Payloa
 }
 
 fn call_named(project: &Project, name: &str, usual: &Payload) -> Option<Payload> {
-    match host::event(name) {
+    match usual.host().own_event(name) {
         Some(event) => Some(baseline::sample(event, usual.tool().unwrap_or("Bash"), project.dir)),
-        None => (host::tool(name).is_some_and(|tool| tool.name == name)
-            || host::mcp_parts(name).is_some_and(|(_, tool)| tool.is_some_and(|tool| !tool.is_empty())))
-        .then(|| baseline::call(usual.event, name, project.dir))
-        .filter(|_| usual.event.is_tool()),
+        None => (usual.event.tool(name).is_some_and(|tool| tool.name == name) || usual.event.is_mcp(name))
+            .then(|| baseline::call(usual.event, name, project.dir))
+            .filter(|_| usual.event.is_tool()),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::host::Host;
 use crate::policy::{self, Severity};
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::SiteKind;
@@ -12,7 +13,10 @@ use crate::syntax::Language;
 pub const RULE: Rule = rule!("unwired-script", check);
 
 /// A script that has none of these does not read a hook's payload.
-const PAYLOAD_WORDS: [&str; 7] = [
+const PAYLOAD_WORDS: [&str; 10] = [
+    "toolArgs",
+    "toolName",
+    "\"permission\"",
     "tool_input",
     "tool_name",
     "hook_event_name",
@@ -49,8 +53,9 @@ fn has_any(text: &str, words: &[&str]) -> bool {
 fn check(project: &Project) -> Vec<Finding> {
     let (tree, settings) = (project.tree, project.settings);
     let folder = match settings.site.as_ref().map(|site| site.kind) {
-        None => settings.dir.join(".claude/hooks"),
-        Some(SiteKind::Plugin) => settings.dir.join("hooks"),
+        None if settings.host == Host::Copilot => settings.dir.join(&settings.host.facts().folder),
+        None => settings.dir.join(&settings.host.facts().folder).join("hooks"),
+        Some(SiteKind::Plugin) if settings.host.is_claude() => settings.dir.join("hooks"),
         Some(_) => return Vec::new(),
     };
     if !project.wants_notes && settings.hooks.is_empty() {
@@ -88,8 +93,11 @@ fn report(project: &Project, file: &Arc<File>) -> Finding {
     let name = paths::name(&file.path);
     let guard = has_any(&file.text, &REFUSAL_WORDS);
     // With no hook registered at all, the folder is a kit, or each user wires it locally.
-    let registers =
-        project.settings.hooks.iter().any(|hook| hook.loc.path().starts_with(&project.settings.dir));
+    let registers = project
+        .settings
+        .hooks
+        .iter()
+        .any(|hook| !hook.imported && hook.loc.path().starts_with(&project.settings.dir));
     // One that shows its reader how to register it is offered, and not in use.
     let offered = file
         .text

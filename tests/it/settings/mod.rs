@@ -4,6 +4,9 @@ mod discovery;
 mod host;
 mod layers;
 mod load;
+mod other_hosts;
+mod permissions;
+mod promises;
 mod select;
 
 use serde_json::{Value, json};

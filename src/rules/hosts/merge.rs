@@ -1,0 +1,91 @@
+//! Says which host a finding is about, and makes one finding of a fault that several share.
+
+use crate::host::{Host, Payload};
+use crate::interpreter::World;
+use crate::policy::Severity;
+use crate::rules::{Finding, Project, describe, launch};
+use crate::settings::Hook;
+
+pub fn merge<'p, 'a: 'p>(found: impl Iterator<Item = (&'p Project<'a>, Vec<Finding>)>) -> Vec<Finding> {
+    let mut all: Vec<(Host, Finding)> = Vec::new();
+    for (project, findings) in found {
+        all.extend(findings.into_iter().map(|finding| (project.settings.host, ranked(project, finding))));
+    }
+    if all.iter().all(|(host, _)| host.is_claude()) {
+        return all.into_iter().map(|(_, finding)| finding).collect();
+    }
+    all.sort_by_key(|(host, finding)| (std::cmp::Reverse(finding.severity), *host));
+    let mut merged: Vec<(Vec<Host>, Finding)> = Vec::new();
+    for (host, finding) in all {
+        match merged
+            .iter_mut()
+            .find(|(hosts, known)| !hosts.contains(&host) && is_same_fault(known, &finding))
+        {
+            Some((hosts, known)) => {
+                hosts.push(host);
+                let hops = finding.related.iter().map(|hop| (&hop.loc, hop.message.clone()));
+                let hops = std::iter::once((&finding.loc, format!("the same on {host}"))).chain(hops);
+                *known = hops.fold(known.clone(), |known, (loc, message)| known.related(loc, message));
+            }
+            None => merged.push((vec![host], finding)),
+        }
+    }
+    merged.into_iter().map(|(hosts, finding)| named(&hosts, finding)).collect()
+}
+
+/// Two hosts can fail at one line for different reasons, which then show in different calls.
+fn is_same_fault(a: &Finding, b: &Finding) -> bool {
+    let shown = |finding: &Finding| {
+        let call = Payload::recognise(finding.witness.as_ref()?)?;
+        Some(call.path().or(call.subject()).unwrap_or(call.event.common_name()).to_owned())
+    };
+    let is_alike = || a.message == b.message || (shown(a).is_some() && shown(a) == shown(b));
+    (a.rule, &a.key) == (b.rule, &b.key)
+        && (launch::is_about_a_file(a.rule) || (a.loc == b.loc && is_alike()))
+}
+
+fn ranked(project: &Project, mut finding: Finding) -> Finding {
+    if !project.settings.host.facts().measured {
+        finding.severity = finding.severity.min(Severity::Warning);
+    }
+    if finding.rule != super::uncovered_host::RULE.id && is_side_effect(project, &finding) {
+        finding.severity = Severity::Note;
+    }
+    finding
+}
+
+/// A hook of Claude Code does nothing on a host that has hooks of its own. What then passes is `uncovered-host`'s.
+fn is_side_effect(project: &Project, finding: &Finding) -> bool {
+    let settings = project.settings;
+    if !settings.host.imports_claude() || !settings.has_own_hooks() {
+        return false;
+    }
+    let places = || std::iter::once(&finding.loc).chain(finding.related.iter().map(|hop| &hop.loc));
+    let is_named =
+        |hook: &&Hook| places().any(|loc| hook.fields.loc().contains(loc) || hook.group.loc().contains(loc));
+    let mut named = settings.hooks.iter().filter(is_named).peekable();
+    let blocks = |call: Payload| project.decide_in(&call, &World::brief()).always_refuses();
+    named.peek().is_some()
+        && named.all(|hook| hook.imported)
+        && !finding.witness.as_ref().and_then(Payload::recognise).is_some_and(blocks)
+}
+
+/// The finding is that of the first host.
+fn named(hosts: &[Host], finding: Finding) -> Finding {
+    let name = |host: &Host| {
+        if host.facts().measured { host.to_string() } else { format!("{host} (read, not measured)") }
+    };
+    let Some((first, others)) = hosts.split_first() else { return finding };
+    let message = match first {
+        Host::Claude => finding.message.clone(),
+        _ if finding.rule == super::uncovered_host::RULE.id => {
+            finding.message.replacen(&first.to_string(), &name(first), 1)
+        }
+        _ => format!("on {}, {}", name(first), finding.message),
+    };
+    let others: Vec<String> = others.iter().map(Host::to_string).collect();
+    let also =
+        if others.is_empty() { String::new() } else { format!(" (also on {})", describe::list(&others)) };
+    let key = if first.is_claude() { finding.key.clone() } else { format!("{} {}", first.id(), finding.key) };
+    Finding { message: message + &also, key, ..finding }
+}

@@ -1,0 +1,2 @@
+deploy:
+	terraform apply -auto-approve

@@ -1,0 +1,2 @@
+plan:
+	terraform plan

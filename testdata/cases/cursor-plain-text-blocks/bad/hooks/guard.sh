@@ -1,0 +1,7 @@
+payload=$(cat)
+command=$(jq -r '.command // empty' <<<"$payload") || exit 2
+if [[ $command =~ terraform.*apply ]]; then
+  echo '{"permission": "deny", "agent_message": "No."}'
+  exit 0
+fi
+echo checked
