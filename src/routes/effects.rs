@@ -176,6 +176,11 @@ fn bind(pattern: &str, word: &str, slots: &mut Slots) -> Option<usize> {
     let Some((before, name, after)) = slot_in(pattern) else {
         return (pattern == word).then_some(word.len());
     };
+    if let Some((between, ..)) = slot_in(after) {
+        let (first, rest) = word.split_once(between)?;
+        let letters = bind(&format!("{before}{{{name}}}"), first, slots)? + between.len();
+        return Some(letters + bind(after.strip_prefix(between)?, rest, slots)?);
+    }
     let value = word.strip_prefix(before)?.strip_suffix(after).filter(|value| !value.is_empty())?;
     let barred = CATALOG.slots.get(name).is_some_and(|slot| value.contains(|c| slot.without.contains(c)));
     (!barred).then(|| {

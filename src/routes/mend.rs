@@ -34,11 +34,14 @@ pub fn pattern(shapes: &[Shape], bound: &Bound, dialect: Dialect) -> Pattern {
     let writer = Writer { bound, gap };
     let mut shapes: Vec<&Shape> = shapes.iter().collect();
     shapes.sort_by_key(|shape| shape.needed.flags.len());
+    // A bare program's name can also be a flag, as in `docker run --rm`.
+    let is_bare = shapes.iter().any(|shape| shape.needed.subcommand().is_none());
+    let start = if is_bare { "(^|[^-a-zA-Z0-9_])" } else { r"\b" };
     let mut by_head: Vec<(String, Vec<String>)> = Vec::new();
     let joined = |by_head: &[(String, Vec<String>)]| {
         let all: Vec<String> =
             by_head.iter().map(|(head, tails)| format!("{head}{}", writer.ending(tails))).collect();
-        Pattern::new(dialect, format!(r"\b{}{END}", either(&all)))
+        Pattern::new(dialect, format!("{start}{}{END}", either(&all)))
     };
     for shape in shapes {
         if by_head.is_empty() || joined(&by_head).is_match(&shape.sample) != Ok(true) {
