@@ -6,7 +6,7 @@ use super::{Holder, states};
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Block, Payload, Permission, Ruling, Verdict};
 use crate::interpreter::{Act, Choice, Claim, Mode, World};
-use crate::probe::{Fault, refusal_site, trigger};
+use crate::probe::{Fault, program_of, refusal_site, trigger};
 use crate::rules::{Project, meta};
 use crate::settings::{Hook, Scope};
 use crate::source::{Gap, Loc};
@@ -101,6 +101,9 @@ impl Trial {
         if now.least() == Verdict::Block {
             return None;
         }
+        if !self.strikes(&now) {
+            return None;
+        }
         let was = Answers::of(pair.old, &call, &world, &scope);
         // What a hook that we cannot read does is the same as before, and is no reason to doubt the rest.
         let is_bystander = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
@@ -136,6 +139,18 @@ impl Trial {
                 .flat_map(trail),
         );
         Some(Loss { call: call_now, fate, when, unless, before, after })
+    }
+
+    /// The failure of a program that the head no longer uses says nothing of the head.
+    fn strikes(&self, now: &Answers) -> bool {
+        let Some(Circumstance::Fault(fault)) = &self.circumstance else { return true };
+        let uses = |act: &Act| match act {
+            Act::Needs { program, .. } => fault.program() == Some(program.as_str()),
+            Act::Call { argv, .. } => fault.program() == Some(program_of(argv)),
+            _ => false,
+        };
+        let mut outcomes = now.hooks.iter().flat_map(|(_, answer)| &answer.outcomes);
+        fault.program().is_none() || outcomes.any(|outcome| outcome.acts().any(uses))
     }
 
     fn world(&self, project: &Project) -> (World, Payload) {

@@ -4,8 +4,8 @@ use super::*;
 use crate::cases::lay_out;
 use crate::support::testdata;
 
-/// The fault that these find is a refusal, so their advice gives it up.
-const REFUSE_LESS: [&str; 2] = ["over-blocking", "gate-deadlock"];
+/// In these examples the guard refuses more than was meant, so the advice gives some of that up.
+const REFUSE_LESS: [&str; 4] = ["over-blocking", "gate-deadlock", "overbroad-matcher", "ignored-field"];
 
 /// Each rule's id with its Bad and Good examples. Those with a Base show a change, and no advice.
 fn examples() -> Vec<(String, String, String)> {

@@ -85,7 +85,7 @@ fn outcomes_are_compared_in_the_same_outside_state() {
     assert_one(
         &changed("Bash", &on("! ticketctl check"), &on("! auditctl check")),
         "unproven-change",
-        "other things outside",
+        "lost nothing",
     );
     let older = |seconds: u32| on(&format!("[ \"$(agectl)\" -gt {seconds} ]"));
     assert_one(&changed("Bash", &older(600), &older(6000)), LOST, "600");
