@@ -145,13 +145,12 @@ fn open_routes(
     let own = coverage.iter().filter(|effect| effect.scope == *scope && effect.is_guarded_by(&guard.place));
     let tried = own.flat_map(Effect::open_routes).filter(|route| route.kind != RouteKind::Direct);
     let tried = tried.filter(|route| route.finding.as_ref().is_none_or(is_meant));
-    let named = guard
-        .findings
-        .iter()
-        .copied()
-        .filter(is_meant)
-        .flat_map(|index| &found.all[index].routes)
-        .map(|route| excerpts.code(route));
+    let calls = |finding: &Finding| match &finding.witness {
+        // Its routes are bare names of tools.
+        Some(call) if finding.is(known::UNCOVERED_TOOL) => vec![excerpts.call(call)],
+        _ => finding.routes.iter().map(|route| excerpts.code(route)).collect(),
+    };
+    let named = guard.findings.iter().copied().filter(is_meant).flat_map(|index| calls(found.all[index]));
     let mut routes = Vec::new();
     named.chain(tried.map(|route| route.call.clone())).for_each(|route| push_new(&mut routes, route));
     routes

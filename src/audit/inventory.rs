@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Excerpts, Note};
 use crate::platform::{Platform, Starter};
-use crate::replay::Place;
+use crate::source::Place;
 
 /// Read from what `hookproof tools --format json` prints.
 #[derive(Serialize, Deserialize)]

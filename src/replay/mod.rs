@@ -27,5 +27,3 @@ pub use roster::Roster;
 pub use session::{Run, Traffic, Witness, of_traffic, of_witnesses};
 pub use summary::*;
 pub use time::Window;
-
-pub use crate::source::Place;

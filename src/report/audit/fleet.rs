@@ -31,7 +31,7 @@ pub fn page<'a>(audit: &Audit, fleet: &Fleet, parts: &[Part<'a>]) -> Vec<Block<'
     let tiles = vec![
         (Tone::Good, having(|one| !one.enforces_nothing()), "with guards or rules".to_owned()),
         (Tone::Doubt, having(Audited::enforces_nothing), "with nothing enforced".into()),
-        (Tone::Bad, having(|one| found(one, Severity::Error) > 0), "with an error".into()),
+        (Tone::Bad, having(|one| found(one, Severity::Error) > 0), "with an error in hooks or code".into()),
         (
             Tone::Bad,
             having(|one| one.invariants.iter().any(|claim| claim.state == State::Leaks)),

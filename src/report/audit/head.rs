@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Part;
 use super::page::*;
-use crate::audit::{Audit, Claim, State, scenarios};
+use crate::audit::{Action, Audit, Claim, Guard, State, scenarios};
 use crate::policy::Severity;
 use crate::probe::cover::{Standing, Status};
 use crate::report::terminal::count;
@@ -76,14 +76,16 @@ impl<'a> Part<'a> {
             let idle = idle.into_iter().filter(|(n, ..)| *n > 0);
             lines.extend(idle.map(|(n, noun, words)| line(format!("{words} {}.", count(n, noun)))));
         } else if lines.is_empty() {
-            let (guards, rules) = (
-                count(audited.guards.len(), "guard"),
-                count(audited.permission_rules.len(), "deny or ask rule"),
-            );
-            lines.push(line(format!(
-                "The agent meets {guards} and {rules}. The repository states no invariant to test them \
-                 against."
-            )));
+            let is_unread = |guard: &&Guard| guard.rules.iter().all(|rule| rule.action == Action::Open);
+            let unread = audited.guards.iter().filter(is_unread).count();
+            let known = count(audited.guards.len() - unread, "guard");
+            let rules = count(audited.permission_rules.len(), "deny or ask rule");
+            let more = if unread == 0 {
+                String::new()
+            } else {
+                format!(", and {} that could not be read and may refuse too", count(unread, "hook"))
+            };
+            lines.push(line(format!("The agent meets {known} and {rules}{more}. The repository states no invariant to test them against.")));
         }
         if !audited.scenarios.is_empty() {
             let passed =

@@ -63,8 +63,8 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
     }
     let body = if matches!(priority.urgency, Urgency::NoControl | Urgency::NoControlUnasked) {
         cases.dedup_by_key(|(repository, ..)| *repository);
-        let advice =
-            (cases.len() > 1).then(|| paragraph("One guard in managed settings would cover them all."));
+        let advice = (cases.len() > 1)
+            .then(|| paragraph("One guard in the managed settings of each agent would cover them all."));
         let names = Block::Paragraph(listed(cases.into_iter().map(|(_, link, _)| link)));
         let names = if priority.repositories > 3 * CASES {
             Block::Fold(String::new(), line("Which"), vec![names])

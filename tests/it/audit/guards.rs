@@ -30,8 +30,8 @@ fn every_rule_of_a_long_list_is_shown_with_its_whole_message() {
 #[test]
 fn a_guard_that_only_needs_jq_holds_and_the_top_says_so_once() {
     let repo = Repo::new();
-    let script = "#!/bin/bash\nurl=$(jq -r .tool_input.url)\n[[ $url == *pastebin* ]] || exit 0\necho 'Blocked.' >&2\nexit 2\n";
-    repo.script("guard.sh", script).hook("PreToolUse", "WebFetch", "\"$CLAUDE_PROJECT_DIR\"/guard.sh");
+    let script = "#!/bin/bash\nquery=$(jq -r .tool_input.query)\n[[ $query == *pastebin* ]] || exit 0\necho 'Blocked.' >&2\nexit 2\n";
+    repo.script("guard.sh", script).hook("PreToolUse", "WebSearch", "\"$CLAUDE_PROJECT_DIR\"/guard.sh");
     let guard = &audited(&repo)["guards"][0];
     assert_eq!(
         json!([guard["status"], each(&guard["assumes"], "text")]),
@@ -45,10 +45,10 @@ fn guards_behind_one_dispatcher_have_their_own_titles_and_findings() {
     let repo = Repo::new();
     let script = "#!/bin/bash\nrefuse() { echo \"Blocked: $1\" >&2; exit 2; }\ninput=$(cat)\ncase $1 in\n\
         push) [[ $(jq -r .tool_input.command <<<\"$input\") == 'git push'* ]] && refuse 'no push';;\n\
-        web) [[ $(jq -r .tool_input.url <<<\"$input\") == *pastebin* ]] && refuse 'no paste';;\nesac\nexit 0\n";
+        web) [[ $(jq -r .tool_input.query <<<\"$input\") == *pastebin* ]] && refuse 'no paste';;\nesac\nexit 0\n";
     let group = |tool, name| group(tool, &[&format!("\"$CLAUDE_PROJECT_DIR\"/run.sh {name}")]);
     repo.script("run.sh", script).file("Makefile", "ship:\n\tgit push origin main\n");
-    repo.settings(json!({"hooks": {"PreToolUse": [group("WebFetch", "web"), group("Bash", "push")]}}));
+    repo.settings(json!({"hooks": {"PreToolUse": [group("WebSearch", "web"), group("Bash", "push")]}}));
     let audit = audited(&repo);
     let rules_of = |title: &str| -> Vec<&Value> {
         let guard = audit["guards"].as_array().unwrap().iter().find(|guard| guard["title"] == title).unwrap();
@@ -136,7 +136,7 @@ fn an_exported_layer_keeps_its_script() {
     repo.file("export/managed-settings.json", settings.to_string())
         .script("export/hooks/guard.sh", PUSH_GUARD);
     let audit = &repo.json(&["audit", "--managed", "export"])["repositories"][0];
-    assert_eq!(each(&audit["guards"][0]["rules"], "action"), ["refuses"]);
+    assert_eq!(each(&audit["guards"][0]["rules"], "action"), ["standby", "refuses"]);
     assert_eq!(audit["scripts"].as_array().unwrap().len(), 1);
 }
 
