@@ -158,19 +158,23 @@ impl Proof {
             samples.iter().all(|sample| !pattern.matches_by(one, &form(sample)))
         };
         let all = |test: &dyn Fn(&str) -> bool| samples.iter().all(|sample| test(sample));
-        let flaw = if absolute && is_anchored(pattern) && all(&is_relative) && never(&inside) {
-            Flaw::Relative
-        } else if base_name
-            && all(&|sample| sample.contains('/'))
-            && never(&|sample| sample.rsplit('/').next().unwrap_or("").into())
-        {
-            Flaw::Slash
-        } else if has_capitals && never(&str::to_lowercase) && all(&|sample| sample != sample.to_lowercase())
-        {
-            Flaw::Capitals
-        } else {
-            return None;
-        };
+        let can_be_relative = payload.builtin().is_some_and(|tool| tool.relative || tool.patch.is_some());
+        let flaw =
+            if absolute && !can_be_relative && is_anchored(pattern) && all(&is_relative) && never(&inside) {
+                Flaw::Relative
+            } else if base_name
+                && all(&|sample| sample.contains('/'))
+                && never(&|sample| sample.rsplit('/').next().unwrap_or("").into())
+            {
+                Flaw::Slash
+            } else if has_capitals
+                && never(&str::to_lowercase)
+                && all(&|sample| sample != sample.to_lowercase())
+            {
+                Flaw::Capitals
+            } else {
+                return None;
+            };
         proof(flaw, samples.first()?)
     }
 }

@@ -58,7 +58,17 @@ impl<'a> Guards<'a> {
             }
             fields
         };
-        let entry = |entry: &Entry| {
+        let entry = |entry: &Entry, is_broken: bool| {
+            // A witness is refused by the hook as it is committed.
+            if is_broken && entry.witness().is_some() {
+                let reason = "it holds only once the hook starts, which as committed it does not";
+                let test = entry.test.words();
+                return at(
+                    &entry.loc,
+                    json!({"test": test, "tool": entry.tool, "status": "open", "verdict": null,
+                    "message": entry.message(), "when": [], "witness": null, "reason": reason}),
+                );
+            }
             let when: Vec<String> = entry.conditions().iter().map(|choice| choice.statement()).collect();
             at(
                 &entry.loc,
@@ -93,10 +103,10 @@ impl<'a> Guards<'a> {
                     "event": hook.event.name,
                     "matcher": hook.matcher.text(),
                     "command": hook.label(),
-                    "complete": ledger.is_complete(),
+                    "complete": ledger.is_complete() && !is_broken,
                     "starts": !is_broken,
                     "declared": declared.as_ref().map(place),
-                    "entries": ledger.entries.iter().map(entry).collect::<Vec<_>>(),
+                    "entries": ledger.entries.iter().map(|own| entry(own, *is_broken)).collect::<Vec<_>>(),
                     "exemptions": ledger.exemptions.iter().map(exemption).collect::<Vec<_>>(),
                 }),
             )

@@ -15,8 +15,18 @@ use crate::source::{File, Loc, Memo, Span};
 use crate::syntax::{Language, shell::Dialect};
 
 /// Part of each key by which JSON decides or rewrites. Output that has none of them does neither.
-const KEYS: [&str; 6] =
-    ["ecision", "updatedInput", "updatedMCP", "\"permission\"", "permission:", "modifiedArgs"];
+const KEYS: [&str; 10] = [
+    "ecision",
+    "updatedInput",
+    "updatedMCP",
+    "\"permission\"",
+    "permission:",
+    "modifiedArgs",
+    "followup_message",
+    "\"continue\"",
+    "continue:",
+    "updated_input",
+];
 
 /// The most that some code can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
