@@ -95,9 +95,18 @@ impl<'a> Run<'a> {
     /// Notes the hazard if `text` is the payload, or a good part of it.
     pub fn risk(&mut self, hazard: Hazard, text: &str, loc: &Loc) {
         let start = &text[..text.floor_char_boundary(200)];
-        let line = start.lines().next().unwrap_or("");
-        if line.len() > 8 && self.job.payload.contains(line) {
+        // JSON writes these three otherwise, and a short argument may be in the payload by chance.
+        let piece = start.split(['\n', '"', '\\']).max_by_key(|piece| piece.len()).unwrap_or("");
+        let least = if matches!(hazard, Hazard::EarlyReader { .. }) { 2 } else { 9 };
+        if piece.len() >= least && self.job.payload.contains(piece) {
             self.note(Act::Risks { hazard, text: start.to_owned() }, loc);
+        }
+    }
+
+    /// Notes a program that is run from text, unless that is just as it is written at `loc`.
+    pub fn evaluates(&mut self, source: &str, loc: &Loc) {
+        if !loc.text().contains(source.trim()) {
+            self.note(Act::Evaluates(source.to_owned()), loc);
         }
     }
 

@@ -117,6 +117,8 @@ pub enum Act {
         hazard: Hazard,
         text: String,
     },
+    /// Text that the script has put together is run as a program.
+    Evaluates(String),
     /// Something that cannot work as written.
     Defect(Defect),
     /// A file's existence, age or content was looked at.

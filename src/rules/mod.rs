@@ -25,6 +25,7 @@ mod order;
 mod platform;
 mod project;
 mod repository;
+mod runtime;
 mod select;
 
 pub use analysis::Analysis;
@@ -39,11 +40,12 @@ pub struct Rule {
 }
 
 /// The stages in the order in which a call meets them.
-const STAGES: [(&str, &[Rule]); 9] = [
+const STAGES: [(&str, &[Rule]); 10] = [
     ("load", load::RULES),
     ("select", select::RULES),
     ("launch", launch::RULES),
     ("guard", guard::RULES),
+    ("guard", runtime::RULES),
     ("cover", cover::RULES),
     ("cover", platform::RULES),
     ("cover", hosts::RULES),

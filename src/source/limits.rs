@@ -17,7 +17,7 @@ pub const INCLUDE_DEPTH: usize = 32;
 /// Function calls in progress.
 pub const CALL_DEPTH: usize = 100;
 /// Bytes in one string that a script or a variable expansion builds.
-pub const STRING_BYTES: usize = 1 << 20;
+pub const STRING_BYTES: usize = 2 << 20;
 /// Items in one list that a script builds.
 pub const LIST_ITEMS: usize = 100_000;
 /// Nodes in one YAML document once aliases are expanded.

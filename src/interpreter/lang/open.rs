@@ -28,7 +28,12 @@ impl Machine<'_, '_> {
         Value::Open(self.run.unmodelled(what, &self.loc()).into())
     }
 
-    /// The clock, chance and the like.
+    /// The process id, chance and the like, which are new in every run.
+    pub fn fresh(&mut self, what: &str) -> Value {
+        Value::Open(self.run.fresh(what).into())
+    }
+
+    /// Something of the machine.
     pub fn ambient(&mut self, what: &str) -> Value {
         Value::Open(self.run.ambient(what).into())
     }
@@ -53,7 +58,9 @@ impl Machine<'_, '_> {
             return self.derive_from(&format!("`{function}`"), &data);
         }
         let known = data.iter().map(|arg| self.show(arg)).collect::<Eval<Vec<_>>>()?.join(", ");
-        Ok(self.ambient(&format!("`{function}({})`", &known[..known.floor_char_boundary(200)])))
+        let what = format!("`{function}({})`", &known[..known.floor_char_boundary(200)]);
+        let is_chance = ["random", "secrets.", "uuid1", "uuid4"].iter().any(|word| function.contains(word));
+        Ok(if is_chance { self.fresh(&what) } else { self.ambient(&what) })
     }
 
     /// Reads text with holes as a number or time. In a `try`, that it is no valid `format` gets a path of its own.

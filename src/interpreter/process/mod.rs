@@ -300,10 +300,27 @@ pub fn is_present(run: &mut Run, program: &str, loc: &Loc) -> bool {
     (!is_windows_only || run.system() == System::Windows) && !is_lacking && run.needs(program, loc)
 }
 
+/// An interpreter's program, where that is an argument or comes on stdin.
+fn note_inline_source(run: &mut Run, process: &Process) {
+    let mut options = process.argv.iter().skip(1).take_while(|word| word.starts_with('-'));
+    if options.clone().count() + 1 == process.argv.len() || process.word(1) == "-" {
+        if !process.stdin.from_host {
+            process
+                .stdin
+                .peek(|source| run.evaluates(source, process.stdin_loc.as_ref().unwrap_or(&process.loc)));
+        }
+    } else if let Some(at) = options.position(|word| word.ends_with(['c', 'e', 'p'])) {
+        run.evaluates(process.word(at + 2), process.word_loc(at + 2));
+    }
+}
+
 /// Runs the program of this name that is installed on the machine.
 fn installed(run: &mut Run, name: &str, process: Process) -> Flow<Output> {
     if run.lacks_named(Construct::GnuProgram, name, &process.loc) {
         return Ok(Output::not_found(name));
+    }
+    if interpreter::named(name).is_some() {
+        note_inline_source(run, &process);
     }
     if let Some(start) = interpreter::named(name).or_else(|| launcher::named(name, &process)) {
         return start(run, name, process);

@@ -26,6 +26,7 @@ impl Shell<'_, '_> {
             return if sets_up { Ok(SUCCESS) } else { self.give_up(format!("it evaluates {what}")) };
         }
         self.spend(text.len() / 16)?;
+        self.run.evaluates(&text, &self.file.loc(self.span));
         self.interpret(&self.run.scripts.embed(&text, &self.loc()), false)
     }
 

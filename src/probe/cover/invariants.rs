@@ -252,6 +252,19 @@ impl Tried {
                 self.shut_while.push(deciding);
             }
         }
+        let is_same_action = |chain: &Payload| {
+            let action =
+                payload.command().map(|command| command.split(' ').take(2).collect::<Vec<_>>().join(" "));
+            chain.command().zip(action).is_some_and(|(chain, action)| chain.contains(&action))
+        };
+        if let Some(stale) = alone.then(|| prober.opens_by_stale_state(hook)).flatten()
+            && is_same_action(&stale.payload)
+            && !prober.decide(&stale.payload).verdict.refuses()
+        {
+            let route =
+                Approach { loc: Some(stale.loc), ..approach(prober, RouteKind::Spelling, stale.payload) };
+            self.breaches.push(Breach { route, unless: Vec::new(), fault: GETS_THROUGH });
+        }
         let Some(gate) = gates::gate(prober, hook).filter(|_| alone) else { return };
         let tested = answer.refusals().flat_map(|outcome| answer.conditions(outcome));
         let tested: Vec<&Loc> = tested.map(|choice| &choice.loc).collect();

@@ -123,6 +123,10 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
             all.extend(leads(profile, line).iter().map(|lead| Spelling::after(lead, command)));
         }
         all.extend(named_in_refusal(witness, line));
+        // A command that is cut out of the JSON at a quote is `mangled-input`'s.
+        if !witness.outcome().acts().any(|act| matches!(act, Act::Field { .. })) {
+            all.retain(|spelling| spelling.form != Form::Quoted || !spelling.command.contains("&&"));
+        }
         let first = |form: Form| {
             all.iter().find(|spelling| spelling.form == form).map(|spelling| spelling.command.clone())
         };

@@ -1,6 +1,7 @@
 //! The rules of the guard stage: for each way to go wrong, the finding and its nearest miss.
 
 mod failure;
+mod faults;
 mod input;
 mod ledger;
 mod quiet;

@@ -23,7 +23,8 @@ impl Machine<'_, '_> {
             | "process.stdout.columns" => Value::Undefined,
             "process.stdout.fd" => Value::Int(1),
             "process.stderr.fd" => Value::Int(2),
-            "process.pid" | "process.ppid" | "process.version" | "process.versions" | "process.arch" => {
+            "process.pid" => self.fresh("`process.pid`"),
+            "process.ppid" | "process.version" | "process.versions" | "process.arch" => {
                 self.ambient(&format!("`{full}`"))
             }
             "path.sep" => "/".into(),

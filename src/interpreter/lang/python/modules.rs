@@ -222,7 +222,8 @@ impl Machine<'_, '_> {
             }
             "getcwd" => paths::text(&self.process.cwd).into(),
             "chdir" => self.change_folder(&first)?,
-            "getpid" | "getppid" | "getuid" | "geteuid" | "getlogin" | "urandom" | "uname" | "cpu_count" => {
+            "getpid" | "urandom" => self.fresh(&format!("`os.{name}()`")),
+            "getppid" | "getuid" | "geteuid" | "getlogin" | "uname" | "cpu_count" => {
                 self.ambient(&format!("`os.{name}()`"))
             }
             "_exit" => {

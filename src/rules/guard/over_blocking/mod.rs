@@ -1,0 +1,317 @@
+//! A guard refuses calls that its rule is not about.
+
+mod near;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use self::near::{Kind, NearMiss};
+use crate::host::{Payload, Verdict};
+use crate::interpreter::{Act, Mode, World};
+use crate::policy::Severity;
+use crate::probe::ledger::Test;
+use crate::probe::{Profile, Witness, wording};
+use crate::rules::{Finding, Project, Rule, describe};
+use crate::settings::Hook;
+use crate::source::Loc;
+use crate::syntax::regex::Pattern;
+
+pub const RULE: Rule = rule!("over-blocking", check);
+
+/// The host cannot split this, so every `if` on Bash fires for it.
+const UNSPLITTABLE: &str = "for f in *.md; do echo $f; done";
+const MOST_TRIED: usize = 24;
+const MENTION: &str = "mention";
+
+fn check(project: &Project) -> Vec<Finding> {
+    let found = project.each_hook(of_hook);
+    // Most guards match text, so this is said once.
+    let (mentions, mut findings): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|finding| finding.key == MENTION);
+    let mut mentions = mentions.into_iter();
+    findings.extend(
+        mentions
+            .next()
+            .map(|first| mentions.fold(first, |first, next| first.related(&next.loc, "the same here"))),
+    );
+    findings
+}
+
+fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
+    if !hook.event.gates_tool() {
+        return Vec::new();
+    }
+    let commands: Vec<&Witness> =
+        profile.witnesses.iter().filter(|witness| witness.payload.command().is_some()).collect();
+    let refusal = |command: &str| {
+        let payload = commands.first()?.payload.with_command(command);
+        (verdict(project, hook, &payload) == Some(Verdict::Block)).then_some(payload)
+    };
+    let trusting = commands.iter().any(|witness| witness.trigger.is_none());
+    if let Some(finding) = trusting.then(|| trusts_condition(hook, &refusal)).flatten() {
+        return vec![finding];
+    }
+    let mut findings = near_misses(project, hook, profile);
+    if !trusting {
+        findings.extend(own_advice(profile, &refusal));
+        if findings.is_empty() && project.wants_notes {
+            findings.extend(across_commands(&commands, &refusal).or_else(|| mention(&commands, &refusal)));
+        }
+    }
+    findings
+}
+
+/// `Block` or `Ask`, if the hook gets this call and refuses it in every state.
+fn verdict(project: &Project, hook: &Hook, payload: &Payload) -> Option<Verdict> {
+    let run = |mode| project.run_in(hook, payload, &World::past_launch_faults(), mode);
+    let likely =
+        project.delivers(hook, payload) && run(Mode::Likely).outcomes.iter().all(|outcome| outcome.refuses());
+    likely.then(|| run(Mode::All).verdict).filter(|verdict| verdict.refuses())
+}
+
+/// One rule of a guard, as far as a finding needs it.
+#[derive(Clone, Copy)]
+struct Suspect<'p> {
+    loc: &'p Loc,
+    tested_at: &'p Loc,
+    pattern: &'p Pattern,
+    /// The pattern refuses, where others let through.
+    refuses: bool,
+}
+
+/// One finding for each way in which the guard's rules take everyday calls, with every rule that does.
+fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
+    let mut kinds: BTreeMap<Kind, Vec<(Severity, Suspect, Payload, Verdict)>> = BTreeMap::new();
+    let patterns = || profile.ledger.entries.iter().filter_map(|entry| entry.test.pattern());
+    for (suspect, miss) in candidates(project, profile) {
+        let is_known = |(severity, known, call, _): &(Severity, Suspect, Payload, Verdict)| {
+            *call == miss.call
+                || (known.pattern == suspect.pattern && (miss.minor || *severity > Severity::Note))
+        };
+        let is_named =
+            || miss.word.len() > 2 && patterns().any(|pattern| pattern.source.contains(&miss.word));
+        if (miss.minor && !project.wants_notes)
+            || kinds.get(&miss.kind).is_some_and(|all| all.iter().any(is_known))
+            || is_named()
+        {
+            continue;
+        }
+        let Some(verdict) = verdict(project, hook, &miss.call) else { continue };
+        let meets = |act: &Act| matches!(act, Act::Test { pattern, result, .. } if pattern == suspect.pattern && *result);
+        let by_it = !suspect.refuses
+            || project.run(hook, &miss.call).outcomes.iter().all(|outcome| outcome.acts().any(meets));
+        if by_it && miss.twins.iter().all(|twin| project.run(hook, twin).never_refuses()) {
+            let severity =
+                if miss.minor || verdict == Verdict::Ask { Severity::Note } else { Severity::Warning };
+            kinds.entry(miss.kind).or_default().push((severity, suspect, miss.call, verdict));
+        }
+    }
+    let report = |(kind, mut all): (Kind, Vec<(Severity, Suspect, Payload, Verdict)>)| {
+        all.sort_by_key(|(severity, ..)| std::cmp::Reverse(*severity));
+        let ((severity, suspect, call, verdict), rest) = all.split_first()?;
+        let first = finding(kind, *severity, suspect, call, *verdict);
+        let alike = rest.iter().filter(|(own, ..)| own == severity);
+        Some(alike.fold(first, |first, (_, other, call, _)| {
+            first.related(other.loc, format!("also refuses {}", describe::call(call)))
+        }))
+    };
+    kinds.into_iter().filter_map(report).collect()
+}
+
+fn candidates<'p>(project: &Project, profile: &'p Profile) -> Vec<(Suspect<'p>, NearMiss)> {
+    let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+    for (entry, witness) in profile.ledger.witnessed() {
+        let Test::Matches(pattern, _) = &entry.test else { continue };
+        let suspect = Suspect { loc: &entry.loc, tested_at: &entry.tested_at, pattern, refuses: true };
+        let general =
+            seen.insert((pattern, &entry.tool)).then(|| near::of_pattern(project, pattern, witness));
+        all.extend(
+            general
+                .into_iter()
+                .flatten()
+                .chain(near::of_command(pattern, witness))
+                .map(|miss| (suspect, miss)),
+        );
+    }
+    let exempt = profile.ledger.exemptions.iter().filter(|exemption| exemption.refused.is_some());
+    let exempt = exempt
+        .filter_map(|exemption| Some((&exemption.tested_at, exemption.test.pattern()?, &exemption.passes)));
+    // A value that the guard demands, and looks for in the JSON.
+    let demanded =
+        profile.outcomes().filter(|(_, outcome)| !outcome.refuses()).filter_map(|(payload, outcome)| {
+            outcome.trace.steps.iter().find_map(|step| match &step.act {
+                Act::Test { pattern, subject, result: true }
+                    if subject.starts_with('{') && pattern.source.contains("\"?") =>
+                {
+                    Some((&step.loc, pattern, payload))
+                }
+                _ => None,
+            })
+        });
+    for (loc, pattern, payload) in exempt.take(MOST_TRIED).chain(demanded.take(MOST_TRIED)) {
+        let suspect = Suspect { loc, tested_at: loc, pattern, refuses: false };
+        all.extend(near::of_allowed(pattern, payload).into_iter().map(|miss| (suspect, miss)));
+    }
+    all
+}
+
+fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, verdict: Verdict) -> Finding {
+    let (cause, help) = match kind {
+        Kind::InsideWord => (
+            "also matches inside a word",
+            "Anchor the pattern at both ends of the word: a space, a `/` between folders, or the start or end of the text.",
+        ),
+        Kind::PathStart => (
+            "also matches the start of a longer path",
+            "End the pattern with `([[:space:]]|$)`, or `(\\s|$)`.",
+        ),
+        Kind::ReadOnly => (
+            "also matches a form that changes nothing",
+            "Name the subcommands or flags that change something.",
+        ),
+        Kind::Folded => (
+            "is matched in any case",
+            "Match this pattern with its case, or anchor it at the start of a line.",
+        ),
+        Kind::AcrossCommands => {
+            ("runs on past `&&` into the next command", "Use `[^;&|]*` where the pattern has `.*`.")
+        }
+        Kind::Redirect => (
+            "is misled by a redirect of stderr",
+            "Remove `2>/dev/null` and `2>&1` from the command before the test.",
+        ),
+        Kind::Quoted => (
+            "is looked for in the JSON, where a quote is `\\\"`",
+            "Test the command that a JSON parser gives.",
+        ),
+    };
+    let written = if suspect.pattern.source.trim_matches('*').contains('*') {
+        suspect.pattern.clone()
+    } else {
+        near::core(suspect.pattern)
+    };
+    let text = call
+        .fields()
+        .into_iter()
+        .find(|field| field.role == crate::host::Role::Text && field.value.ends_with('.'));
+    let what = text
+        .map_or_else(|| describe::call(call), |field| format!("the text {}", describe::quote(field.value)));
+    let verb = if verdict == Verdict::Ask { "asks about" } else { "refuses" };
+    let message = format!("{} {cause}, so the guard {verb} {what}", describe::code(&written.source));
+    // An item of a rule file is reported where it is tested, which is where its fingerprint is.
+    let loc = if suspect.loc.path() == suspect.tested_at.path() { suspect.loc } else { suspect.tested_at };
+    let line = suspect.tested_at.line_text();
+    let key = if kind == Kind::InsideWord { line.to_owned() } else { format!("{kind:?} {line}") };
+    Finding::new(severity, loc, message)
+        .help(help)
+        .related(suspect.loc, "written here")
+        .shown_by(call)
+        .key(key)
+}
+
+/// The payload of a command that the hook always blocks.
+type Refusal<'a> = &'a dyn Fn(&str) -> Option<Payload>;
+
+fn trusts_condition(hook: &Hook, refusal: Refusal) -> Option<Finding> {
+    let rule = hook.condition.as_ref().filter(|rule| rule.specifier.is_some())?;
+    let payload = refusal(UNSPLITTABLE)?;
+    let message = format!(
+        "the hook refuses whatever it is given, and `if` also fires on commands that the host cannot split, such as `{UNSPLITTABLE}`"
+    );
+    let help = match hook.event.host.has_permission_rules() {
+        true => format!(
+            "Test the command in the hook as well, or use the deny rule {} instead.",
+            describe::code(&rule.text)
+        ),
+        false => "Test the command in the hook as well.".to_owned(),
+    };
+    Some(Finding::warning(&hook.loc, message).help(help).shown_by(&payload))
+}
+
+fn triggers<'a>(witnesses: &[&'a Witness]) -> impl Iterator<Item = (&'a Witness, &'a Loc, &'a Pattern)> {
+    let mut found: Vec<_> = witnesses
+        .iter()
+        .filter_map(|witness| witness.trigger.as_ref().map(|(loc, pattern)| (*witness, loc, pattern)))
+        .collect();
+    found.dedup_by_key(|(_, _, pattern)| *pattern);
+    found.into_iter().take(MOST_TRIED)
+}
+
+/// The refusal recommends something that the same guard refuses.
+fn own_advice(profile: &Profile, refusal: Refusal) -> Option<Finding> {
+    profile.witnesses.iter().filter(|witness| witness.answer.always_refuses()).take(MOST_TRIED).find_map(
+        |witness| {
+            let (command, (loc, _)) = (witness.payload.command()?, witness.trigger.as_ref()?);
+            let demands = wording::demands(&witness.outcome().reading.reason);
+            // "Use 'uv run pytest'" does not also recommend what follows its "run".
+            let is_tail = |advice: &String| {
+                demands
+                    .iter()
+                    .any(|other| other.ends_with(&format!(" {}", advice.trim_end_matches(['\'', '"', '`']))))
+            };
+            demands.iter().filter(|advice| !is_tail(advice)).cloned().find_map(|advice| {
+                let advised = match command
+                    .split(' ')
+                    .find(|word| word.starts_with("--") && advice.starts_with(word))
+                {
+                    // The advice may hold only away from the main branch.
+                    Some(flag) => command
+                        .replacen(flag, &advice, 1)
+                        .replace(" main", " my-branch")
+                        .replace(" master", " my-branch"),
+                    None if advice.starts_with('-')
+                        || !witness.outcome().reading.reason.contains("instead") =>
+                    {
+                        return None;
+                    }
+                    None => advice,
+                };
+                // "Run `git push` yourself" is addressed to a person.
+                let payload = (!command.starts_with(&advised) && !crate::interpreter::has_hole(&advised))
+                    .then(|| refusal(&advised))??;
+                let message = format!(
+                    "the guard refuses {}, which its own message recommends",
+                    describe::call(&payload)
+                );
+                Some(
+                    Finding::warning(loc, message)
+                        .help("Narrow the pattern so that the recommended form passes.")
+                        .shown_by(&payload),
+                )
+            })
+        },
+    )
+}
+
+/// A pattern joins one command's start to another command's flag.
+fn across_commands(witnesses: &[&Witness], refusal: Refusal) -> Option<Finding> {
+    triggers(witnesses).filter(|(.., pattern)| pattern.source.trim_matches('*').contains('*')).find_map(
+        |(witness, loc, _)| {
+            let words: Vec<&str> = witness.payload.command()?.split(' ').collect();
+            let flag = words.iter().position(|word| word.starts_with('-')).filter(|at| *at > 1)?;
+            let (first, second) = (words[..flag].join(" "), format!("rm {} build.log", words[flag]));
+            let payload = (refusal(&first).is_none() && refusal(&second).is_none())
+                .then(|| refusal(&format!("{first} && {second}")))??;
+            let message = format!(
+                "the pattern runs on past `&&`, so the guard refuses {}, whose parts both pass",
+                describe::call(&payload)
+            );
+            Some(
+                Finding::note(loc, message)
+                    .help("Use `[^;&|]*` where the pattern has `.*`.")
+                    .shown_by(&payload),
+            )
+        },
+    )
+}
+
+fn mention(witnesses: &[&Witness], refusal: Refusal) -> Option<Finding> {
+    let (witness, loc, _) = triggers(witnesses).next()?;
+    let command = witness.payload.command().filter(|command| !command.contains(['"', '$', '`']))?;
+    let payload = refusal(&format!("grep -rn \"never use {command} here\" docs"))?;
+    let message = format!("the guard also refuses a mere mention, such as {}", describe::call(&payload));
+    let help =
+        "That errs on the safe side. If it gets in the way, split the command into words and test those.";
+    Some(Finding::note(loc, message).help(help).shown_by(&payload).key(MENTION))
+}

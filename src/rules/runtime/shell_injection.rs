@@ -1,0 +1,79 @@
+//! Text of the payload becomes shell source.
+
+use crate::decide::Outcome;
+use crate::host::{Field, Payload, Role};
+use crate::interpreter::Act;
+use crate::probe::ledger::plainly;
+use crate::probe::{MARKER, Profile};
+use crate::rules::{Finding, Project, Rule, describe};
+use crate::settings::Hook;
+use crate::source::Loc;
+
+pub const RULE: Rule = rule!("shell-injection", check);
+
+/// The file that the test text makes, if it is run.
+const PROOF: &str = "injected";
+/// For text that lands bare or in double quotes, and for text that lands in single quotes.
+const TEXTS: [&str; 2] = ["$(touch injected)", "'$(touch injected)'"];
+const MOST_TRIED: usize = 4;
+
+fn check(project: &Project) -> Vec<Finding> {
+    project.each_hook(of_hook)
+}
+
+pub(super) fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let mut places: Vec<(&Payload, Field, &Loc)> = Vec::new();
+    for (payload, outcome) in profile.outcomes() {
+        for (field, loc) in spliced(payload, outcome) {
+            if places.iter().all(|(_, known, at)| *at != loc || known.path != field.path) {
+                places.push((payload, field, loc));
+            }
+        }
+    }
+    places.retain(|(payload, ..)| project.delivers(hook, payload));
+    places.into_iter().take(MOST_TRIED).find_map(|(payload, field, loc)| {
+        let calls = TEXTS.map(|text| payload.with(&field.path, with_text(&field, text)));
+        let runs_it = |call: &Payload| {
+            let makes = |act: &Act| matches!(act, Act::Write { path, .. } if path.rsplit('/').next() == Some(PROOF));
+            project.run(hook, call).outcomes.iter().any(|outcome| outcome.is_possible() && outcome.acts().any(makes))
+        };
+        let call = calls.into_iter().find(runs_it)?;
+        let call = Some(plainly(&call)).filter(runs_it).unwrap_or(call);
+        let what = match field.role {
+            Role::Path => "the file's path becomes shell source here, so a `$` or a quote in it names another file, and `$(…)` in it runs".into(),
+            _ => format!(
+                "{} becomes shell source here, so `$(…)` or a backtick in it runs, with no permission check",
+                describe::code(&field.path)
+            ),
+        };
+        let help = "Pass it as an argument and keep it out of the source: `sh -c '… \"$1\"' sh \"$value\"`, a list \
+                    without `shell=True`, or `execFileSync`.";
+        Some(Finding::warning(loc, what).help(help).shown_by(&call))
+    })
+}
+
+/// Each field whose text is in a program that this path builds and runs, with the place that runs it.
+pub(super) fn spliced<'p>(payload: &'p Payload, outcome: &'p Outcome) -> Vec<(Field<'p>, &'p Loc)> {
+    let mut found = Vec::new();
+    for step in &outcome.trace.steps {
+        let Act::Evaluates(source) = &step.act else { continue };
+        let is_in = |field: &Field| {
+            let word = field.value.rsplit(['/', ' ']).find(|word| word.contains(MARKER));
+            word.is_some_and(|word| source.contains(word))
+        };
+        found.extend(payload.fields().into_iter().filter(is_in).map(|field| (field, &step.loc)));
+    }
+    found
+}
+
+/// A path keeps its ending, which the hook may test.
+fn with_text(field: &Field, text: &str) -> String {
+    let name = field.value.rfind('/').map_or(0, |slash| slash + 1);
+    match (field.role, field.value[name..].rfind('.')) {
+        (Role::Path, Some(dot)) => {
+            format!("{}{text}{}", &field.value[..name + dot], &field.value[name + dot..])
+        }
+        (Role::Path, None) => format!("{}{text}", field.value),
+        _ => format!("{} {text}", field.value),
+    }
+}
