@@ -1,7 +1,6 @@
 //! `protection-lost` and `unproven-change`
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -10,7 +9,7 @@ use super::trial::{Fate, Loss};
 use super::{Holder, accounts, unread};
 use crate::decide::{call_text, clip};
 use crate::rules::{Finding, meta};
-use crate::source::{Gap, Loc, paths};
+use crate::source::{Gap, Loc};
 use crate::triage::lines::Lines;
 use crate::triage::pair::Differences;
 use crate::triage::{Version, raised};
@@ -40,9 +39,7 @@ pub fn findings(base: &Version, head: &Version, lines: &Lines, differences: &Dif
     let is_news = |finding: &Finding| {
         told.insert((finding.loc.clone(), finding.related.first().map(|hop| hop.loc.clone())))
     };
-    lost.extend(
-        causes.into_values().filter_map(|losses| finding(losses, lines, head.tree.root())).filter(is_news),
-    );
+    lost.extend(causes.into_values().filter_map(|losses| finding(losses, lines)).filter(is_news));
     // One script that is registered for several events or tools has changed once.
     let mut places = FxHashSet::default();
     unproven.retain(|finding| places.insert(finding.loc.clone()));
@@ -57,7 +54,7 @@ pub fn findings(base: &Version, head: &Version, lines: &Lines, differences: &Dif
     lost.into_iter().chain(raised(&meta::UNPROVEN_CHANGE, unproven, head.tree.root())).collect()
 }
 
-fn finding(mut losses: Vec<Loss>, lines: &Lines, root: &Path) -> Option<Finding> {
+fn finding(mut losses: Vec<Loss>, lines: &Lines) -> Option<Finding> {
     losses.sort_by(|left, right| {
         (!left.when.is_empty(), &left.fate).cmp(&(!right.when.is_empty(), &right.fate))
     });
@@ -67,11 +64,8 @@ fn finding(mut losses: Vec<Loss>, lines: &Lines, root: &Path) -> Option<Finding>
     let shown = |call: &String| format!("`{}`", clip(&call.replace('\n', "\\n"), 60));
     let mut others: Vec<String> = calls.iter().skip(1).take(NAMED).map(shown).collect();
     others.extend((calls.len() > 1 + NAMED).then(|| format!("{} more", calls.len() - 1 - NAMED)));
-    let when: Vec<String> = context(loss, root)
-        .into_iter()
-        .chain(loss.when.iter().map(|words| clip(words, 100)))
-        .take(NAMED)
-        .collect();
+    let when: Vec<String> =
+        context(loss).into_iter().chain(loss.when.iter().map(|words| clip(words, 100))).take(NAMED).collect();
     let mut message = format!("{} was refused and ", shown(calls.first()?));
     message += match loss.fate {
         Fate::Depends if when.is_empty() => "now goes ahead in some states of the world",
@@ -101,19 +95,13 @@ fn finding(mut losses: Vec<Loss>, lines: &Lines, root: &Path) -> Option<Finding>
 }
 
 /// What sets the call apart besides its input.
-fn context(Loss { call, .. }: &Loss, root: &Path) -> Vec<String> {
+fn context(Loss { call, .. }: &Loss) -> Vec<String> {
     let mode =
         Some(call.mode()).filter(|mode| *mode != "default").map(|mode| format!("the mode is `{mode}`"));
     let agent =
         call.tool().and(call.text("agent_type")).map(|name| format!("the agent `{name}` makes the call"));
     let switches = call.input().as_object().into_iter().flatten().filter(|(_, value)| **value == true);
-    let folder = call.cwd().strip_prefix(root).ok().filter(|rest| rest.iter().next().is_some());
-    let folder = folder.map(|rest| format!("the agent works in `{}`", paths::text(rest)));
-    mode.into_iter()
-        .chain(agent)
-        .chain(folder)
-        .chain(switches.map(|(name, _)| format!("it has `{name}`")))
-        .collect()
+    mode.into_iter().chain(agent).chain(switches.map(|(name, _)| format!("it has `{name}`"))).collect()
 }
 
 /// The changed line that most likely lost it.

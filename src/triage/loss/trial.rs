@@ -9,7 +9,7 @@ use crate::interpreter::{Act, Choice, Claim, Mode, World};
 use crate::probe::{Fault, program_of, refusal_site, trigger};
 use crate::rules::{Project, meta};
 use crate::settings::{Hook, Scope};
-use crate::source::{Gap, Loc};
+use crate::source::{Gap, Loc, paths};
 use crate::triage::pair::{self, Pair};
 
 /// No script starts, reads its input and answers in fewer seconds.
@@ -129,6 +129,8 @@ impl Trial {
                 .filter(|own| **own != Circumstance::Fault(Fault::Directory))
                 .map(Circumstance::words),
         );
+        let folder = call.cwd().strip_prefix(pair.old.dir).ok().filter(|rest| rest.iter().next().is_some());
+        when.extend(folder.map(|rest| format!("the agent works in `{}`", paths::text(rest))));
         when.extend(late.iter().map(|hook| format!("the host ends the hook after {} s", hook.timeout)));
         let mut after: Vec<Loc> = late.iter().filter_map(|hook| hook.fields.value("timeout")).collect();
         after.extend(pair.new.iter().flat_map(|new| &new.settings.defects).map(|defect| defect.loc.clone()));

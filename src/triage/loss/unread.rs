@@ -36,13 +36,14 @@ pub fn unhooked(account: &Account, base: &Version, lines: &Lines) -> Option<Find
     let ordinary = profile.baselines().iter().map(|probe| probe.payload.clone());
     let unjudged =
         profile.probes.iter().filter(|probe| probe.answer.gap.is_some()).map(|probe| probe.payload.clone());
-    let calls = ordinary
-        .chain(baseline::conditioned(hook, pair.old.dir))
-        .filter(|call| !pair.old.run(hook, call).never_refuses());
+    // As it really runs: a hook that never started has nothing to lose.
+    let may_refuse =
+        |call: &Payload| !pair.old.run_in(hook, call, &World::brief(), Mode::All).never_refuses();
+    let calls = ordinary.chain(baseline::conditioned(hook, pair.old.dir));
     let call = calls
         .chain(unjudged.take(1))
         .map(|call| ledger::plainly(&call))
-        .find(|call| is_abandoned(pair, hook, call))?;
+        .find(|call| is_abandoned(pair, hook, call) && may_refuse(call))?;
     let is_reviewed = base.config.review_of(gap, base.projects).is_some();
     // A service that may fail without effect, or a hook at the end of a turn, often only watches.
     let is_gate = hook.event.gates_tool()

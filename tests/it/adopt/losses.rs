@@ -205,6 +205,13 @@ fn another_host_loses_a_rule_too() {
 }
 
 #[test]
+fn an_unread_hook_that_never_started_has_lost_nothing() {
+    let repo = Repo::new();
+    repo.hook("Stop", "", START).file(GUARD, "#!/usr/bin/env ruby\nexit 2\n").commit_all();
+    assert_eq!(about_the_change(repo.file("README.md", "unrelated")), NONE);
+}
+
+#[test]
 fn a_new_route_is_new_though_the_baseline_holds_an_older_one() {
     let repo = guarded("exit 2");
     repo.file("Makefile", "old:\n\tterraform destroy\n").check_with("--write-baseline");
