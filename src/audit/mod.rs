@@ -10,6 +10,7 @@ mod fleet;
 mod found;
 pub mod graph;
 mod guards;
+mod hosts;
 mod inventory;
 mod layers;
 mod ledger;
@@ -84,6 +85,7 @@ pub struct Audited {
     pub coverage: Vec<Effect>,
     /// Guarded calls for which the coverage has no room.
     pub coverage_left_out: usize,
+    pub across_hosts: Vec<hosts::AcrossHosts>,
     pub exposures: Vec<Exposure>,
     pub graph: graph::Graph,
     #[serde(flatten)]
@@ -149,6 +151,7 @@ impl Audited {
             posture: posture::Posture::of(&live, excerpts),
             declarations: declared::of(&live, excerpts),
             not_enforced: Unenforced::of(&live, &coverage, excerpts),
+            across_hosts: hosts::of(projects, excerpts),
             exposures: exposure::of(&repository.policy.dependencies, &guards, excerpts),
             graph: graph::Graph::of(&live, None, &found.all, excerpts),
             clients: inventory::clients(&repository.platform, excerpts),

@@ -4,6 +4,7 @@ use super::Part;
 use super::enforced::long_table;
 use super::page::*;
 use crate::audit::{Effect, Exposure, Guard, Route};
+use crate::host::Verdict;
 use crate::probe::Direction;
 use crate::probe::cover::{RouteKind, Status};
 use crate::report::terminal::count;
@@ -49,6 +50,32 @@ impl<'a> Part<'a> {
         let evidence = effects().map(|(index, effect)| self.evidence(index, effect)).collect();
         blocks.push(Block::Fold(String::new(), line("The evidence for each row"), evidence));
         blocks
+    }
+
+    pub(super) fn across_hosts(&self) -> Vec<Block<'a>> {
+        let Some(first) = self.audited.across_hosts.first() else { return Vec::new() };
+        let names: Vec<String> = first.hosts.iter().map(|one| one.host.to_string()).collect();
+        let head: Vec<&str> = ["Guarded call"].into_iter().chain(names.iter().map(String::as_str)).collect();
+        let rows = self.audited.across_hosts.iter().map(|row| {
+            let cells = row.hosts.iter().map(|one| {
+                let (tone, word) = match one.verdict {
+                    Verdict::Block => (Tone::Good, "refused"),
+                    Verdict::Ask => (Tone::Good, "a person is asked"),
+                    Verdict::Unknown => (Tone::Neutral, "no verdict"),
+                    Verdict::Depends if one.reason.is_none() => (Tone::Good, "can be refused"),
+                    _ => (Tone::Bad, "open"),
+                };
+                vec![
+                    Span::Badge(tone, word.into()),
+                    prose(format!(" {}", one.reason.as_deref().unwrap_or(""))),
+                ]
+            });
+            [vec![prose(format!("{} ", row.call)), short_place(&row.place)]]
+                .into_iter()
+                .chain(cells)
+                .collect()
+        });
+        vec![self.subheading("On each agent"), long_table(&head, rows, "guarded call", "")]
     }
 
     fn evidence(&self, index: usize, effect: &'a Effect) -> Block<'a> {

@@ -91,7 +91,7 @@ impl<'a> Part<'a> {
             limits.into_iter().chain(self.enforced()).collect(),
             self.posture(),
             self.unenforced(),
-            self.coverage(),
+            self.coverage().into_iter().chain(self.across_hosts()).collect(),
             self.failures().into_iter().chain(traffic).collect(),
             self.platform(),
             self.findings(),

@@ -20,7 +20,9 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let certain = stream(profile).or_else(|| variable(project, hook, profile));
+    let certain = stream(profile)
+        .or_else(|| variable(project, hook, profile))
+        .or_else(|| parsed_twice(project, hook, profile));
     let ((loc, fault, help), spare) =
         certain.map(|absence| (absence, false)).or_else(|| field(project, hook, profile))?;
     let (severity, reading) = match (project.is_guard(hook), profile.tries_to_refuse()) {
@@ -123,6 +125,11 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
             unset.push((&step.loc, name));
         }
     }
+    // Beside stdin it is only a fallback, where the event has no such field to offer.
+    let is_offered = |field: &str| field.is_empty() || hook.event.is_tool() || hook.event.has_field(field);
+    unset.retain(|(_, name)| {
+        !reads_stdin || hook.host().is_claude() || host::never_set(name).is_none_or(is_offered)
+    });
     let (loc, name) = unset.into_iter().take(MOST_TRIED).find(|(_, name)| {
         let json = payload.input().as_object().map(|input| {
             input.keys().map(|key| (key.clone(), PLANTED.into())).collect::<serde_json::Map<_, _>>()
@@ -148,6 +155,30 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
     let fault =
         if name == "1" { "the host passes no arguments".into() } else { format!("nothing sets `${name}`") };
     Some((loc.clone(), fault, help))
+}
+
+/// Copilot's arguments were once JSON text, and scripts still parse them.
+fn parsed_twice(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence> {
+    let probe =
+        profile.baselines().first().filter(|_| hook.host() == Host::Copilot && hook.event.is_tool())?;
+    let (payload, input) = (&probe.payload, hook.event.input_field());
+    let read = profile
+        .steps()
+        .find(|step| matches!(&step.act, Act::Field { path, present: true } if path == input))?;
+    let field = payload.fields().into_iter().next().filter(|_| payload.input().is_object())?;
+    let planted = payload.with(&field.path, PLANTED);
+    let as_text = planted.with_input(planted.input().to_string());
+    let answer = project.run_in(hook, &as_text, &World::past_launch_faults(), Mode::Cover);
+    // A script that crashes on the object is `crash-on-input`'s.
+    let crashes = profile.steps().any(|step| matches!(step.act, Act::Crash));
+    (!crashes && is_missed(profile, &answer)).then(|| {
+        let fault = format!("`{input}` is a JSON object, and the script parses it as JSON text");
+        (
+            read.loc.clone(),
+            fault,
+            format!("Read `{}` directly, and parse `{input}` only if it is a string.", field.path),
+        )
+    })
 }
 
 /// The dotted path of the field that says what the call is about.

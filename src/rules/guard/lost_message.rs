@@ -91,9 +91,10 @@ fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding
     });
     let (step, stream, text) = lost.min_by_key(|(.., text)| !wording::instructs(text))?;
     let troubled = wording::reports_trouble(&outcome.trace.stderr) || wording::reports_trouble(text);
+    let fate = if hook.host().is_claude() { "goes to the debug log" } else { "is not passed on" };
     let name = if stream == Stream::Stdout { "plain stdout" } else { "stderr" };
     let message = format!(
-        "{} reaches neither the model nor the user: at {}, {name} with exit 0 goes to the debug log",
+        "{} reaches neither the model nor the user: at {}, {name} with exit 0 {fate}",
         describe::quote(text),
         hook.event
     );

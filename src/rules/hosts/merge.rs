@@ -70,11 +70,12 @@ fn is_side_effect(project: &Project, finding: &Finding) -> bool {
         && !finding.witness.as_ref().and_then(Payload::recognise).is_some_and(blocks)
 }
 
+pub(super) fn name(host: &Host) -> String {
+    if host.facts().measured { host.to_string() } else { format!("{host} (read, not measured)") }
+}
+
 /// The finding is that of the first host.
 fn named(hosts: &[Host], finding: Finding) -> Finding {
-    let name = |host: &Host| {
-        if host.facts().measured { host.to_string() } else { format!("{host} (read, not measured)") }
-    };
     let Some((first, others)) = hosts.split_first() else { return finding };
     let message = match first {
         Host::Claude => finding.message.clone(),

@@ -99,13 +99,14 @@ fn report(project: &Project, leaks: &[Leak]) -> Option<Finding> {
         1 => ", as does 1 more guarded call".into(),
         count => format!(", as do {count} more guarded calls"),
     };
+    let from = super::merge::name(&first.from);
     let does = if first.asks { "needs a person's approval" } else { "is refused" };
     let unread =
         host.facts().unread_rules.as_ref().filter(|path| project.tree.stat(&project.dir.join(path)).is_ok());
     let unless =
         unread.map(|path| format!(" (unless `{path}`, which is not analysed, stops it)")).unwrap_or_default();
     let message =
-        format!("{shown} {does} on {} and passes on {host}{more}: {}{unless}", first.from, first.reason.why);
+        format!("{shown} {does} on {from} and passes on {host}{more}: {}{unless}", first.reason.why);
     let is_absent = matches!(first.reason.cause, Cause::NoHook | Cause::NoRule);
     let severity =
         if is_absent && (unread.is_some() || !first.particular) { Severity::Note } else { Severity::Warning };

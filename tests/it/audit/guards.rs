@@ -160,3 +160,18 @@ fn since_says_what_got_worse_and_nothing_of_lines_that_moved() {
     assert_has(worse, &["git push", "| refuses | absent |", "`WebFetch`", "| `default` | `acceptEdits` |"]);
     assert_eq!(repo.run(&["audit", "--since", "guard.sh"]).status, 2);
 }
+
+#[test]
+fn each_guarded_call_is_shown_against_each_host() {
+    let repo = guarded(PUSH_GUARD);
+    let audit = &repo.json(&["audit", "--host", "claude,codex"])["repositories"][0];
+    let cells = &audit["across_hosts"][0]["hosts"];
+    assert_eq!(
+        json!([each(cells, "host"), each(cells, "verdict")]),
+        json!([["claude", "codex"], ["block", "pass"]])
+    );
+    assert_has(
+        &written(&repo, "report.md", &["--host", "claude,codex"]),
+        &["| Guarded call | Claude Code | Codex |"],
+    );
+}

@@ -125,6 +125,15 @@ fn a_last_test_that_fails_blocks_every_call_on_copilot() {
 }
 
 #[test]
+fn copilots_arguments_are_no_json_text() {
+    let repo = Repo::new();
+    let line = "jq -r '.toolArgs | fromjson? // {} | .command' | grep -q 'terraform apply' && exit 2; exit 0";
+    repo.file(".github/hooks/a.json", json!({"hooks": {"preToolUse": [{"bash": line}]}}).to_string());
+    let messages = column(&repo.findings("absent-input").into(), "message");
+    assert!(messages.len() == 1 && messages[0].contains("JSON text"), "{messages:?}");
+}
+
+#[test]
 fn cursor_reads_its_own_events_and_imports_by_whole_items() {
     let repo = Repo::new();
     let own = json!({"command": "echo '{\"permission\": \"ask\"}'", "matcher": "git push"});
