@@ -1,4 +1,4 @@
-//! hookproof says what Claude Code hooks really enforce, without running them.
+//! hookproof says what the hooks of coding agents really enforce, without running them.
 //!
 //! The stable interface is the command line and its JSON. The library offers only [`run`].
 

@@ -59,6 +59,15 @@ fn call(before: &str, call: &Call, out: &mut String) {
     }
 }
 
+/// The value from which this one was derived step by step, and the number of steps.
+fn chain_start(mut value: &Phrase) -> (&Phrase, usize) {
+    let mut steps = 0;
+    while let Some(Origin::Derived { from, .. } | Origin::Item { list: from, .. }) = value.origin() {
+        (value, steps) = (from, steps + 1);
+    }
+    (value, steps)
+}
+
 /// The file, if the text is the time now less the time at which that file changed.
 fn aged_file(formula: &Phrase) -> Option<&Phrase> {
     let ([now, then], "-") = (formula.holes.as_slice(), formula.text.trim_matches(is_hole).trim()) else {
@@ -97,6 +106,8 @@ fn origin(origin: &Origin, out: &mut String) {
         Origin::Derived { from, .. } if let Some(name) = aged_file(from) => {
             return quoted("the age of ", name, out);
         }
+        // Of a long chain of steps, the last and where it starts say enough.
+        Origin::Derived { how, from } if let (start, 2..) = chain_start(from) => (format!("{how} in "), start),
         Origin::Derived { how, from } => (format!("{how} of "), from),
         Origin::Item { number, list } => (format!("item {number} of "), list),
         Origin::Count { name, list, .. } => (format!("{name} over "), list),
