@@ -107,7 +107,7 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             timeout: 60.0,
             budget: limits::PROBE_STEPS,
         };
-        interpreter::explore(&Scripts::new(tree.clone()), &job, Mode::All);
+        interpreter::explore(&Scripts::new(tree.clone()), &job, Mode::All, None);
     });
 }
 

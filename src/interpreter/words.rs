@@ -107,7 +107,9 @@ fn origin(origin: &Origin, out: &mut String) {
             return quoted("the age of ", name, out);
         }
         // Of a long chain of steps, the last and where it starts say enough.
-        Origin::Derived { how, from } if let (start, 2..) = chain_start(from) => (format!("{how} in "), start),
+        Origin::Derived { how, from } if let (start, 2..) = chain_start(from) => {
+            (format!("{how} in "), start)
+        }
         Origin::Derived { how, from } => (format!("{how} of "), from),
         Origin::Item { number, list } => (format!("item {number} of "), list),
         Origin::Count { name, list, .. } => (format!("{name} over "), list),
