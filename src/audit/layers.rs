@@ -110,6 +110,7 @@ impl Layers {
             });
             let files =
                 project.scripts_of(hook).into_iter().chain(files.map(|entry| entry.loc.path().to_owned()));
+            let files = files.map(|path| project.tree.mounted(&path).unwrap_or(path));
             let new = files.filter(|path| scripts.insert(path.clone()));
             all.scripts.extend(new.filter_map(|path| Script::read(project.tree, &path, excerpts)));
         }

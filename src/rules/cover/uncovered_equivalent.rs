@@ -69,7 +69,8 @@ fn help(project: &Project, hook: &Hook, all: &[&Sidestep]) -> String {
     let mends: Vec<Mend> = all.iter().filter_map(mend).collect();
     let mut lines = Vec::new();
     if all.iter().flat_map(|one| &one.passing).any(|(_, payload)| !project.delivers(hook, payload)) {
-        lines.push("Widen the `if`, or drop it, so that the script sees these commands.".to_owned());
+        let filter = if hook.condition.is_some() { "`if`" } else { "matcher" };
+        lines.push(format!("Widen the {filter}, or drop it, so that the script sees these commands."));
     }
     if mends.len() < all.len() {
         lines.push(

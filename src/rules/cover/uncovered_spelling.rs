@@ -122,7 +122,7 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
                 .trigger
                 .as_ref()
                 .is_some_and(|(_, old)| old.is_match(&miss.spelling.command) == Ok(true));
-            let line = help(miss.spelling.form, filtered).to_owned();
+            let line = help(hook, miss.spelling.form, filtered).to_owned();
             if (mend.is_none() || filtered || unreached) && !lines.contains(&line) {
                 lines.push(line);
             }
@@ -132,8 +132,11 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
     [lines, advice::tests(&mends)].concat().join("\n")
 }
 
-fn help(form: Form, filtered: bool) -> &'static str {
+fn help(hook: &Hook, form: Form, filtered: bool) -> &'static str {
     match form {
+        _ if filtered && hook.condition.is_none() => {
+            "Widen the matcher to the program's name, and test the command in the script."
+        }
         _ if filtered => {
             "Widen the `if` to the program's name, as in `Bash(*git *)`, and test the command in the script."
         }

@@ -163,7 +163,7 @@ fn help(project: &Project, hook: &Hook, open: &OpenTool) -> String {
         (Door::Twin | Door::Dormant, _) if project.delivers(hook, payload) => {
             format!("Make the script handle `{tool}` calls, whose input has {}.", fields())
         }
-        (Door::Twin | Door::Dormant, _) if hook.matcher.matches(tool) => {
+        (Door::Twin | Door::Dormant, _) if hook.condition.is_some() && hook.matcher.matches(tool) => {
             format!("An `if` names one tool only: add a second handler for `{tool}`.")
         }
         (Door::Twin | Door::Dormant, _) => {

@@ -261,10 +261,13 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     Some(((loc.clone(), format!("{of} has no `{path}`"), help), has_input && !is_mistaken(payload, path)))
 }
 
-/// Whether the path starts with the field in which some other host or event keeps a call's input.
+/// Whether the path starts with the field in which some other host keeps a call's input at this event.
 fn is_another_hosts(payload: &Payload, path: &str) -> bool {
     let top = path.split('.').next().unwrap_or(path);
-    let is_input = |host: &Host| host.events().iter().any(|event| event.input_field() == top);
+    let name = payload.event.common_name();
+    let is_input = |host: &Host| {
+        host.events().iter().any(|event| event.common_name() == name && event.input_field() == top)
+    };
     top != payload.event.input_field() && Host::ALL.iter().any(is_input)
 }
 
