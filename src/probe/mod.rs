@@ -82,6 +82,12 @@ impl<'a> Prober<'a> {
     }
 
     pub fn run_in(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
+        // One of probing's many questions does not spend a whole budget again, only to end at the same cut.
+        let is_open = world.brief && mode != Mode::Likely && self.profile(hook).has_too_many_paths;
+        self.run_exactly(hook, payload, world, if is_open { mode.curtailed() } else { mode })
+    }
+
+    fn run_exactly(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
         let runs = self.memory_of(hook).runs.get((payload.clone(), world.clone()), Arc::default);
         runs.get(mode, || self.runner.run(hook, payload, world, mode))
     }

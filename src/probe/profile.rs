@@ -82,6 +82,8 @@ pub struct Profile {
     pub ledger: Ledger,
     pub dead_tests: Vec<DeadTest>,
     gap: Option<Gap>,
+    /// Some call had more than the budget allows, so its ledger is open.
+    pub(super) has_too_many_paths: bool,
 }
 
 impl Profile {
@@ -107,6 +109,7 @@ impl Profile {
             scripts: Vec::new(),
             ledger,
             dead_tests,
+            has_too_many_paths: search.has_too_many_paths,
         };
         let mut kept = FxHashMap::default();
         for probe in profile.probes.clone() {

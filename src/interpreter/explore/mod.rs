@@ -24,13 +24,25 @@ pub enum Mode {
     Cover,
     /// `Cover`, less the choices after which nothing can decide.
     Lean,
+    /// `All` on a small budget, for a hook that has had too many paths on the full one.
+    Short,
+}
+
+impl Mode {
+    pub fn curtailed(self) -> Self {
+        if self == Self::Likely { self } else { Self::Short }
+    }
 }
 
 /// What became of the paths that were not run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Completeness {
-    /// The mode asks for no more, or the last path says that the budget ended.
+    /// The mode asks for no more.
     Complete,
+    /// The budget ended, as the last path says.
+    Cut,
+    /// On earlier calls they made no difference.
+    Alike,
     /// They cannot change the verdict, though they may do other things.
     Idle,
     /// They may end otherwise.
@@ -137,7 +149,7 @@ impl<'a> Explorer<'a> {
     }
 
     fn is_thorough(&self) -> bool {
-        matches!(self.mode, Mode::All | Mode::Refusal)
+        matches!(self.mode, Mode::All | Mode::Refusal | Mode::Short)
     }
 
     fn follow_others(&mut self) -> Completeness {
@@ -151,6 +163,9 @@ impl<'a> Explorer<'a> {
             }
             let (most, budget) = match self.taken {
                 Some(_) => (4 * limits::PATHS, limits::RUN_STEPS),
+                None if self.mode == Mode::Short => {
+                    (limits::PATHS / 8, self.job.budget.min(limits::PROBE_STEPS / 2))
+                }
                 // More combinations add little once a hook is seen both to refuse and to let through.
                 None if passes && refuses && is_repeat => {
                     (limits::PATHS / 4, self.job.budget.min(limits::RUN_STEPS / 10))
@@ -160,7 +175,7 @@ impl<'a> Explorer<'a> {
             if self.traces.len() >= most || (self.spent > budget && self.traces.len() > 1) {
                 let gap = Gap::new(loc.clone(), "the hook has too many paths to follow them all");
                 self.traces.push(Trace::bare(End::Unknown(gap)));
-                return Completeness::Complete;
+                return Completeness::Cut;
             }
             self.follow(pending, false);
         }
@@ -178,7 +193,7 @@ impl<'a> Explorer<'a> {
         while let Some(pending) = self.idle.pop_front() {
             let is_repeat = pending.last.as_ref().is_some_and(|side| self.seen.contains(side));
             let spent = self.spent - start;
-            if matches!(self.mode, Mode::Lean | Mode::Likely)
+            if matches!(self.mode, Mode::Lean | Mode::Likely | Mode::Short)
                 || spent > budget
                 || self.traces.len() >= limits::PATHS
             {
@@ -230,7 +245,9 @@ impl<'a> Explorer<'a> {
             outlines.and_then(|outlines| outlines.reach(self.scripts, self.job.entry, &run.steps, least));
         // The forks before the last turn are those of the path that this one left.
         for (index, fork) in run.forks.iter().enumerate().skip(first_free.saturating_sub(1)) {
-            let question = fork.choice.map(|choice| run.choices[choice].question);
+            // A survey looks for places, so each question that is asked at one stands for the others.
+            let question =
+                fork.choice.map(|choice| if self.taken.is_some() { 0 } else { run.choices[choice].question });
             let is_taken = |taken: &Sides| question.is_none() && taken.contains(&fork.loc, !fork.taken);
             if index >= first_free && !self.taken.is_some_and(is_taken) {
                 let other = (fork.loc.clone(), question, !fork.taken);

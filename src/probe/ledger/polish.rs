@@ -86,24 +86,23 @@ impl Prober<'_> {
     fn reworded(&self, hook: &Hook, witness: &Witness, fits: &dyn Fn(&Payload, &Outcome) -> bool) -> Witness {
         let refusal = |own: &Witness| Refusal::new(&own.payload, own.outcome(), own.site.clone());
         let confirmed = |payload: Payload| {
-            if payload == witness.payload {
-                return Some(witness.clone());
-            }
-            let mode = if witness.answer.outcomes.len() > 2 && witness.answer.always_refuses() {
-                Mode::All
-            } else {
-                Mode::Lean
-            };
+            // That each choice alone changes nothing does not make a refusal certain.
+            let mode = if witness.answer.always_refuses() { Mode::All } else { Mode::Lean };
             let answer = self.run_in(hook, &payload, &World::past_launch_faults(), mode);
             let mut found =
                 (0..answer.outcomes.len()).filter_map(|index| Witness::new(&payload, &answer, index));
-            let is_as_sure =
-                answer.always_refuses() >= witness.answer.always_refuses() && self.delivers(hook, &payload);
+            let is_as_sure = (payload == witness.payload
+                || answer.always_refuses() >= witness.answer.always_refuses())
+                && self.delivers(hook, &payload);
             found.find(|own| {
                 is_as_sure && refusal(own).is_like(&refusal(witness)) && fits(&payload, own.outcome())
             })
         };
-        wordings(&witness.payload).into_iter().find_map(confirmed).unwrap_or_else(|| witness.clone())
+        wordings(&witness.payload)
+            .into_iter()
+            .chain([witness.payload.clone()])
+            .find_map(confirmed)
+            .unwrap_or_else(|| witness.clone())
     }
 }
 

@@ -229,8 +229,12 @@ impl Search<'_, '_> {
             _ => None,
         });
         let wanted: Vec<(&Loc, bool)> = operands.chain([(&unreached.loc, unreached.side)]).collect();
+        let likely = self.tried[unreached.call].probe.answer.outcomes.first();
+        let is_likely =
+            likely.is_some_and(|outcome| outcome.trace.steps.iter().any(|step| step.loc == unreached.loc));
+        let mode = if is_likely { Mode::Likely } else { Mode::Lean };
         let takes = |payload: &Payload, world: &World| {
-            let answer = self.prober.run_in(self.hook, payload, world, Mode::Lean);
+            let answer = self.prober.run_exactly(self.hook, payload, world, mode);
             let mut steps = answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
             steps.any(
                 |step| matches!(step.act, Act::Branch { taken, .. } if wanted.contains(&(&step.loc, taken))),

@@ -8,10 +8,10 @@ mod goals;
 mod observe;
 mod passes;
 mod refusal;
+mod running;
 mod survey;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,9 +23,8 @@ pub(super) use survey::Unreached;
 
 use super::ledger::{Proof, Test};
 use super::{Probe, Prober, baseline};
-use crate::decide::HookResult;
 use crate::host::Payload;
-use crate::interpreter::{Completeness, Mode, Sides, World};
+use crate::interpreter::{Sides, World};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 
@@ -38,6 +37,7 @@ const STEPS: usize = 300_000;
 const PATHS_A_GOAL: usize = 16;
 /// Calls tried on a hook that can refuse nothing, to see what else it does.
 const GLANCE: usize = 24;
+const GLANCE_STEPS: usize = 12_000;
 
 /// What a search is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,7 +79,10 @@ pub struct Search<'a, 'p> {
     openings: Vec<Lead>,
     queue: VecDeque<Task>,
     done: FxHashSet<(usize, usize)>,
+    /// Spent, and allowed.
     steps: (usize, usize),
+    forks: running::Forks,
+    pub(super) has_too_many_paths: bool,
 }
 
 impl<'a, 'p> Search<'a, 'p> {
@@ -101,6 +104,8 @@ impl<'a, 'p> Search<'a, 'p> {
             queue: VecDeque::new(),
             done: FxHashSet::default(),
             steps: (0, STEPS),
+            forks: running::Forks::default(),
+            has_too_many_paths: false,
         };
         let seeds: Vec<usize> = seeds.into_iter().map(|seed| search.visit(seed)).collect();
         if aim == Aim::Account
@@ -141,7 +146,7 @@ impl<'a, 'p> Search<'a, 'p> {
             && match self.aim {
                 Aim::Account => true,
                 Aim::Refusal => self.refused().is_none(),
-                Aim::Glance => self.tried.len() < GLANCE,
+                Aim::Glance => self.tried.len() < GLANCE && self.steps.0 < GLANCE_STEPS,
             }
     }
 
@@ -163,28 +168,12 @@ impl<'a, 'p> Search<'a, 'p> {
         }
     }
 
-    fn answer(&mut self, payload: &Payload, mode: Mode) -> Arc<HookResult> {
-        let answer = self.prober.run_in(self.hook, payload, &self.world, mode);
-        self.steps.0 += answer.work();
-        answer
-    }
-
     /// Runs a call, unless it has been run, and takes note of its tests.
     fn visit(&mut self, payload: Payload) -> usize {
         if let Some(known) = self.by_payload.get(&payload) {
             return *known;
         }
-        let mut answer = self.answer(&payload, if self.tried.is_empty() { Mode::Cover } else { Mode::Lean });
-        // What it writes or calls once nothing can decide is worth a look only where no call has been.
-        if answer.rest == Completeness::Idle
-            && survey::sides(&answer).any(|(loc, taken)| !self.sides.contains(loc, taken))
-        {
-            answer = self.answer(&payload, Mode::Cover);
-        }
-        // That each choice alone changes nothing does not make a refusal certain.
-        if answer.outcomes.len() > 2 && answer.always_refuses() {
-            answer = self.answer(&payload, Mode::All);
-        }
+        let answer = self.answer_for_search(&payload);
         let index = self.tried.len();
         self.by_payload.insert(payload.clone(), index);
         let tried = self.observe(Probe { payload, answer }, index);
@@ -309,7 +298,8 @@ impl<'a, 'p> Search<'a, 'p> {
         if self.goals[goal].met.is_none() {
             self.goals[goal].dead = None;
             let first = self.tried[call].probe.answer.outcomes.first();
-            self.steps.1 += PATHS_A_GOAL * first.map_or(0, |outcome| outcome.trace.work as usize);
+            let paths = if self.has_too_many_paths { 1 } else { PATHS_A_GOAL };
+            self.steps.1 += paths * first.map_or(0, |outcome| outcome.trace.work as usize);
             self.goals[goal].met = Some((from.call, lead.clone()));
         }
         self.note_exemption(from, goal, call);

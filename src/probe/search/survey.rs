@@ -44,7 +44,11 @@ impl Search<'_, '_> {
     fn force_from(&mut self, call: usize, forced: &mut Sides) {
         let Probe { payload, answer } = self.tried[call].probe.clone();
         let is_known = |loc: &Loc, side| self.sides.contains(loc, side) || forced.contains(loc, side);
-        if !self.goes_on() || sides(&answer).all(|(loc, taken)| is_known(loc, !taken)) {
+        // Behind paths that were cut there is no telling what no call reaches.
+        if !self.goes_on()
+            || self.has_too_many_paths
+            || sides(&answer).all(|(loc, taken)| is_known(loc, !taken))
+        {
             return;
         }
         forced.extend(&self.sides);

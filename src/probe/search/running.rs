@@ -1,0 +1,114 @@
+//! Runs a call for the search, and follows no more of its paths than can show something.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{Search, survey};
+use crate::decide::{HookResult, Outcome};
+use crate::host::{Payload, Verdict};
+use crate::interpreter::{Act, Completeness, Mode, Step, has_hole};
+use crate::probe::candidates;
+use crate::source::Loc;
+
+/// Steps left to a search once a call has had too many paths, and its ledger is open whatever else it finds.
+const STEPS_WHEN_OPEN: usize = 45_000;
+
+/// What earlier calls have shown of the places at which outside state forks a path.
+#[derive(Default)]
+pub struct Forks {
+    followed: FxHashSet<Loc>,
+    /// The other answer has led to another ending, or to another test of the call.
+    telling: FxHashSet<Loc>,
+    /// It has only ever let a refused call through.
+    excusing: FxHashSet<Loc>,
+}
+
+impl Search<'_, '_> {
+    pub(super) fn answer(&mut self, payload: &Payload, mode: Mode) -> Arc<HookResult> {
+        let mode = if self.has_too_many_paths { mode.curtailed() } else { mode };
+        let answer = self.prober.run_exactly(self.hook, payload, &self.world, mode);
+        self.steps.0 += answer.work();
+        if answer.rest == Completeness::Cut && !std::mem::replace(&mut self.has_too_many_paths, true) {
+            self.steps.1 = self.steps.1.min(self.steps.0 + STEPS_WHEN_OPEN);
+        }
+        answer
+    }
+
+    pub(super) fn answer_for_search(&mut self, payload: &Payload) -> Arc<HookResult> {
+        if let Some(answer) = self.familiar(payload) {
+            return answer;
+        }
+        let mut answer = self.answer(payload, if self.tried.is_empty() { Mode::Cover } else { Mode::Lean });
+        // What it writes or calls once nothing can decide is worth a look only where no call has been.
+        if answer.rest == Completeness::Idle && !self.tried.is_empty() && self.has_new_side(&answer) {
+            answer = self.answer(payload, Mode::Cover);
+        }
+        self.forks.learn(payload, &answer);
+        answer
+    }
+
+    fn has_new_side(&self, answer: &HookResult) -> bool {
+        survey::sides(answer).any(|(loc, taken)| !self.sides.contains(loc, taken))
+    }
+
+    /// The likely path alone, if none of its forks has ever led to more than this call's being let through.
+    fn familiar(&mut self, payload: &Payload) -> Option<Arc<HookResult>> {
+        if self.forks.followed.len() == self.forks.telling.len() {
+            return None;
+        }
+        let likely = self.answer(payload, Mode::Likely);
+        let [only] = likely.outcomes.as_slice() else { return None };
+        let is_dull = |loc: &Loc| self.forks.followed.contains(loc) && !self.forks.telling.contains(loc);
+        if likely.rest == Completeness::Complete {
+            return Some(likely);
+        }
+        // Behind a new side, a refusal may wait for what an earlier fork has found.
+        if !only.trace.choices.iter().all(|choice| is_dull(&choice.loc))
+            || !only.refuses() && self.has_new_side(&likely)
+        {
+            return None;
+        }
+        let mut answer = HookResult::new(vec![only.clone()]);
+        if only.refuses() && only.trace.choices.iter().any(|choice| self.forks.excusing.contains(&choice.loc))
+        {
+            answer.possible.push(Verdict::Pass);
+            answer.possible.sort();
+        }
+        Some(Arc::new(answer.leaving(Completeness::Alike)))
+    }
+}
+
+impl Forks {
+    fn learn(&mut self, payload: &Payload, answer: &HookResult) {
+        let Some((first, others)) = answer.outcomes.split_first() else { return };
+        let fields = payload.fields();
+        let is_test = |step: &&Step| matches!(step.act, Act::Test { .. });
+        let shared: FxHashSet<&Loc> =
+            first.trace.steps.iter().filter(is_test).map(|step| &step.loc).collect();
+        let tests_call = |step: &Step| match &step.act {
+            Act::Test { pattern, subject, .. }
+                if !shared.contains(&step.loc) && !pattern.source.is_empty() =>
+            {
+                !has_hole(subject) && candidates::origin(&fields, subject).is_some()
+            }
+            _ => false,
+        };
+        let ending = |own: &Outcome| (own.verdict(), own.status(), own.reading.updated_input.is_some());
+        for other in others {
+            let mut pairs = first.trace.choices.iter().zip(&other.trace.choices);
+            let Some((turn, _)) = pairs.find(|(ours, theirs)| ours.answer != theirs.answer) else { continue };
+            let tests_more = other.trace.steps.iter().any(tests_call);
+            if first.refuses() && ending(other) == (Verdict::Pass, Some(0), false) && !tests_more {
+                self.excusing.insert(turn.loc.clone());
+            } else if ending(other) != ending(first) || tests_more {
+                self.telling.insert(turn.loc.clone());
+            }
+            self.followed.insert(turn.loc.clone());
+        }
+        // What a whole run has left out could decide nothing.
+        if matches!(answer.rest, Completeness::Complete | Completeness::Idle) {
+            self.followed.extend(first.trace.choices.iter().map(|choice| choice.loc.clone()));
+        }
+    }
+}
