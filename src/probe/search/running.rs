@@ -17,7 +17,8 @@ const STEPS_WHEN_OPEN: usize = 45_000;
 /// What earlier calls have shown of the places at which outside state forks a path.
 #[derive(Default)]
 pub struct Forks {
-    followed: FxHashSet<Loc>,
+    /// Each with the tool of the call, and whether its likely path refused: the other answer may do otherwise then.
+    followed: FxHashSet<(Loc, Option<String>, bool)>,
     /// The other answer has led to another ending, or to another test of the call.
     telling: FxHashSet<Loc>,
     /// It has only ever let a refused call through.
@@ -54,12 +55,14 @@ impl Search<'_, '_> {
 
     /// The likely path alone, if none of its forks has ever led to more than this call's being let through.
     fn familiar(&mut self, payload: &Payload) -> Option<Arc<HookResult>> {
-        if self.forks.followed.len() == self.forks.telling.len() {
+        if self.forks.followed.iter().all(|(loc, ..)| self.forks.telling.contains(loc)) {
             return None;
         }
         let likely = self.answer(payload, Mode::Likely);
         let [only] = likely.outcomes.as_slice() else { return None };
-        let is_dull = |loc: &Loc| self.forks.followed.contains(loc) && !self.forks.telling.contains(loc);
+        let is_dull = |loc: &Loc| {
+            self.forks.followed.contains(&key(loc, payload, only)) && !self.forks.telling.contains(loc)
+        };
         if likely.rest == Completeness::Complete {
             return Some(likely);
         }
@@ -77,6 +80,10 @@ impl Search<'_, '_> {
         }
         Some(Arc::new(answer.leaving(Completeness::Alike)))
     }
+}
+
+fn key(loc: &Loc, payload: &Payload, likely: &Outcome) -> (Loc, Option<String>, bool) {
+    (loc.clone(), payload.tool().map(str::to_owned), likely.refuses())
 }
 
 impl Forks {
@@ -104,11 +111,11 @@ impl Forks {
             } else if ending(other) != ending(first) || tests_more {
                 self.telling.insert(turn.loc.clone());
             }
-            self.followed.insert(turn.loc.clone());
+            self.followed.insert(key(&turn.loc, payload, first));
         }
         // What a whole run has left out could decide nothing.
         if matches!(answer.rest, Completeness::Complete | Completeness::Idle) {
-            self.followed.extend(first.trace.choices.iter().map(|choice| choice.loc.clone()));
+            self.followed.extend(first.trace.choices.iter().map(|choice| key(&choice.loc, payload, first)));
         }
     }
 }
