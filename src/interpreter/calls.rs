@@ -61,12 +61,6 @@ impl Run<'_> {
         self.wrote(CHANGES, "");
     }
 
-    /// A library's request, as `http METHOD URL`. `limit` is the time that the script allows it.
-    pub fn call(&mut self, argv: &[String], limit: Option<f64>, loc: &Loc) -> Flow<Reply> {
-        let only_reads = argv.get(1).is_some_and(|method| method == "GET");
-        self.request(&Request { argv, folder: self.job.cwd, input: "", env: 0, limit, only_reads }, loc)
-    }
-
     pub fn request(&mut self, request: &Request, loc: &Loc) -> Flow<Reply> {
         let Request { argv, limit, .. } = *request;
         let program = argv.first().and_then(|word| word.rsplit('/').next()).unwrap_or("").to_owned();

@@ -57,7 +57,6 @@ pub enum Act {
     Compare {
         left: f64,
         right: f64,
-        result: bool,
     },
     /// Control flow went one way. A survey may have `forced` it against the test.
     Branch {

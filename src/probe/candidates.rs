@@ -1,31 +1,9 @@
-//! The fields of a payload that the agent chooses, and which of them a tested text comes from.
-
-use serde_json::Value;
+//! Which of the fields that the agent chooses a tested text comes from.
 
 pub use crate::host::{Field, Role};
 
 /// Starts every word of a baseline call, so that a test of the payload can be told from any other.
 pub const MARKER: &str = "some-";
-
-/// The chosen strings of a payload, those that guards test most coming first.
-pub fn fields(payload: &Value) -> Vec<Field<'_>> {
-    const TOP: [&str; 5] = ["prompt", "last_assistant_message", "task_subject", "command_args", "file_path"];
-    let mut fields = Vec::new();
-    for (parent, object) in [
-        ("tool_input.", &payload["tool_input"]),
-        ("tool_response.", &payload["tool_response"]),
-        ("", payload),
-    ] {
-        for (key, value) in object.as_object().into_iter().flatten() {
-            if let Some(value) = value.as_str().filter(|_| !parent.is_empty() || TOP.contains(&key.as_str()))
-            {
-                fields.push(Field { path: format!("{parent}{key}"), role: Role::of(key), value });
-            }
-        }
-    }
-    fields.sort_by_key(|field| field.role == Role::Text);
-    fields
-}
 
 /// The field that a tested text was taken from, judged by what they share.
 pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Field<'b>> {

@@ -2,7 +2,6 @@
 
 use super::{Finding, Rule, STAGES, order};
 
-pub const DEAD_MATCHER: &Rule = listed("dead-matcher");
 pub const ESCAPE_HATCH: &Rule = listed("escape-hatch");
 pub const FAIL_OPEN: &Rule = listed("fail-open");
 pub const LATENCY_TAX: &Rule = listed("latency-tax");

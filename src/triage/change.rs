@@ -139,9 +139,16 @@ impl<'a> Change<'a> {
     /// reworded in place, whose file was renamed, or that goes round the rewritten guard in the same way.
     fn drop_inherited(&self, mut old: Vec<Finding>, new: &mut Vec<Finding>) {
         type Likeness<'a> = &'a dyn Fn(&Finding, &Finding) -> bool;
-        let likenesses: [Likeness; 4] = [
+        let likenesses: [Likeness; 5] = [
             &|old, new| old.fingerprint == new.fingerprint,
             &|old, new| old.message == new.message && old.loc.path() == new.loc.path(),
+            // A pattern that is written anew, or moved to another language, can show the same call.
+            &|old, new| {
+                old.witness.is_some()
+                    && old.witness == new.witness
+                    && old.help == new.help
+                    && (old.loc.path() == new.loc.path() || !self.head.tree.is_file(old.loc.path()))
+            },
             &|old, new| {
                 (old.key == new.key || old.loc.line_text() == new.loc.line_text())
                     && !self.head.tree.is_file(old.loc.path())

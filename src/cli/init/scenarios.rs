@@ -86,7 +86,13 @@ fn world_for(project: &Project, payload: &Payload, outcome: &Outcome) -> StatedW
 }
 
 fn passes(project: &Project, draft: &str) -> bool {
-    let policy = read_back(project, draft).filter(|_| !draft.contains(&paths::text(project.dir)));
+    // A value of the settings' `env` may be a secret.
+    let is_held = |value: &str| value.len() > "false".len() && draft.contains(value);
+    let mut envs = project.settings.values("env");
+    let is_private = draft.contains(&paths::text(project.dir))
+        || envs
+            .any(|(_, env)| env.node.entries().iter().filter_map(|entry| entry.value.as_str()).any(is_held));
+    let policy = read_back(project, draft).filter(|_| !is_private);
     let scenario = policy.as_ref().and_then(|policy| policy.scenarios.first());
     scenario.is_some_and(|one| {
         scenario::run(project, one, System::Linux).is_ok_and(|trial| trial.failure.is_none())

@@ -157,7 +157,7 @@ impl Machine<'_, '_> {
             }
             let result = self.order(&left, &right)?.is_some_and(|order| wanted.contains(&order));
             if let (Some(left), Some(right), false) = (left.as_float(), right.as_float(), self.unit.library) {
-                self.note(Act::Compare { left, right, result });
+                self.note(Act::Compare { left, right });
             }
             return Ok(result);
         }

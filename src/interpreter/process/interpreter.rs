@@ -213,7 +213,11 @@ pub(super) fn javascript(run: &mut Run, name: &str, process: Process) -> Flow<Ou
             Some("tsx" | "ts-node" | "esbuild-register" | "@swc-node") => runtime = "tsx",
             Some("dotenv" | "source-map-support" | "tsconfig-paths") => {}
             _ => {
-                return Ok(outside::unmodelled(run, &format!("the preloaded module `{preloaded}`"), &process));
+                return Ok(outside::unmodelled(
+                    run,
+                    &format!("the preloaded module `{preloaded}`"),
+                    &process,
+                ));
             }
         }
     }

@@ -95,11 +95,7 @@ impl Shell<'_, '_> {
         match (left.parse::<i64>(), right.parse::<i64>()) {
             (Ok(left), Ok(right)) => {
                 let result = wanted.contains(&left.cmp(&right));
-                self.note(crate::interpreter::Act::Compare {
-                    left: left as f64,
-                    right: right as f64,
-                    result,
-                });
+                self.note(crate::interpreter::Act::Compare { left: left as f64, right: right as f64 });
                 result
             }
             _ => self.run.compare(left, wanted, right, false, &self.file.loc(self.span)),

@@ -49,7 +49,7 @@ pub fn entries(module: &Arc<Module>, tops: &[Func]) -> Vec<String> {
         tops.iter()
             .filter(|top| is_distinct(top.name()))
             .filter_map(Func::owner)
-            .for_each(|owner| drop(names.remove(owner)));
+            .for_each(|owner| _ = names.remove(owner));
     }
     names.into_iter().filter(|name| !name.is_empty() && !name.starts_with('_')).collect()
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::approaches::{approach, routes_and_gaps};
 use super::{Approach, RouteKind, Status, Unread, gates, writable};
-use crate::decide::{clip, parse_call};
+use crate::decide::parse_call;
 use crate::host::Payload;
 use crate::interpreter::{Choice, World};
 use crate::policy::{Call, Invariant};
@@ -247,7 +247,7 @@ impl Tried {
         for deciding in
             answer.refusals().filter_map(|outcome| answer.conditions(outcome).pop()).map(Choice::statement)
         {
-            let deciding = clip(&deciding.replace(&format!("{}/", paths::text(prober.dir)), ""), 120);
+            let deciding = deciding.replace(&format!("{}/", paths::text(prober.dir)), "");
             if !self.shut_while.contains(&deciding) {
                 self.shut_while.push(deciding);
             }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Unasked, spellings};
 use crate::host::{Capability, Payload};
+use crate::interpreter::{Choice, Claim, Source};
 use crate::probe::{MARKER, Prober, Profile, Witness, baseline, refusal_site};
 use crate::routes::catalog::Harm;
 use crate::routes::effects::Action;
@@ -51,7 +52,18 @@ pub fn open_tools<'a>(prober: &Prober<'a>) -> Vec<(&'a Hook, Vec<OpenTool>)> {
 
 fn open_siblings(prober: &Prober, hook: &Hook, profile: &Profile) -> Vec<OpenTool> {
     let mut found: Vec<OpenTool> = Vec::new();
+    // What turns on the content of the call's own file says nothing of a call that brings other content.
+    let is_about_content = |witness: &Witness| {
+        let own = witness.payload.path().map(|path| Source::File(path.into()));
+        let reads_own = |choice: &&Choice| {
+            choice.claim != Claim::Exists && own.as_ref().is_some_and(|own| choice.sources.contains(own))
+        };
+        witness.conditions().iter().any(reads_own)
+    };
     for (witness, refused) in refused_calls(prober, hook, profile) {
+        if is_about_content(witness) {
+            continue;
+        }
         for sibling in prober.siblings(&refused) {
             let sibling = Sibling { payload: hook.in_scope(sibling.payload), ..sibling };
             let unasked = prober.unasked(&sibling.payload);

@@ -297,7 +297,7 @@ impl Search<'_, '_> {
                 };
                 vec![(Asked::Field(path.clone()), subject, Some(is_set))]
             }
-            Act::Compare { left, right, .. } => {
+            Act::Compare { left, right } => {
                 let is_near = |measure: usize, number: f64| (measure as f64 - number).abs() <= 1.0;
                 let measured = |number: f64| {
                     origins.fields.iter().find(|field| {

@@ -1,7 +1,7 @@
 //! A hook looks for its input where there is none.
 
 use crate::decide::HookResult;
-use crate::host::{self, Host, Payload};
+use crate::host::{self, Block, Host, Payload};
 use crate::interpreter::{Act, Defect, Mode, Step, World};
 use crate::policy::Severity;
 use crate::probe::{MARKER, Probe, Profile};
@@ -256,7 +256,7 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
         Some(field) if input.is_empty() => format!("Read `{field}`, at the top level."),
         _ => format!("Read a field that it has: {}.", describe::list(&fields)),
     };
-    let has_input = !hook.event.is_tool()
+    let has_input = (!hook.event.is_tool() && (!present.is_empty() || hook.event.block != Block::Prevents))
         || present.iter().any(|path| path.starts_with(&format!("{input}.")) || input.is_empty());
     Some(((loc.clone(), format!("{of} has no `{path}`"), help), has_input && !is_mistaken(payload, path)))
 }

@@ -40,6 +40,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
         .dead_tests
         .iter()
         .filter(|test| seen.insert((&test.loc, &test.test, discriminant(&test.flaw))));
+    let flawed = flawed.filter(|test| !is_tested_elsewhere(test, profile));
     dead.extend(
         flawed.filter(|test| !is_covered(project, hook, &test.meant, profile)).filter_map(out_of_reach),
     );
@@ -57,6 +58,23 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
         }));
     }
     findings
+}
+
+/// The same entry is also tested against a path of several parts. Whether it fits there may turn on the name of the
+/// checkout's folder.
+fn is_tested_elsewhere(dead: &DeadTest, profile: &Profile) -> bool {
+    let is_dead_too = |loc: &Loc| {
+        let own = |other: &&DeadTest| other.tested_at == *loc && other.test == dead.test;
+        profile
+            .dead_tests
+            .iter()
+            .filter(own)
+            .any(|other| discriminant(&other.flaw) == discriminant(&dead.flaw))
+    };
+    let mut tests = profile.steps().filter(|step| {
+        matches!(&step.act, Act::Test { pattern, subject, .. } if Some(pattern) == dead.test.pattern() && subject.contains('/'))
+    });
+    dead.meant.path().is_some() && tests.any(|step| !is_dead_too(&step.loc))
 }
 
 /// Patterns that their engine rejects, or reads as something else.

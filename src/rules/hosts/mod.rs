@@ -6,7 +6,7 @@ mod table;
 mod uncovered_host;
 
 pub use merge::merge;
-pub use table::{HostCell, HostRow, HostTable, table};
+pub use table::{HostCell, HostRow, table};
 
 use super::{Project, Rule};
 use crate::decide::{Decision, HookResult};

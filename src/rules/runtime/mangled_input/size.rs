@@ -81,7 +81,7 @@ fn hazards<'o>(payload: &Payload, outcome: &'o Outcome, field: &Growing) -> Vec<
         let hazard = match &step.act {
             Act::Risks { hazard, text } if text.starts_with("{\"") || text.starts_with(start) => *hazard,
             // A reader that counts what it has: `if (text.length < LIMIT)`.
-            Act::Compare { left, right, .. } if !is_parsed && left.max(*right) >= KIB as f64 => {
+            Act::Compare { left, right } if !is_parsed && left.max(*right) >= KIB as f64 => {
                 let (count, size) = (left.min(*right), payload.to_string().len() as f64);
                 if count != 0.0 && (count - size).abs() > 2.0 {
                     continue;
