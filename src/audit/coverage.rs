@@ -89,8 +89,11 @@ pub fn of(projects: &[&Project], found: &Found, excerpts: &Excerpts) -> (Vec<Eff
     (effects, left_out)
 }
 
+/// A call, and how the report words it.
+type Worded = (String, Payload);
+
 /// What the invariants name, then what the guards refuse, then what the rules do; and a guard's further calls.
-fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<(String, Payload)>, Vec<(String, Payload)>) {
+fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<Worded>, Vec<Worded>) {
     let worded = |payload: Payload| (excerpts.call(payload.value()), payload);
     let invariants = project.policy.invariants.iter().filter(|_| project.owns_policy);
     let stated = invariants.flat_map(|invariant| invariant.refused.iter().chain(&invariant.gated));

@@ -314,11 +314,11 @@ impl Action {
         let other = |template: &Template| {
             let theirs = template.needed();
             own.is_none_or(|own| {
-                !std::ptr::eq(own, theirs)
-                    && !(own.program == theirs.program
-                        && own.subcommand().is_some()
-                        && own.operands == theirs.operands
-                        && theirs.flags.iter().all(|flag| own.flags.contains(flag)))
+                let is_gentler = own.program == theirs.program
+                    && own.subcommand().is_some()
+                    && own.operands == theirs.operands
+                    && theirs.flags.iter().all(|flag| own.flags.contains(flag));
+                !(std::ptr::eq(own, theirs) || is_gentler)
             })
         };
         let equivalent =

@@ -68,7 +68,7 @@ fn claims(project: &Project, hook: &Hook, known: &mut Vec<String>) -> Vec<Claim>
         // The call must mean the same when it is read back, with no content and on another machine.
         let payload = parse_call(&call, hook.event, project.dir).ok()?;
         let is_portable = !call.contains(&paths::text(project.dir))
-            && !payload.path().is_some_and(|path| !path.starts_with(&paths::text(project.dir)));
+            && payload.path().is_none_or(|path| path.starts_with(&paths::text(project.dir)));
         let list = match project.status(&payload, &World::default(), None) {
             Status::Refused => "refused",
             Status::Gated => "gated",

@@ -59,7 +59,7 @@ impl Machine<'_, '_> {
         // One turn of a loop stands for many, so a table with an open key may hold anything under any other.
         let open_key = entries.iter().find_map(|(key, _)| key.holes().cloned());
         if let Some(hole) = open_key.filter(|_| exact.is_none() && !has_hole(text)) {
-            let held = !tested || self.run.choose(&hole, self.run.is(&text), false, &self.loc());
+            let held = !tested || self.run.choose(&hole, self.run.is(text), false, &self.loc());
             return Ok(held.then(|| self.derive(&format!("the value under `{text}`"), &hole)));
         }
         Ok(self.test_keys(entries, wanted)?.or(exact))

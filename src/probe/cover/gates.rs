@@ -173,7 +173,7 @@ fn writes(prober: &Prober, hook: &Hook, payload: &Payload, path: &Path) -> bool 
 }
 
 fn weakness(prober: &Prober, hook: &Hook, payload: &Payload, command: &str, path: &Path) -> Option<Weakness> {
-    let mut mention = payload.with_command(&format!("echo {command}"));
+    let mut mention = payload.with_command(format!("echo {command}"));
     if mention.get("tool_response.stdout").is_some() {
         mention = mention.with("tool_response.stdout", command);
     }

@@ -32,7 +32,7 @@ impl<'a> Part<'a> {
         let means = claims
             .iter()
             .flat_map(|(calls, words)| calls.iter().map(move |call| line(format!("{call} {words}."))));
-        let answers = claim.owner.iter().map(|owner| line(owner));
+        let answers = claim.owner.iter().map(line);
         let ids = (!claim.controls.is_empty())
             .then(|| listed(claim.controls.iter().map(|id| vec![Span::Code(id.clone())])));
         let unused = (!claim.unused.is_empty()).then(|| {

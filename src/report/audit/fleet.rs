@@ -120,7 +120,7 @@ fn standings<'a>(parts: &[Part<'a>]) -> Vec<Block<'a>> {
             .flat_map(|claim| claim.owner.iter().chain(&claim.controls))
             .map(String::as_str)
             .collect();
-        let title = vec![Span::Strong((*name).into()), prose(" "), Span::Place(about.join(", "))];
+        let title = [Span::Strong((*name).into()), prose(" "), Span::Place(about.join(", "))];
         let cells = shown.iter().map(|(state, _)| match tally(name, *state) {
             0 => line("–"),
             n => vec![Span::Badge((*state).into(), n.to_string())],
@@ -163,7 +163,7 @@ pub fn link(part: &Part) -> Line {
 }
 
 /// The names that a fifth of the repositories have, and at least `least`; the commonest first.
-fn common<'a>(lists: Vec<BTreeSet<&'a str>>, least: usize, most: usize) -> Vec<&'a str> {
+fn common(lists: Vec<BTreeSet<&str>>, least: usize, most: usize) -> Vec<&str> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     lists.iter().flatten().for_each(|name| *counts.entry(name).or_default() += 1);
     let mut names: Vec<_> = counts.into_iter().filter(|(_, n)| *n >= least.max(lists.len() / 5)).collect();

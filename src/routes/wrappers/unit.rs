@@ -20,6 +20,9 @@ pub const CHECKS: [&str; 4] = ["test", "check", "lint", "build"];
 /// A variable of a unit that says it was started with `--yes`, and so asks nothing.
 pub const INSISTED: &str = "--yes";
 
+/// A file of data, and its tree.
+type Document = (Arc<File>, Node);
+
 pub type Vars = Vec<(String, String)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -250,7 +253,7 @@ pub struct Files<'a> {
     pub dir: &'a Path,
     /// The variables that tell an agent from a pipeline, as an agent's commands have them.
     pub caller: Vars,
-    pub documents: Memo<PathBuf, Option<Arc<(Arc<File>, Node)>>>,
+    pub documents: Memo<PathBuf, Option<Arc<Document>>>,
     pub tables: Memo<(usize, PathBuf), Arc<table::Tasks>>,
     pub functions: Memo<PathBuf, Arc<Vec<functions::Task>>>,
     pub makefiles: Memo<(PathBuf, PathBuf, Vars), Arc<make_read::Makefile>>,

@@ -87,7 +87,8 @@ impl<'t> Finder<'t> {
         let word = &self.text[name.clone()];
         let in_query = self.text[..name.start].ends_with(['?', '&']);
         let is_secret = names_secret(word) || (in_query && ["key", "code"].contains(&word));
-        if !is_secret && !(self.private && !word.contains(char::is_lowercase)) {
+        let is_setting = self.private && !word.contains(char::is_lowercase);
+        if !is_secret && !is_setting {
             return;
         }
         let rest = &self.text[sign + 1..];

@@ -25,8 +25,10 @@ enum Extent {
     Anywhere,
 }
 
+type ByStart = BTreeMap<[u8; START], BTreeMap<Vec<u8>, Extent>>;
+
 /// The values, in lower case. One for the process, since a report may join several repositories and versions.
-static KNOWN: RwLock<BTreeMap<[u8; START], BTreeMap<Vec<u8>, Extent>>> = RwLock::new(BTreeMap::new());
+static KNOWN: RwLock<ByStart> = RwLock::new(BTreeMap::new());
 
 pub fn learn(file: &File) {
     for (span, extent) in find::credentials(&file.text, file.private) {

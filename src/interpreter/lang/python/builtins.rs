@@ -177,7 +177,7 @@ impl Machine<'_, '_> {
                     if base.as_int() == Some(16) { digits.trim_start_matches("0x") } else { &digits };
                 let radix = base.as_int().filter(|base| (2..=36).contains(base)).unwrap_or(10) as u32;
                 let parsed = if whole {
-                    i64::from_str_radix(&digits, radix).ok().map(Value::Int)
+                    i64::from_str_radix(digits, radix).ok().map(Value::Int)
                 } else {
                     digits.parse().ok().map(Value::Float)
                 };
