@@ -7,6 +7,7 @@ mod snapshot;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::UNIX_EPOCH;
 use std::{fmt, fs};
 
@@ -38,11 +39,15 @@ pub struct Git {
     /// The objects and references, which linked worktrees share.
     common: PathBuf,
     index: OnceLock<Option<gix::index::File>>,
+    /// Tells this reading of the repository from an earlier one, since which git may have repacked it.
+    reading: usize,
 }
 
 impl Git {
     fn new(top: &Path, dir: PathBuf, common: PathBuf) -> Self {
-        Self { top: top.to_owned(), dir, common, index: OnceLock::new() }
+        static READINGS: AtomicUsize = AtomicUsize::new(0);
+        let reading = READINGS.fetch_add(1, Ordering::Relaxed);
+        Self { top: top.to_owned(), dir, common, index: OnceLock::new(), reading }
     }
 
     pub fn is_copy_of(&self, other: &Self) -> bool {

@@ -12,7 +12,7 @@ const DEEPEN: &str = "fetch the history with `git fetch --unshallow`, or set `fe
 
 thread_local! {
     /// A `Repository` cannot cross threads, so each keeps the last one that it opened.
-    static OPEN: RefCell<Option<Repository>> = const { RefCell::new(None) };
+    static OPEN: RefCell<Option<(usize, Repository)>> = const { RefCell::new(None) };
 }
 
 pub fn damaged(cause: impl Display) -> GitError {
@@ -26,8 +26,8 @@ impl Git {
         read: impl FnOnce(&Repository) -> Result<T, GitError>,
     ) -> Result<T, GitError> {
         OPEN.with_borrow_mut(|open| {
-            let repository = match open.take().filter(|known| known.git_dir() == self.dir) {
-                Some(known) => known,
+            let repository = match open.take().filter(|(reading, _)| *reading == self.reading) {
+                Some((_, known)) => known,
                 None => {
                     // Isolated: no environment, no configuration of this machine, and no `include`.
                     let options = gix::open::Options::isolated().open_path_as_is(true);
@@ -37,7 +37,7 @@ impl Git {
                     repository
                 }
             };
-            read(open.insert(repository))
+            read(&open.insert((self.reading, repository)).1)
         })
     }
 
