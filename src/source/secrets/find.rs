@@ -188,7 +188,10 @@ impl<'t> Finder<'t> {
         let is_switch =
             ["true", "false", "none", "null", "yes", "off"].contains(&value.to_ascii_lowercase().as_str());
         if value.len() >= START && begins_well && !is_switch && counts(value) {
-            let is_distinct = value.len() >= 16 || (value.len() >= 6 && (self.private || has_digit(value)));
+            // `PASSWORD=secret` must not hide that word in every message and witness.
+            let is_placeholder = CATALOG.names.iter().any(|name| name.eq_ignore_ascii_case(value));
+            let is_distinct = !is_placeholder
+                && (value.len() >= 16 || (value.len() >= 6 && (self.private || has_digit(value))));
             self.found.push((span, if is_distinct { Extent::Anywhere } else { Extent::InPlace }));
         }
     }

@@ -82,3 +82,13 @@ fn nothing_reads_as_a_command_to_a_ci_runner() {
     let report = repo.json(&["check"]).to_string();
     assert!(report.contains("::error::a/"), "JSON keeps the text: {report}");
 }
+
+#[test]
+fn a_placeholder_password_does_not_hide_that_word_elsewhere() {
+    let repo = Repo::new();
+    let hook = "grep -q 'cat secret' && { echo 'Blocked: secret material' >&2; exit 2; }; exit 0";
+    repo.file(".claude/settings.json", guards(&[hook]).to_string())
+        .file(".claude/settings.local.json", r#"{"env": {"DB_PASSWORD": "secret"}}"#);
+    let ledger = repo.json(&["guards", "."]).to_string();
+    assert!(ledger.contains("secret material"), "{ledger}");
+}
