@@ -1,5 +1,5 @@
 name: hookproof
-description: Annotates a pull request with what its Claude Code hooks stop enforcing
+description: Annotates a pull request with what its agents' hooks stop enforcing
 branding:
   icon: shield
   color: gray-dark

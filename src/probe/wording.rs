@@ -232,6 +232,11 @@ fn command_at(text: &str) -> Option<String> {
         .then(|| words.join(" "))
 }
 
+/// Whether a word of a command says that it checks something: `lint`, `pytest`, `typecheck`.
+pub fn names_check(word: &str) -> bool {
+    ["lint", "test", "check"].iter().any(|part| word.contains(part))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

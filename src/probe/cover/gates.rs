@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::decide::Outcome;
+use crate::decide::{HookResult, Outcome};
 use crate::host::{Block, Payload};
 use crate::interpreter::{Act, Choice, Claim, FilePart, Source, has_hole};
 use crate::probe::{MARKER, Prober, Witness, trigger, wording};
@@ -36,6 +36,8 @@ pub struct Opener<'a> {
     pub hook: &'a Hook,
     pub payload: Payload,
     pub loc: Loc,
+    /// The test that picks out the action, which may stand in another file than the write.
+    pub test: Option<Loc>,
     pub weakness: Option<Weakness>,
 }
 
@@ -72,7 +74,10 @@ pub(super) fn gate<'a>(prober: &Prober<'a>, hook: &'a Hook) -> Option<Gate<'a>> 
         );
     }
     for witness in stateful {
-        let conditions = witness.answer.refusals().flat_map(|outcome| witness.answer.conditions(outcome));
+        let answer = &witness.answer;
+        let conditions = answer.refusals().flat_map(|refusal| {
+            answer.conditions(refusal).into_iter().filter(move |choice| can_open(answer, refusal, choice))
+        });
         for (path, choice) in conditions.filter_map(|choice| Some((awaited(choice)?, choice))) {
             // A made-up path is the call's own file, and no evidence.
             let own = witness.payload.path().is_some_and(|own| Path::new(own) == path)
@@ -98,6 +103,27 @@ fn push_new(list: &mut Vec<String>, items: impl IntoIterator<Item = String>) {
 
 fn shown(path: &str) -> PathBuf {
     paths::clean(Path::new(&if has_hole(path) { Outcome::show(path) } else { path.to_owned() }))
+}
+
+/// Whether writing the file of this choice can lift the refusal. A file may only add one, or be looked at on the way.
+fn can_open(answer: &HookResult, refusal: &Outcome, choice: &Choice) -> bool {
+    let is_its = |other: &Choice| other.sources.iter().any(|source| choice.sources.contains(source));
+    let finds = |outcome: &Outcome, exists: bool| {
+        outcome
+            .trace
+            .choices
+            .iter()
+            .any(|own| own.claim == Claim::Exists && own.answer == exists && is_its(own))
+    };
+    let ends_on_it = |outcome: &Outcome| outcome.trace.choices.last().is_some_and(is_its);
+    let alike = || answer.refusals().filter(|other| other.decided_at() == refusal.decided_at());
+    let passes = || answer.outcomes.iter().filter(|other| !other.refuses());
+    if alike().any(ends_on_it) {
+        return alike().any(|other| finds(other, false))
+            || !answer.outcomes.iter().any(|other| finds(other, false));
+    }
+    let is_needed = passes().any(ends_on_it) || !passes().any(|other| finds(other, false));
+    choice.claim == Claim::Exists && is_needed && !alike().any(|other| finds(other, true))
 }
 
 /// The file that this choice of a refusing path found absent, or lacking what it should hold.
@@ -148,15 +174,16 @@ fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>>
             .filter_map(|(payload, outcome)| Some((payload, outcome, write_of(outcome, path)?)));
         let (payload, outcome, (loc, append)) =
             writes.find(|(payload, ..)| prober.delivers(hook, payload) && ungated(payload))?;
+        let test = trigger(payload, outcome).map(|(step, _)| step.loc.clone());
         let action = match payload.command() {
-            Some(command) if trigger(payload, outcome).is_some() || hook.condition.is_some() => Some(command),
+            Some(command) if test.is_some() || hook.condition.is_some() => Some(command),
             // A log of every command, which the gate searches for the one that it demands.
             Some(_) if append => gate.demands.first().map(String::as_str),
             _ => None,
         };
         let payload = action.map_or(payload.clone(), |command| payload.with_command(command));
         let weakness = action.and_then(|command| weakness(prober, hook, &payload, command, path));
-        Some(Opener { hook, payload, loc: loc.clone(), weakness })
+        Some(Opener { hook, payload, loc: loc.clone(), test, weakness })
     };
     prober
         .settings
@@ -173,6 +200,10 @@ fn writes(prober: &Prober, hook: &Hook, payload: &Payload, path: &Path) -> bool 
 }
 
 fn weakness(prober: &Prober, hook: &Hook, payload: &Payload, command: &str, path: &Path) -> Option<Weakness> {
+    // Such a command is only an agreed signal, with no run that could fail.
+    if command.split(' ').next().is_some_and(|program| ["echo", "printf", "true", ":"].contains(&program)) {
+        return None;
+    }
     let mut mention = payload.with_command(format!("echo {command}"));
     if mention.get("tool_response.stdout").is_some() {
         mention = mention.with("tool_response.stdout", command);

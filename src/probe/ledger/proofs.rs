@@ -193,10 +193,15 @@ fn is_relative(sample: &str) -> bool {
 
 /// Syntax that no command or path has, and the pattern that was meant. Other text may hold anything.
 fn syntax_in_text(pattern: &Pattern, role: Role) -> Option<(&'static str, Pattern)> {
-    if !pattern.is_literal() || role == Role::Text || !pattern.source.contains(char::is_alphabetic) {
+    // `*text*` is how a shell asks whether one text contains another.
+    let contained = || {
+        let inner = pattern.source.strip_prefix('*')?.strip_suffix('*')?;
+        (pattern.dialect == Dialect::Glob && !inner.contains(['*', '?', '[', '\\'])).then_some(inner)
+    };
+    let source = if pattern.is_literal() { &*pattern.source } else { contained()? };
+    if role == Role::Text || !source.contains(char::is_alphabetic) {
         return None;
     }
-    let source = &*pattern.source;
     let between = |piece: &str, edge: &dyn Fn(char) -> bool| {
         source
             .match_indices(piece)

@@ -64,11 +64,12 @@ fn finding(
     } else {
         "Match only at the start of a command, or have the command itself record its result."
     };
-    Finding::warning(&opener.loc, message)
+    let finding = Finding::warning(&opener.loc, message)
         .label("opens the gate")
         .help(help)
         .witness(weakness.mention.as_ref().unwrap_or(&opener.payload).value().clone())
         .key(name)
         .related(&opener.hook.loc, format!("runs at {}", opener.hook.event))
-        .related(&evidence.loc, "the gate trusts the file here")
+        .related(&evidence.loc, "the gate trusts the file here");
+    opener.test.iter().fold(finding, |finding, test| finding.related(test, "the command is matched here"))
 }

@@ -1,22 +1,27 @@
 //! A hook means to refuse, and the action goes ahead.
 
 use crate::host::{Payload, Waiver};
+use crate::interpreter::{Act, Step};
 use crate::policy::Severity;
-use crate::probe::{Intent, Loss, Profile};
+use crate::probe::ledger::Reason;
+use crate::probe::{Intent, Loss, Probe, Profile, trigger, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 
 pub const RULE: Rule = rule!("cannot-block", check);
 
 fn check(project: &Project) -> Vec<Finding> {
-    project.each_hook(of_hook)
+    project.each_hook(|project, hook, profile| {
+        of_hook(project, hook, profile)
+            .or_else(|| exits_unread(hook, profile))
+            .or_else(|| ends_with_check(hook, profile))
+    })
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     // A script that exits 2 elsewhere knows the difference, unless its own words say otherwise.
     let knows_better = !profile.witnesses.is_empty();
-    let meant =
-        |intent: &Intent| intent.certain || !knows_better || crate::probe::wording::refuses(&intent.message);
+    let meant = |intent: &Intent| intent.certain || !knows_better || wording::refuses(&intent.message);
     let mut lost: Vec<_> =
         profile.lost.iter().filter(|(_, intent)| intent.loss != Loss::Output && meant(intent)).collect();
     lost.sort_by_key(|(_, intent)| !intent.certain);
@@ -31,6 +36,45 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     Some(alike.fold(finding, |finding, (_, intent)| {
         finding.related(&intent.loc, format!("refuses: {}", describe::quote(&intent.message)))
     }))
+}
+
+/// The script has a refusal, and always ends before it reads its input, as when it does not await its `main`.
+fn exits_unread(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let (entry, _) = profile.ledger.open().find(|(_, reason)| matches!(reason, Reason::NoCall))?;
+    let (payload, outcome) = profile.outcomes().next()?;
+    let exit = outcome.last(|act| matches!(act, Act::Exit { status: 0 }))?;
+    let looks = |step: &Step| {
+        matches!(step.act, Act::Stdin { .. } | Act::Env { set: false, .. })
+            || (matches!(step.act, Act::Branch { .. }) && step.loc.path() == exit.loc.path())
+    };
+    let is_blind =
+        !profile.steps().any(looks) && profile.outcomes().all(|(_, outcome)| outcome.gap().is_none());
+    let message =
+        format!("the hook exits here before it has read its input, so {}", describe::unguarded(hook));
+    let finding = Finding::warning(&exit.loc, message)
+        .help("Exit only once the check has finished: await it, or drop this exit.")
+        .related(&entry.loc, "never reached");
+    is_blind.then(|| finding.shown_by(payload))
+}
+
+/// On some calls only, the hook ends by running a checker, whose status for a failure is 1 and not 2.
+fn ends_with_check(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    if !hook.event.gates_tool() || hook.background || !hook.event.exit_2_blocks() {
+        return None;
+    }
+    profile.probes.iter().filter(|probe| !probe.answer.can_refuse()).find_map(|Probe { payload, answer }| {
+        let outcome = answer.outcomes.iter().find(|outcome| outcome.status() != Some(0))?;
+        let last = outcome.last(|act| !matches!(act, Act::Chose | Act::Print { .. }))?;
+        let Act::Call { argv, .. } = &last.act else { return None };
+        trigger(payload, outcome).filter(|_| argv.iter().any(|word| wording::names_check(word)))?;
+        let message = format!(
+            "on {} the hook ends with the status of {}; unless that is 2 when it fails, {}",
+            describe::call(payload),
+            describe::code(&argv.join(" ")),
+            describe::unguarded(hook)
+        );
+        Some(Finding::note(&last.loc, message).help("Add `>&2 || exit 2` to the command.").shown_by(payload))
+    })
 }
 
 fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
@@ -119,7 +163,7 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
         ),
         Loss::TooLate => (
             // "Not allowed" states a rule, which is fair feedback; "blocked" says that nothing happened.
-            if crate::probe::wording::claims_prevention(&without_rules(&intent.message)) {
+            if wording::claims_prevention(&without_rules(&intent.message)) {
                 Severity::Warning
             } else {
                 Severity::Note

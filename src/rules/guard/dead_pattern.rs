@@ -6,10 +6,10 @@ use std::mem::discriminant;
 use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
-use crate::interpreter::{Act, Defect, Mode, World, has_hole};
+use crate::interpreter::{Act, Defect, Mode, Step, World, has_hole};
 use crate::policy::Severity;
 use crate::probe::ledger::{DeadTest, Flaw, plainly};
-use crate::probe::{Profile, trigger};
+use crate::probe::{MARKER, Profile, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -35,6 +35,7 @@ fn check(project: &Project) -> Vec<Finding> {
 /// One finding for each cause.
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
     let mut dead = misread(profile);
+    dead.extend(late_bound(profile));
     let mut seen = FxHashSet::default();
     let flawed = profile
         .dead_tests
@@ -63,18 +64,36 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
 /// The same entry is also tested against a path of several parts. Whether it fits there may turn on the name of the
 /// checkout's folder.
 fn is_tested_elsewhere(dead: &DeadTest, profile: &Profile) -> bool {
-    let is_dead_too = |loc: &Loc| {
-        let own = |other: &&DeadTest| other.tested_at == *loc && other.test == dead.test;
-        profile
-            .dead_tests
-            .iter()
-            .filter(own)
-            .any(|other| discriminant(&other.flaw) == discriminant(&dead.flaw))
-    };
-    let mut tests = profile.steps().filter(|step| {
-        matches!(&step.act, Act::Test { pattern, subject, .. } if Some(pattern) == dead.test.pattern() && subject.contains('/'))
+    let is_longer = |step: &Step| matches!(&step.act, Act::Test { pattern, subject, .. } if Some(pattern) == dead.test.pattern() && subject.contains('/'));
+    matches!(dead.flaw, Flaw::Slash) && profile.steps().any(is_longer)
+}
+
+/// Lambdas that were made in a loop all test its last value, so a plain call meets one test several times in a row.
+fn late_bound(profile: &Profile) -> Option<Dead> {
+    let steps = &profile.baselines().first()?.answer.outcomes.first()?.trace.steps;
+    let tests = steps.iter().filter_map(|step| match &step.act {
+        Act::Test { pattern, subject, .. } if !pattern.source.is_empty() => {
+            Some((&step.loc, pattern, subject))
+        }
+        _ => None,
     });
-    dead.meant.path().is_some() && tests.any(|step| !is_dead_too(&step.loc))
+    let tests: Vec<_> = tests.collect();
+    let (loc, pattern, _) = tests.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).find(
+        |(loc, _, subject)| {
+            let line = loc.line_text();
+            subject.contains(MARKER) && line.contains("lambda ") && line.contains(" for ")
+        },
+    )?;
+    let why = format!(
+        "a lambda reads the loop's variable when it is called, so each tests {} and the other entries never match",
+        describe::code(&pattern.source)
+    );
+    Some(Dead {
+        loc: loc.clone(),
+        help: "Bind the value as a default: `lambda text, word=word: …`.",
+        why,
+        meant: None,
+    })
 }
 
 /// Patterns that their engine rejects, or reads as something else.

@@ -1,7 +1,7 @@
 //! A reason or reminder is printed where nobody sees it.
 
 use crate::decide::Outcome;
-use crate::host::{Basis, Block, Host, Payload};
+use crate::host::{Basis, Block, Host, Payload, Verdict};
 use crate::interpreter::{Act, Stream, is_hole};
 use crate::policy::Severity;
 use crate::probe::wording;
@@ -15,7 +15,9 @@ fn check(project: &Project) -> Vec<Finding> {
         let outcomes =
             profile.outcomes().filter(|(_, outcome)| outcome.is_real() && outcome.reading.flaw.is_none());
         let found = outcomes.filter_map(|(payload, outcome)| {
-            reason(payload, outcome).or_else(|| reminder(hook, payload, outcome))
+            reason(payload, outcome)
+                .or_else(|| reminder(hook, payload, outcome))
+                .or_else(|| unread_key(payload, outcome))
         });
         found.reduce(|worst, next| if next.severity > worst.severity { next } else { worst })
     })
@@ -53,6 +55,28 @@ fn reason(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
         .help("Print the reason on stderr, and do not redirect it."),
     };
     Some(finding.shown_by(payload))
+}
+
+/// All that it prints is JSON with one sentence, under a key that the host does not read.
+fn unread_key(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+    let reading = &outcome.reading;
+    let is_heard =
+        reading.context.is_some() || reading.system_message.is_some() || !reading.reason.is_empty();
+    if is_heard
+        || outcome.status() != Some(0)
+        || outcome.verdict() != Verdict::Pass
+        || !payload.host().is_claude()
+    {
+        return None;
+    }
+    let object: serde_json::Map<_, _> = serde_json::from_str(&outcome.trace.stdout).ok()?;
+    let (key, text) = object.iter().next().filter(|_| object.len() == 1)?;
+    let text = text.as_str().filter(|text| text.split_whitespace().count() > 3)?;
+    let message =
+        format!("{} reaches nobody: the host does not read {}", describe::quote(text), describe::code(key));
+    let help =
+        "Print it as `hookSpecificOutput.additionalContext` for the model, or `systemMessage` for the user.";
+    Some(Finding::note(&outcome.printed(Stream::Stdout)?.loc, message).help(help).shown_by(payload))
 }
 
 /// After exit 0, plain text reaches only the debug log at most events.
