@@ -147,7 +147,7 @@ impl Proof {
         }
         let lowered = !text.is_empty() && !value.contains(text) && value.to_lowercase().contains(text);
         let (absolute, base_name) =
-            (is_path && text == value, is_path && text == paths::name(value.as_ref()));
+            (is_path && text == value, is_path && text != value && text == paths::name(value.as_ref()));
         let has_capitals =
             lowered && !pattern.flags.ignore_case && pattern.source.contains(char::is_uppercase);
         if !(absolute && is_anchored(pattern) || base_name && pattern.source.contains('/') || has_capitals) {
@@ -163,6 +163,8 @@ impl Proof {
             if absolute && !can_be_relative && is_anchored(pattern) && all(&is_relative) && never(&inside) {
                 Flaw::Relative
             } else if base_name
+                // `/*` asks whether a path is absolute, and names no file.
+                && pattern.source.contains(char::is_alphanumeric)
                 && all(&|sample| sample.contains('/'))
                 && never(&|sample| sample.rsplit('/').next().unwrap_or("").into())
             {

@@ -1,7 +1,9 @@
 //! A test that no real input can meet. A failed search proves nothing, so each finding rests on one of a
 //! closed list of proofs.
 
+use std::collections::BTreeSet;
 use std::mem::discriminant;
+use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
@@ -41,7 +43,8 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
         .dead_tests
         .iter()
         .filter(|test| seen.insert((&test.loc, &test.test, discriminant(&test.flaw))));
-    let flawed = flawed.filter(|test| !is_tested_elsewhere(test, profile));
+    let flawed = flawed
+        .filter(|test| !is_tested_elsewhere(test, profile) && !fits_in_named_checkout(project, hook, test));
     dead.extend(
         flawed.filter(|test| !is_covered(project, hook, &test.meant, profile)).filter_map(out_of_reach),
     );
@@ -66,6 +69,21 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
 fn is_tested_elsewhere(dead: &DeadTest, profile: &Profile) -> bool {
     let is_longer = |step: &Step| matches!(&step.act, Act::Test { pattern, subject, .. } if Some(pattern) == dead.test.pattern() && subject.contains('/'));
     matches!(dead.flaw, Flaw::Slash) && profile.steps().any(is_longer)
+}
+
+/// The script cuts the path at a folder that it names, as in `${path#*/shop/}`, which works in a checkout of that name.
+fn fits_in_named_checkout(project: &Project, hook: &Hook, dead: &DeadTest) -> bool {
+    let inside = dead.meant.path().and_then(|path| Path::new(path).strip_prefix(project.dir).ok());
+    let Some(inside) = inside.filter(|_| dead.flaw == Flaw::Relative) else { return false };
+    let is_name =
+        |part: &&str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    let meets = |act: &Act| matches!(act, Act::Test { pattern, result: true, .. } if Some(pattern) == dead.test.pattern());
+    let names: BTreeSet<&str> = dead.tested_at.file.text.split('/').filter(is_name).collect();
+    names.into_iter().any(|name| {
+        let call = dead.meant.with_path(&project.dir.with_file_name(name).join(inside));
+        let answer = project.run_in(hook, &call, &World::past_launch_faults(), Mode::Likely);
+        answer.outcomes.iter().any(|outcome| outcome.acts().any(meets))
+    })
 }
 
 /// Lambdas that were made in a loop all test its last value, so a plain call meets one test several times in a row.

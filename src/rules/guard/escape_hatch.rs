@@ -15,6 +15,8 @@ use crate::syntax::regex::Dialect;
 pub const RULE: Rule = rule!("escape-hatch", check);
 
 const MOST_TRIED: usize = 8;
+/// These are in capitals, and make a statement harmless.
+const SQL_CLAUSES: [&str; 4] = ["WHERE", "LIMIT", "EXPLAIN", "SELECT"];
 
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|project, hook, profile| {
@@ -50,6 +52,7 @@ fn word(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding
         || word.len() > 3
             && word.chars().all(|c| c.is_ascii_uppercase() || "_-".contains(c))
             && !word.starts_with('-')
+            && !SQL_CLAUSES.contains(&word)
         || wording::is_switch(word);
     if !word.contains(char::is_alphabetic) || !is_password {
         return None;

@@ -233,7 +233,9 @@ pub fn of_command(pattern: &Pattern, witness: &Witness) -> Vec<NearMiss> {
         let span = found(&search, &near)?;
         // A pattern that goes on after the `/` is about the paths below it.
         let stops_short = near[span].ends_with(&operand.word);
-        (operand.kind != Kind::PathStart || stops_short).then(|| NearMiss {
+        // A pattern that takes any word there is not the one at fault.
+        let is_about_it = found(&search, &with(NEUTRAL)).is_none();
+        (is_about_it && (operand.kind != Kind::PathStart || stops_short)).then(|| NearMiss {
             kind: operand.kind,
             call: base.with_command(near),
             twins: [with(NEUTRAL)]
