@@ -196,7 +196,9 @@ pub fn demands(text: &str) -> Vec<String> {
                 .next()
                 .is_some_and(|word| negated.contains(&word) || word.ends_with("n't"));
             let mid_word = lower[..at].ends_with(|c: char| c.is_alphanumeric() || c == '-');
-            if negated || mid_word || !after.starts_with([' ', ':']) {
+            // The "run" of `npm run x` is a part of the command.
+            let in_code = before.matches('`').count() % 2 == 1;
+            if negated || mid_word || in_code || !after.starts_with([' ', ':']) {
                 continue;
             }
             let after = after.trim_start_matches([' ', ':']).trim_start_matches("first: ");

@@ -41,7 +41,9 @@ fn deadlock(project: &Project, gate: &Hook, command: &str) -> Option<Finding> {
         .filter(blocks)
         .filter(|ran| !passes_with_flags(project, ran, command))
         .find(|ran| ran.hook.id != gate.id && project.graph().flows[ran.hook.id].refuses);
-    let by_rule = decision.rule.filter(|rule| rule.ruling == Ruling::Deny);
+    // Where a rule refuses the gated call too, the gate holds nothing up.
+    let is_reached = || project.decide(&witness.payload).rule.is_none_or(|rule| rule.ruling != Ruling::Deny);
+    let by_rule = decision.rule.filter(|rule| rule.ruling == Ruling::Deny && is_reached());
     let (loc, who) = by_hook
         .map(|ran| (&ran.hook.loc, "another hook"))
         .or(by_rule.map(|rule| (&rule.loc, "a deny rule")))?;
