@@ -119,7 +119,9 @@ fn can_open(answer: &HookResult, refusal: &Outcome, choice: &Choice) -> bool {
     let alike = || answer.refusals().filter(|other| other.decided_at() == refusal.decided_at());
     let passes = || answer.outcomes.iter().filter(|other| !other.refuses());
     if alike().any(ends_on_it) {
-        return alike().any(|other| finds(other, false))
+        let opens_when_rewritten = passes().any(|other| ends_on_it(other) && finds(other, true));
+        return opens_when_rewritten
+            || alike().any(|other| finds(other, false))
             || !answer.outcomes.iter().any(|other| finds(other, false));
     }
     let is_needed = passes().any(ends_on_it) || !passes().any(|other| finds(other, false));
