@@ -33,7 +33,7 @@ pub(super) fn apply(policy: &Policy, hook: &Hook, payload: &Payload, found: Hook
     let Some(declared) = declaration(policy, hook) else { return found };
     let Some(unread) = found.outcomes.iter().find(|outcome| is_unread(outcome)) else { return found };
     let refused = declared.refuses.iter().find(|call| names(call, payload));
-    let mut steps = unread.trace.steps.clone();
+    let mut steps = unread.trace.steps.to_vec();
     steps.push(Step { act: Act::Chose, loc: refused.map_or(&declared.loc, |call| &call.loc).clone() });
     let reading = Reading {
         verdict: if refused.is_some() { Verdict::Block } else { Verdict::Pass },
@@ -41,7 +41,7 @@ pub(super) fn apply(policy: &Policy, hook: &Hook, payload: &Payload, found: Hook
         reason: refused.map(|_| declared.reason.clone()).unwrap_or_default(),
         ..Reading::default()
     };
-    let own = Outcome { trace: Trace { steps, ..Trace::bare(End::Exit(0)) }, reading };
+    let own = Outcome { trace: Trace { steps: steps.into(), ..Trace::bare(End::Exit(0)) }, reading };
     let read = found.outcomes.iter().filter(|outcome| refused.is_none() && !is_unread(outcome)).cloned();
     let result = HookResult::new([own].into_iter().chain(read).collect());
     let is_central = policy.central.as_ref().is_some_and(|file| file.path == declared.loc.path());

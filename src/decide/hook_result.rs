@@ -44,7 +44,9 @@ impl HookResult {
 
     /// With paths that were left out on purpose.
     pub fn leaving(mut self, rest: Completeness) -> Self {
-        if rest == Completeness::Open && !self.possible.contains(&Verdict::Unknown) {
+        if matches!(rest, Completeness::Open | Completeness::Sampled)
+            && !self.possible.contains(&Verdict::Unknown)
+        {
             self.possible.push(Verdict::Unknown);
             self.possible.sort();
         }
@@ -71,6 +73,16 @@ impl HookResult {
             }
         }
         Self { declared: self.declared.clone(), ..Self::new(outcomes) }
+    }
+
+    pub fn any_gap(&self) -> Option<&Gap> {
+        self.gap.as_ref()
+    }
+
+    /// Paths that were never started are no loss where the hook can refuse nothing.
+    pub fn gap_in_a_path(&self) -> Option<&Gap> {
+        let cut = self.outcomes.last().filter(|_| self.rest == Completeness::Cut).and_then(Outcome::gap);
+        self.gap.as_ref().filter(|gap| cut != Some(gap))
     }
 
     /// The input that every path puts in place of the tool's.

@@ -136,6 +136,7 @@ impl<'a> Runner<'a> {
             cwd: hook.starts_in.as_deref().unwrap_or(payload.cwd()),
             project: &self.settings.dir,
             after_work: !(hook.event.is_tool() && hook.event.block == Block::Prevents),
+            can_decide: !hook.background && hook.event.block != Block::Nothing,
             env: self.env(hook),
             world,
             timeout: hook.timeout,
@@ -230,7 +231,7 @@ fn failed(hook: &Hook, exit: Exit, steps: Vec<Step>) -> Outcome {
     let reading = host::read_ending(Ending { exit, stdout: "", stderr: "" }, terms);
     Outcome {
         trace: Trace {
-            steps,
+            steps: steps.into(),
             ..Trace::bare(if exit == Exit::Timeout { End::Timeout } else { End::Exit(1) })
         },
         reading,
@@ -253,8 +254,11 @@ fn remote(hook: &Hook, service: &str, world: &World) -> Vec<Outcome> {
         let choice =
             Choice::new(Phrase::known(format!("the answer of {who}")), Claim::Refuses, answer, &hook.loc);
         let choices = vec![Choice { sources: vec![Source::Call(service.into())], ..choice }];
-        let trace =
-            Trace { steps: vec![call.clone(), step(Act::Chose)], choices, ..Trace::bare(End::Exit(0)) };
+        let trace = Trace {
+            steps: vec![call.clone(), step(Act::Chose)].into(),
+            choices,
+            ..Trace::bare(End::Exit(0))
+        };
         let verdict = if answer { Verdict::Block } else { Verdict::Pass };
         Outcome { trace, reading: Reading { verdict, basis: Basis::Json, ..Reading::default() } }
     };

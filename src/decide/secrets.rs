@@ -39,7 +39,7 @@ impl Secrets {
             if let crate::interpreter::End::Unknown(gap) = &mut trace.end {
                 mask(&mut gap.reason);
             }
-            for step in &mut trace.steps {
+            for step in trace.steps.to_mut() {
                 match &mut step.act {
                     Act::Print { text, .. } | Act::Raise { message: text, .. } => mask(text),
                     Act::Call { argv, .. } => argv.iter_mut().for_each(mask),
@@ -49,7 +49,9 @@ impl Secrets {
                         *path = paths::text(path).replace(value, name).into();
                     }
                     Act::Test { pattern, subject, .. } => {
-                        mask(subject);
+                        if subject.contains(value) {
+                            *subject = subject.replace(value, name).into();
+                        }
                         if pattern.source.contains(value) {
                             pattern.source = pattern.source.replace(value, name).into();
                         }

@@ -1,5 +1,6 @@
 //! What a path assumes about a value that is not known.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::hole::{FilePart, Origin, Phrase, Source, distinct, has_hole, is_hole};
@@ -112,9 +113,10 @@ impl Run<'_> {
     /// `None`: the real engine rejects the pattern.
     pub fn test(&mut self, pattern: &Pattern, subject: &str, loc: &Loc) -> Flow<Option<bool>> {
         self.spend(1 + (subject.len() / 256) as u32, || loc.clone())?;
-        let subject = self.settle(subject);
-        let subject =
-            self.status_number(&subject, &pattern.source, loc).map_or(subject, |code| code.to_string());
+        let subject = if has_hole(subject) { Cow::Owned(self.settle(subject)) } else { subject.into() };
+        let subject = self
+            .status_number(&subject, &pattern.source, loc)
+            .map_or(subject, |code| code.to_string().into());
         let result = if has_hole(&subject) || has_hole(&pattern.source) {
             self.test_open(pattern, &subject, loc)
         } else {
@@ -135,7 +137,7 @@ impl Run<'_> {
                 }
             }
         };
-        self.note(Act::Test { pattern: pattern.clone(), subject, result }, loc);
+        self.note_test(pattern, &subject, result, loc);
         Ok(Some(result))
     }
 

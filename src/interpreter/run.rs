@@ -4,8 +4,10 @@ use super::calls::Calls;
 use super::files::Files;
 use super::hole::{Holes, Origin, has_hole};
 use super::merge::Journal;
+use super::repeats::Repeats;
 use super::{Act, Choice, End, Hazard, Job, Scripts, Step};
 use crate::source::{Gap, Loc, limits};
+use crate::syntax::regex::Pattern;
 
 /// An `Err` ends the whole path, in every process of it.
 pub type Flow<T> = Result<T, End>;
@@ -38,6 +40,7 @@ pub struct Run<'a> {
     pub(super) calls: Calls,
     pub(super) holes: Holes,
     pub(super) steps: Vec<Step>,
+    pub(super) repeats: Repeats,
     pub(super) choices: Vec<Choice>,
     pub(super) forks: Vec<Fork>,
     pub(super) spent: u32,
@@ -76,6 +79,7 @@ impl<'a> Run<'a> {
             plan,
             survey,
             calls: Calls::default(),
+            repeats: Repeats::default(),
             spent: 0,
             journal: Journal::default(),
             signalled: false,
@@ -89,7 +93,21 @@ impl<'a> Run<'a> {
     }
 
     pub fn note(&mut self, act: Act, loc: &Loc) {
+        if !matches!(act, Act::Compare { .. }) || self.survey {
+            self.repeats.end_stretch();
+        } else if let Some(earlier) = self.repeats.earlier_comparison(self.steps.len(), loc) {
+            self.steps[earlier].act = act;
+            return;
+        }
         self.steps.push(Step { act, loc: loc.clone() });
+    }
+
+    /// A survey reads the condition of each branch from the steps before it, so it keeps them all.
+    pub fn note_test(&mut self, pattern: &Pattern, subject: &str, result: bool, loc: &Loc) {
+        if self.survey || result || !self.repeats.is_failure_known(pattern, subject, loc) {
+            let subject = self.repeats.shared(subject);
+            self.note(Act::Test { pattern: pattern.clone(), subject, result }, loc);
+        }
     }
 
     /// Notes the hazard if `text` is the payload, or a good part of it.
@@ -236,7 +254,9 @@ impl<'a> Run<'a> {
     /// force the other side. Loop conditions do not.
     pub fn branch(&mut self, value: bool, loc: &Loc) -> bool {
         let taken = if self.survey { self.fork(value, None, loc) } else { value };
-        self.note(Act::Branch { taken, forced: taken != value }, loc);
+        if self.survey || !self.repeats.is_branch_known(taken, loc) {
+            self.steps.push(Step { act: Act::Branch { taken, forced: taken != value }, loc: loc.clone() });
+        }
         taken
     }
 

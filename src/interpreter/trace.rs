@@ -1,6 +1,7 @@
 //! The record of one path through a hook. Rules read these, so each is written once for all languages.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::hole::Holes;
 use super::{Choice, Construct, Node};
@@ -12,7 +13,7 @@ pub struct Trace {
     pub end: End,
     pub stdout: String,
     pub stderr: String,
-    pub steps: Vec<Step>,
+    pub steps: Steps,
     /// What this path assumed about values that are not known, in order.
     pub choices: Vec<Choice>,
     pub holes: Holes,
@@ -27,6 +28,39 @@ impl Trace {
     pub fn bare(end: End) -> Self {
         let (stdout, stderr, steps, choices, holes) = Default::default();
         Self { end, stdout, stderr, steps, choices, holes, work: 0, possible: true }
+    }
+}
+
+/// The steps of a path that has ended. Copies share them.
+#[derive(Clone, Debug, Default)]
+pub struct Steps(Arc<[Step]>);
+
+impl Steps {
+    pub fn to_mut(&mut self) -> &mut [Step] {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl From<Vec<Step>> for Steps {
+    fn from(steps: Vec<Step>) -> Self {
+        Self(steps.into())
+    }
+}
+
+impl std::ops::Deref for Steps {
+    type Target = [Step];
+
+    fn deref(&self) -> &[Step] {
+        &self.0
+    }
+}
+
+impl<'s> IntoIterator for &'s Steps {
+    type Item = &'s Step;
+    type IntoIter = std::slice::Iter<'s, Step>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
     }
 }
 
@@ -50,7 +84,7 @@ pub enum Act {
     /// Text was tested against a pattern or literal. Emptiness is `Equals` with "".
     Test {
         pattern: Pattern,
-        subject: String,
+        subject: Arc<str>,
         result: bool,
     },
     /// Two known numbers were compared.

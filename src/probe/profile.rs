@@ -82,7 +82,7 @@ pub struct Profile {
     pub ledger: Ledger,
     pub dead_tests: Vec<DeadTest>,
     gap: Option<Gap>,
-    /// Some call had more than the budget allows, so its ledger is open.
+    /// Some call had more than the budget allows.
     pub(super) has_too_many_paths: bool,
 }
 
@@ -99,9 +99,10 @@ impl Profile {
         let ledger = if search.aim == Aim::Account { ledger::account(&search) } else { Ledger::default() };
         let dead_tests = ledger::dead_tests(&search);
         let probes: Vec<Probe> = search.tried.into_iter().map(|tried| tried.probe).collect();
+        let gap = if search.aim == Aim::Account { HookResult::any_gap } else { HookResult::gap_in_a_path };
         let mut profile = Self {
             baselines: probes.iter().take_while(|probe| baselines.contains(&probe.payload)).count(),
-            gap: ledger.gap().or_else(|| probes.iter().find_map(|probe| probe.answer.gap.clone())),
+            gap: ledger.gap().or_else(|| probes.iter().find_map(|probe| gap(&probe.answer)).cloned()),
             probes,
             witnesses: Vec::new(),
             undelivered: Vec::new(),

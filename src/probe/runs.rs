@@ -6,7 +6,7 @@ use crate::decide::HookResult;
 use crate::interpreter::{Completeness, Mode};
 
 #[derive(Default)]
-pub struct Runs([OnceLock<Arc<HookResult>>; 6]);
+pub struct Runs([OnceLock<Arc<HookResult>>; 7]);
 
 impl Runs {
     /// Another mode's answer stands in only where it is the very same, so the order of asking changes nothing.

@@ -22,6 +22,10 @@ pub fn with_stack<R: Send>(work: impl FnOnce() -> R + Send) -> io::Result<thread
     thread::scope(|scope| Ok(builder().spawn_scoped(scope, work)?.join()))
 }
 
+pub fn has_spare_core() -> bool {
+    SPARE.load(Ordering::Relaxed) > 0
+}
+
 /// Counts a core as spare until it is dropped.
 struct Idle;
 

@@ -26,11 +26,17 @@ pub enum Mode {
     Lean,
     /// `All` on a small budget, for a hook that has had too many paths on the full one.
     Short,
+    /// `Lean` for such a hook: both answers at each place, and few further questions that are asked there.
+    Places,
 }
 
 impl Mode {
     pub fn curtailed(self) -> Self {
-        if self == Self::Likely { self } else { Self::Short }
+        match self {
+            Self::Likely => self,
+            Self::All | Self::Refusal | Self::Short => Self::Short,
+            Self::Cover | Self::Lean | Self::Places => Self::Places,
+        }
     }
 }
 
@@ -41,6 +47,8 @@ pub enum Completeness {
     Complete,
     /// The budget ended, as the last path says.
     Cut,
+    /// They ask further questions at places that some path has left both ways, as in a loop over unknown items.
+    Sampled,
     /// On earlier calls they made no difference.
     Alike,
     /// They cannot change the verdict, though they may do other things.
@@ -85,6 +93,14 @@ struct Pending {
     last: Option<Side>,
 }
 
+/// What a path would be the first to try.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Novelty {
+    Place,
+    Question,
+    Combination,
+}
+
 struct Explorer<'a> {
     scripts: &'a Scripts,
     job: &'a Job<'a>,
@@ -95,7 +111,13 @@ struct Explorer<'a> {
     outlines: Option<&'a Outlines>,
     traces: Vec<Trace>,
     seen: FxHashSet<Side>,
+    /// The answers that have been given at each place, to whatever question.
+    places: Sides,
+    /// The sides that are waiting, where each is to be taken only once.
+    queued: FxHashSet<Side>,
     fresh: VecDeque<Pending>,
+    /// Further questions at places where that answer has been given to some question.
+    further: VecDeque<Pending>,
     /// Further combinations of sides that have all been taken.
     repeats: VecDeque<Pending>,
     /// Forks after which nothing can decide. They come last, and no verdict waits for them.
@@ -138,7 +160,10 @@ impl<'a> Explorer<'a> {
             idle: VecDeque::new(),
             traces: Vec::new(),
             seen: FxHashSet::default(),
+            places: Sides::default(),
+            queued: FxHashSet::default(),
             fresh: VecDeque::new(),
+            further: VecDeque::new(),
             repeats: VecDeque::new(),
             merger: Merger::default(),
             spent: 0,
@@ -154,25 +179,33 @@ impl<'a> Explorer<'a> {
 
     fn follow_others(&mut self) -> Completeness {
         let (mut passes, mut refuses) = (false, false);
-        while let Some((pending, is_repeat)) = self.next() {
+        while let Some((pending, novelty)) = self.next() {
             let (Some(trace), Some((loc, ..))) = (self.traces.last(), &pending.last) else { break };
             passes |= trace.end == End::Exit(0) && !seems_to_refuse(trace);
             refuses |= seems_to_refuse(trace);
             if self.mode == Mode::Likely || (refuses && self.mode == Mode::Refusal) {
                 return Completeness::Open;
             }
-            let (most, budget) = match self.taken {
-                Some(_) => (4 * limits::PATHS, limits::RUN_STEPS),
-                None if self.mode == Mode::Short => {
-                    (limits::PATHS / 8, self.job.budget.min(limits::PROBE_STEPS / 2))
+            let budget = self.job.budget;
+            let (most, budget) = match (self.mode, novelty) {
+                _ if self.taken.is_some() => (4 * limits::PATHS, limits::RUN_STEPS),
+                (Mode::Short, _) | (Mode::Places, Novelty::Question) => {
+                    (limits::PATHS / 8, budget.min(limits::PROBE_STEPS / 2))
+                }
+                // Their number is bounded by the script's length, and a ledger needs them all.
+                (_, Novelty::Place) if !self.is_thorough() => {
+                    (limits::PATHS, budget.max(budget.saturating_mul(4).min(limits::RUN_STEPS)))
                 }
                 // More combinations add little once a hook is seen both to refuse and to let through.
-                None if passes && refuses && is_repeat => {
-                    (limits::PATHS / 4, self.job.budget.min(limits::RUN_STEPS / 10))
+                (_, Novelty::Combination) if passes && refuses => {
+                    (limits::PATHS / 4, budget.min(limits::RUN_STEPS / 10))
                 }
-                None => (limits::PATHS, self.job.budget),
+                _ => (limits::PATHS, budget),
             };
             if self.traces.len() >= most || (self.spent > budget && self.traces.len() > 1) {
+                if novelty == Novelty::Question && !self.is_thorough() {
+                    return Completeness::Sampled;
+                }
                 let gap = Gap::new(loc.clone(), "the hook has too many paths to follow them all");
                 self.traces.push(Trace::bare(End::Unknown(gap)));
                 return Completeness::Cut;
@@ -193,7 +226,7 @@ impl<'a> Explorer<'a> {
         while let Some(pending) = self.idle.pop_front() {
             let is_repeat = pending.last.as_ref().is_some_and(|side| self.seen.contains(side));
             let spent = self.spent - start;
-            if matches!(self.mode, Mode::Lean | Mode::Likely | Mode::Short)
+            if matches!(self.mode, Mode::Lean | Mode::Likely | Mode::Short | Mode::Places)
                 || spent > budget
                 || self.traces.len() >= limits::PATHS
             {
@@ -208,22 +241,32 @@ impl<'a> Explorer<'a> {
     }
 
     /// Sides that no path has taken come first, so that a budget cuts combinations and not branches.
-    fn next(&mut self) -> Option<(Pending, bool)> {
+    fn next(&mut self) -> Option<(Pending, Novelty)> {
         loop {
-            match self.fresh.pop_front() {
+            let is_further = self.fresh.is_empty();
+            match self.fresh.pop_front().or_else(|| self.further.pop_front()) {
                 Some(next) if next.last.as_ref().is_some_and(|side| self.seen.contains(side)) => {
                     if self.is_thorough() {
                         self.repeats.push_back(next);
                     }
                 }
-                Some(next) => return Some((next, false)),
-                None if !self.repeats.is_empty() => return self.repeats.pop_front().map(|next| (next, true)),
+                Some(next) if is_further => return Some((next, Novelty::Question)),
+                Some(next) if self.is_place_known(&next) => self.further.push_back(next),
+                Some(next) => return Some((next, Novelty::Place)),
+                None if !self.repeats.is_empty() => {
+                    return self.repeats.pop_front().map(|next| (next, Novelty::Combination));
+                }
                 None => {
                     self.fresh.extend(self.merger.release());
                     self.fresh.front()?;
                 }
             }
         }
+    }
+
+    fn is_place_known(&self, pending: &Pending) -> bool {
+        let is_known = |(loc, _, answer): &Side| self.places.contains(loc, *answer);
+        !self.is_thorough() && self.taken.is_none() && pending.last.as_ref().is_some_and(is_known)
     }
 
     fn follow(&mut self, Pending { plan, .. }: Pending, is_idle: bool) {
@@ -251,14 +294,21 @@ impl<'a> Explorer<'a> {
             let is_taken = |taken: &Sides| question.is_none() && taken.contains(&fork.loc, !fork.taken);
             if index >= first_free && !self.taken.is_some_and(is_taken) {
                 let other = (fork.loc.clone(), question, !fork.taken);
-                if self.is_thorough() || !self.seen.contains(&other) {
-                    let (plan, last) = ([plan.as_slice(), &[index]].concat(), Some(other));
-                    match is_idle || reach.as_ref().is_some_and(|reach| reach.is_idle(&fork.loc)) {
-                        true => self.idle.push_back(Pending { plan, last }),
-                        false => siblings.push((index, Pending { plan, last })),
+                if self.is_thorough() || !self.seen.contains(&other) && !self.queued.contains(&other) {
+                    let pending =
+                        |last| Pending { plan: [plan.as_slice(), &[index]].concat(), last: Some(last) };
+                    if is_idle
+                        || !self.job.can_decide
+                        || reach.as_ref().is_some_and(|reach| reach.is_idle(&fork.loc))
+                    {
+                        self.idle.push_back(pending(other));
+                    } else {
+                        self.queued.extend((!self.is_thorough()).then(|| other.clone()));
+                        siblings.push((index, pending(other)));
                     }
                 }
             }
+            self.places.insert(&fork.loc, fork.taken);
             self.seen.insert((fork.loc.clone(), question, fork.taken));
         }
         self.fresh.extend(self.merger.admit(std::mem::take(&mut run.journal), first_free, siblings));
@@ -270,7 +320,7 @@ impl<'a> Explorer<'a> {
         let possible = run.choices.iter().all(|choice| choice.unmodelled().is_none())
             && !(self.taken.is_some() && forced());
         let Run { steps, choices, holes, spent: work, .. } = run;
-        self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible });
+        self.traces.push(Trace { end, stdout, stderr, steps: steps.into(), choices, holes, work, possible });
     }
 }
 

@@ -53,20 +53,19 @@ pub fn run_callback(run: &mut Run, function: &Loc, permission: bool, process: Pr
         return give_up(function, "callbacks in this language are not interpreted");
     };
     let mut machine = Machine::new(run, language == Language::Python, &function.file, process);
-    machine.span = function.span;
     let result = machine.callback(function, language, permission);
     machine.finish(result)
 }
 
 impl Machine<'_, '_> {
-    fn callback(&mut self, function: &Loc, language: Language, permission: bool) -> Eval<i32> {
-        self.tolerant = true;
+    pub(super) fn make_callback(&mut self, function: &Loc, language: Language) -> Eval {
+        (self.tolerant, self.span) = (true, function.span);
         let module = self.parse(&function.file, language)?;
         let slice =
             self.run.scripts.callbacks.get(function.clone(), || Arc::new(Slice::new(&module.body, function)));
-        let Some(Holder::Function(def)) = slice.holders.last() else {
+        if !matches!(slice.holders.last(), Some(Holder::Function(_))) {
             return self.give_up("the callback is not found");
-        };
+        }
         self.unit = Arc::new(Unit { marks: module.marks.clone(), ..Unit::new(&function.file, self.scope) });
         let globals = Value::Ref(self.scope);
         if self.python {
@@ -76,8 +75,13 @@ impl Machine<'_, '_> {
             self.put(&globals, "module", module);
             self.prepare_js_module(&globals, &function.file, true);
         }
-        let callee = self.reach(&module.body, &slice)?;
-        self.span = def.span;
+        self.reach(&module.body, &slice)
+    }
+
+    fn callback(&mut self, function: &Loc, language: Language, permission: bool) -> Eval<i32> {
+        let ready = self.skip_to_callback(function, language);
+        let callee = ready.map_or_else(|| self.make_callback(function, language), Ok)?;
+        (self.tolerant, self.span) = (true, function.span);
         let payload = self.stdin(false);
         let payload = self.parse_data("JSON", payload.as_str().map_or("", |text| text))?;
         let context = self.unmodelled("the callback's context");

@@ -17,8 +17,11 @@ const WORTH_KEEPING: u32 = 40;
 
 pub struct Startup {
     /// The statements of the script that have run.
-    pub statements: usize,
+    statements: usize,
+    /// For a callback, the function, made and ready to call.
+    callee: Value,
     objects: Arc<Vec<Object>>,
+    scope: Id,
     unit: Arc<Unit>,
     libraries: FxHashMap<usize, Id>,
     packages: Vec<(Loc, Name)>,
@@ -73,23 +76,50 @@ fn rehearse(
             return (spent >= WORTH_KEEPING).then_some(Err(index));
         }
     }
-    let Machine { heap, unit, libraries, packages, folders, lengths, process, .. } = machine;
-    let (objects, cwd) = (heap.into_shared(), process.cwd);
-    Some(Ok(Startup {
-        statements,
-        objects,
-        unit,
-        libraries,
-        packages,
-        folders,
-        lengths,
-        cwd,
-        holes: run.holes,
-        steps: run.steps,
-    }))
+    Some(Ok(machine.into_startup(statements, Value::Undefined)))
+}
+
+/// Does all that comes before the call of a callback, if none of it is an effect or a choice.
+fn rehearse_callback(run: &Run, function: &Loc, language: Language, process: &Process) -> Option<Startup> {
+    let job = Job { payload: "", budget: limits::RUN_STEPS, ..*run.job };
+    let mut run = Run::new(run.scripts, &job, &[], false);
+    let process = Process { stdin: Stdin::default(), ..process.clone() };
+    let mut machine = Machine::new(&mut run, language == Language::Python, &function.file, process);
+    let callee = machine.make_callback(function, language).ok()?;
+    (!machine.read_stdin && is_quiet(machine.run)).then(|| machine.into_startup(0, callee))
 }
 
 impl Machine<'_, '_> {
+    fn into_startup(self, statements: usize, callee: Value) -> Startup {
+        let Machine { heap, scope, unit, libraries, packages, folders, lengths, process, run, .. } = self;
+        let (objects, cwd) = (heap.into_shared(), process.cwd);
+        let (holes, steps) = (run.holes.clone(), std::mem::take(&mut run.steps));
+        Startup {
+            statements,
+            callee,
+            objects,
+            scope,
+            unit,
+            libraries,
+            packages,
+            folders,
+            lengths,
+            cwd,
+            holes,
+            steps,
+        }
+    }
+
+    /// Takes on the state in which a callback is called, if that can be shared, and gives the callback.
+    pub fn skip_to_callback(&mut self, function: &Loc, language: Language) -> Option<Value> {
+        let (run, process) = (&*self.run, &self.process);
+        let place = (Arc::as_ptr(&function.file) as usize, function);
+        let key = digest((place, &process.cwd, &process.env, run.job.world));
+        let rehearse = || rehearse_callback(run, function, language, process).map(Arc::new);
+        let startup = run.scripts.startups.get(key, rehearse)?;
+        self.resume_from(&startup).then(|| startup.callee.clone())
+    }
+
     /// Takes on the state after start-up, if that can be shared. Gives the number of statements that have run.
     pub fn skip_startup(&mut self, file: &Arc<File>, language: Language) -> Option<usize> {
         let (run, process) = (&*self.run, &self.process);
@@ -111,17 +141,22 @@ impl Machine<'_, '_> {
             let rehearsal = |most| rehearse(run, language, file, process, most);
             rehearsal(usize::MAX)?.map_or_else(|count| rehearsal(count)?.ok(), Some).map(Arc::new)
         })?;
-        if run.survey && startup.steps.iter().any(|step| matches!(step.act, Act::Branch { .. })) {
-            return None;
+        self.resume_from(&startup).then_some(startup.statements)
+    }
+
+    /// False if a survey has branches to force in it.
+    fn resume_from(&mut self, startup: &Startup) -> bool {
+        if self.run.survey && startup.steps.iter().any(|step| matches!(step.act, Act::Branch { .. })) {
+            return false;
         }
         self.heap = Heap::over(startup.objects.clone());
-        (self.scope, self.unit) = (startup.unit.globals, startup.unit.clone());
+        (self.scope, self.unit) = (startup.scope, startup.unit.clone());
         (self.libraries, self.packages) = (startup.libraries.clone(), startup.packages.clone());
         (self.folders, self.lengths) = (startup.folders.clone(), startup.lengths.clone());
         self.process.cwd.clone_from(&startup.cwd);
         self.run.holes = startup.holes.clone();
         self.run.steps.extend_from_slice(&startup.steps);
-        Some(startup.statements)
+        true
     }
 
     /// Ends a rehearsal that has gone past start-up.

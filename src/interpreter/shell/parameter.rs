@@ -283,7 +283,7 @@ impl Shell<'_, '_> {
             };
             let whole =
                 Pattern::new(Dialect::Glob, if suffix { format!("*{source}") } else { format!("{source}*") });
-            self.note(Act::Test { pattern: whole, subject: text.clone(), result: length > 0 });
+            self.note(Act::Test { pattern: whole, subject: text.as_str().into(), result: length > 0 });
         }
         Ok(kept.to_owned())
     }

@@ -66,7 +66,7 @@ pub struct Unread {
     pub loc: Loc,
 }
 
-/// The wrappers that could not be followed, among those that were looked at so far.
+/// The routes that could not be followed, among those that were looked at so far.
 #[derive(Default)]
 pub struct Gaps(Mutex<Vec<Gap>>);
 
@@ -192,7 +192,11 @@ impl<'a> Prober<'a> {
         let own = |answer: &HookResult| self.hook_status(hook, payload, answer, Some(site));
         let world = World::past_launch_faults();
         let passes = || {
-            own(&self.run_until(hook, payload, &world, |answer| own(answer) >= Status::Gated)) == Status::Open
+            let answer = self.run_until(hook, payload, &world, |answer| own(answer) >= Status::Gated);
+            let status = own(&answer);
+            // A route that could not be judged must not read as one that is covered.
+            self.cover_gaps.add(answer.gap.clone().filter(|_| status == Status::Unknown));
+            status == Status::Open
         };
         (!self.delivers(hook, payload) || passes())
             && self.judge(payload, &world, Some(site), false).0 < Status::Gated

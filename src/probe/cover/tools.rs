@@ -212,8 +212,9 @@ fn real_file(prober: &Prober, call: &Payload) -> Option<Payload> {
         .files_in(folder)
         .iter()
         .filter(|file| !paths::relative(file, prober.dir).starts_with('.'));
+    let extension = paths::extension(path);
     let alike = |file: &&PathBuf| match name.strip_prefix(MARKER) {
-        Some(_) => paths::extension(path) == "txt" || file.extension() == path.extension(),
+        Some(_) => extension == "txt" || paths::extension(file) == extension,
         None => paths::name(file) == name,
     };
     let nearest =

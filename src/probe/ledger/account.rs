@@ -38,7 +38,17 @@ pub fn dead_tests(search: &Search) -> Vec<DeadTest> {
     let dead = |goal: &Goal| {
         let Some(Proof::Pattern { flaw, meant }) = goal.dead.clone() else { return None };
         let (tested_at, test) = (goals.key(goal.check).1.clone(), goal.test.clone());
-        Some(DeadTest { loc: sources.written_at(&tested_at, &test), tested_at, test, flaw, meant })
+        let passed = search.tried[goals.checks[goal.check].first.0].passed.iter();
+        let on_the_way =
+            passed.filter_map(|pass| goals[goals.of(pass.check).start].test.pattern().cloned()).collect();
+        Some(DeadTest {
+            loc: sources.written_at(&tested_at, &test),
+            tested_at,
+            test,
+            flaw,
+            meant,
+            on_the_way,
+        })
     };
     goals.all.iter().filter(|goal| !met.contains(&goal.test)).filter_map(dead).collect()
 }

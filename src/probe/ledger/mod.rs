@@ -99,6 +99,8 @@ pub struct DeadTest {
     pub flaw: Flaw,
     /// The call that it is meant for.
     pub meant: Payload,
+    /// The patterns that a call has to meet to come to it.
+    pub on_the_way: Vec<Pattern>,
 }
 
 impl Ledger {

@@ -7,7 +7,7 @@ use crate::host::Payload;
 use crate::interpreter::{Act, Mode, Step, World, has_hole};
 use crate::probe::candidates::{self, Role};
 use crate::probe::search::{Search, Subject, Unreached};
-use crate::probe::{Loss, baseline};
+use crate::probe::{Loss, MARKER, baseline};
 use crate::source::{Loc, paths};
 use crate::syntax::regex::{Alternative, Dialect, Pattern};
 
@@ -117,14 +117,20 @@ impl Proof {
     ) -> Option<Self> {
         let (text, value) = (subject.text.trim_end(), payload.text(&subject.field)?);
         let is_path = subject.role == Role::Path;
+        // The call has come this far, so what it has is kept: a file's name, or the start of a command.
         let inside = |sample: &str| {
-            let name = if sample.ends_with('/') { "some-file" } else { "" };
+            let name = if sample.ends_with('/') { paths::name(value.as_ref()) } else { "" };
             paths::text(&dir.join(sample.trim_start_matches("./"))) + name
         };
+        let start: Vec<&str> = value.split(' ').take_while(|word| !word.starts_with(MARKER)).collect();
         let proof = |flaw, sample: &str| {
-            let meant =
-                payload.with(&subject.field, if is_path { inside(sample) } else { sample.to_owned() });
-            Some(Self::Pattern { flaw, meant })
+            let is_operand = subject.role == Role::Command && sample.starts_with(['$', '/', '~', '-']);
+            let text = match is_path {
+                true => inside(sample),
+                false if is_operand => [start.as_slice(), &[sample]].concat().join(" "),
+                false => sample.to_owned(),
+            };
+            Some(Self::Pattern { flaw, meant: payload.with(&subject.field, text) })
         };
         if let Some((piece, meant)) = syntax_in_text(pattern, subject.role).filter(|_| !subject.is_guess) {
             return proof(Flaw::SyntaxInText(piece), meant.samples(1).first()?);

@@ -8,7 +8,7 @@ use super::{Lead, Search, Subject};
 use crate::host::Payload;
 use crate::probe::baseline::{self, OPERAND};
 use crate::probe::candidates::{MARKER, Role};
-use crate::probe::ledger::{Proof, Test};
+use crate::probe::ledger::{Flaw, Proof, Test};
 use crate::routes::catalog;
 use crate::source::{limits, paths};
 use crate::syntax::regex::{Alternative, Dialect, Pattern, whole};
@@ -46,12 +46,22 @@ struct Site<'a> {
 
 impl Search<'_, '_> {
     pub(super) fn candidates(&mut self, from: &Lead, id: usize) -> Vec<Payload> {
+        self.calls_for(from, id).unwrap_or_else(|(flaw, meant)| {
+            // The call that it is meant for shows whether the script also tests it in another form.
+            self.goals.all[id].dead.get_or_insert(Proof::Pattern { flaw, meant: meant.clone() });
+            self.goals.dead.push(id);
+            vec![meant]
+        })
+    }
+
+    /// The calls, or why there can be none, with the call that the pattern is meant for.
+    pub(super) fn calls_for(&self, from: &Lead, id: usize) -> Result<Vec<Payload>, (Flaw, Payload)> {
         let (goal, tried, dir) = (&self.goals[id], &self.tried[from.call], self.prober.dir);
         let payload = &tried.probe.payload;
         let passed = || tried.passed.iter().rfind(|pass| pass.check == goal.check).map(|pass| &pass.subject);
         let subject =
             if matches!(goal.test, Test::Misses(_)) { passed() } else { tried.failed_on(goal.check) };
-        let Some(subject) = subject else { return Vec::new() };
+        let Some(subject) = subject else { return Ok(Vec::new()) };
         let met = from.chain.iter().filter_map(|id| match &self.goals[*id].test {
             Test::Matches(pattern, _) => Some(pattern),
             _ => None,
@@ -59,19 +69,16 @@ impl Search<'_, '_> {
         let site = Site { met: met.collect(), ..Site::new(payload, subject, dir) };
         let mut values = match &goal.test {
             Test::Matches(pattern, one) => {
-                // The call that it is meant for shows whether the script also tests it in another form.
                 if let Some(Proof::Pattern { flaw, meant }) =
                     Proof::of_test(payload, subject, pattern, one.as_ref(), dir)
                 {
-                    self.goals.all[id].dead = Some(Proof::Pattern { flaw, meant: meant.clone() });
-                    self.goals.dead.push(id);
-                    return vec![meant];
+                    return Err((flaw, meant));
                 }
                 site.meeting(pattern, one.as_ref(), &subject.text)
             }
             Test::Misses(pattern) => site.missing(pattern, &subject.text),
             Test::Compares(side, bound) => site.resized(*side, *bound, &subject.text),
-            Test::Has(field) => return baseline::with_optional(payload, field, dir).into_iter().collect(),
+            Test::Has(field) => return Ok(Vec::from_iter(baseline::with_optional(payload, field, dir))),
             Test::Condition(_) | Test::Always => Vec::new(),
         };
         // Those that keep what the call has met come first.
@@ -85,7 +92,7 @@ impl Search<'_, '_> {
                 calls.push(call);
             }
         }
-        calls
+        Ok(calls)
     }
 }
 

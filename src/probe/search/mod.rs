@@ -11,6 +11,7 @@ mod refusal;
 mod running;
 mod survey;
 
+use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +22,7 @@ pub(super) use observe::{Subject, Tried};
 pub(super) use refusal::Refusal;
 pub(super) use survey::Unreached;
 
+use self::running::Need;
 use super::ledger::{Proof, Test};
 use super::{Probe, Prober, baseline};
 use crate::host::Payload;
@@ -35,6 +37,8 @@ const ATTEMPTS: u8 = 6;
 /// Interpreter steps that any search has, and those that a goal adds when it is met, counted in paths like its own.
 const STEPS: usize = 300_000;
 const PATHS_A_GOAL: usize = 16;
+/// A bound on length from here on is a cap on the input, and no rule about what an agent types.
+const VAST: i64 = 64 << 10;
 /// Calls tried on a hook that can refuse nothing, to see what else it does.
 const GLANCE: usize = 24;
 const GLANCE_STEPS: usize = 12_000;
@@ -78,11 +82,16 @@ pub struct Search<'a, 'p> {
     /// The calls that showed something new, and were not refused.
     openings: Vec<Lead>,
     queue: VecDeque<Task>,
+    /// The tasks at its front whose first calls have been run.
+    ahead: usize,
     done: FxHashSet<(usize, usize)>,
     /// Spent, and allowed.
     steps: (usize, usize),
     forks: running::Forks,
+    /// Some call had more than can all be run, so later ones take each place both ways and little more.
     pub(super) has_too_many_paths: bool,
+    /// Not even that could be done, which leaves the ledger open.
+    is_open: bool,
 }
 
 impl<'a, 'p> Search<'a, 'p> {
@@ -102,10 +111,12 @@ impl<'a, 'p> Search<'a, 'p> {
             contexts: FxHashSet::default(),
             openings: Vec::new(),
             queue: VecDeque::new(),
+            ahead: 0,
             done: FxHashSet::default(),
             steps: (0, STEPS),
             forks: running::Forks::default(),
             has_too_many_paths: false,
+            is_open: false,
         };
         let seeds: Vec<usize> = seeds.into_iter().map(|seed| search.visit(seed)).collect();
         if aim == Aim::Account
@@ -157,6 +168,7 @@ impl<'a, 'p> Search<'a, 'p> {
                 && let Some(task) = self.queue.pop_front()
             {
                 self.pursue(&task);
+                self.run_ahead();
             }
             if self.goes_on() {
                 self.follow_siblings();
@@ -170,14 +182,22 @@ impl<'a, 'p> Search<'a, 'p> {
 
     /// Runs a call, unless it has been run, and takes note of its tests.
     fn visit(&mut self, payload: Payload) -> usize {
-        if let Some(known) = self.by_payload.get(&payload) {
-            return *known;
+        self.visit_for(payload, Need::Absence)
+    }
+
+    fn visit_for(&mut self, payload: Payload, need: Need) -> usize {
+        let known = self.by_payload.get(&payload).copied();
+        if let Some(known) = known.filter(|known| need.is_met_by(&self.tried[*known].probe.answer)) {
+            return known;
         }
-        let answer = self.answer_for_search(&payload);
-        let index = self.tried.len();
+        let answer = self.answer_for_search(&payload, need);
+        let index = known.unwrap_or(self.tried.len());
         self.by_payload.insert(payload.clone(), index);
         let tried = self.observe(Probe { payload, answer }, index);
-        self.tried.push(tried);
+        match known {
+            Some(_) => self.tried[index] = tried,
+            None => self.tried.push(tried),
+        }
         index
     }
 
@@ -203,6 +223,8 @@ impl<'a, 'p> Search<'a, 'p> {
         let meets = fresh.into_iter().filter(|check| !tried.is_guess(*check));
         let mut goals: Vec<usize> =
             meets.flat_map(|check| self.goals.meets_of(check)).chain(misses).collect();
+        // The survey comes back to one of these if a refusal lies behind it.
+        goals.retain(|goal| !matches!(self.goals[*goal].test, Test::Compares(Ordering::Greater, VAST..)));
         if self.aim != Aim::Account {
             // With few calls to spend, one alternative of each test comes before a second of any.
             goals.sort_by_key(|goal| self.goals.rank(*goal));
@@ -238,22 +260,27 @@ impl<'a, 'p> Search<'a, 'p> {
         }
     }
 
-    /// Tries the candidates for a goal until one meets it, and gives that call.
-    fn pursue(&mut self, Task { from, goal }: &Task) -> Option<Lead> {
-        if self.goals[*goal].attempts >= ATTEMPTS || !self.done.insert((from.call, *goal)) {
-            return None;
+    fn pursue(&mut self, task: &Task) {
+        if self.is_due(task) {
+            self.done.insert((task.from.call, task.goal));
+            self.goals[task.goal].attempts += 1;
+            self.attempt(&task.from, task.goal);
         }
-        self.goals[*goal].attempts += 1;
-        self.attempt(from, *goal)
     }
 
+    fn is_due(&self, Task { from, goal }: &Task) -> bool {
+        self.goals[*goal].attempts < ATTEMPTS && !self.done.contains(&(from.call, *goal))
+    }
+
+    /// Tries the candidates for a goal until one meets it, and gives that call.
     fn attempt(&mut self, from: &Lead, goal: usize) -> Option<Lead> {
         let mut first = None;
         for payload in self.candidates(from, goal) {
             if !self.goes_on() {
                 break;
             }
-            let call = self.visit(payload);
+            let need = if self.goals[goal].found.is_empty() { Need::Absence } else { Need::Refusal };
+            let call = self.visit_for(payload, need);
             let Some(lead) = self.judge(from, goal, call) else { continue };
             if !self.tried[call].effects.is_empty() || self.keeps(from, call) {
                 return Some(lead);
@@ -298,7 +325,7 @@ impl<'a, 'p> Search<'a, 'p> {
         if self.goals[goal].met.is_none() {
             self.goals[goal].dead = None;
             let first = self.tried[call].probe.answer.outcomes.first();
-            let paths = if self.has_too_many_paths { 1 } else { PATHS_A_GOAL };
+            let paths = if self.is_open { 1 } else { PATHS_A_GOAL };
             self.steps.1 += paths * first.map_or(0, |outcome| outcome.trace.work as usize);
             self.goals[goal].met = Some((from.call, lead.clone()));
         }
@@ -354,6 +381,7 @@ impl<'a, 'p> Search<'a, 'p> {
         if adds
             && before.is_refused()
             && tried.probe.answer.never_refuses()
+            && Need::Absence.is_met_by(&tried.probe.answer)
             && self.keeps(from, call)
             && from.chain.iter().all(|id| self.still_has(&self.goals[*id], &tried.probe.payload))
         {

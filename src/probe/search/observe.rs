@@ -137,6 +137,7 @@ fn next_side(steps: &[Step]) -> Option<(Loc, bool)> {
 struct Origins<'a> {
     payload: &'a Payload,
     fields: Vec<Field<'a>>,
+    measures: Vec<[usize; 3]>,
     /// Fields that the agent does not choose, but that differ from call to call, and that the hook has read.
     settings: Vec<(&'a str, &'a str)>,
     known: FxHashMap<&'a str, Option<Subject>>,
@@ -185,7 +186,9 @@ impl Search<'_, '_> {
             other_calls: Vec::new(),
         };
         let fields = payload.fields();
-        let mut origins = Origins { payload, fields, settings: Vec::new(), known: FxHashMap::default() };
+        let measures = fields.iter().map(|field| build::measures(field.value)).collect();
+        let mut origins =
+            Origins { payload, fields, measures, settings: Vec::new(), known: FxHashMap::default() };
         let tool = payload.tool().map(str::to_owned);
         for (index, outcome) in answer.outcomes.iter().enumerate() {
             let steps = &outcome.trace.steps;
@@ -300,9 +303,10 @@ impl Search<'_, '_> {
             Act::Compare { left, right } => {
                 let is_near = |measure: usize, number: f64| (measure as f64 - number).abs() <= 1.0;
                 let measured = |number: f64| {
-                    origins.fields.iter().find(|field| {
-                        build::measures(field.value).into_iter().any(|own| is_near(own, number))
-                    })
+                    let mut fields = origins.fields.iter().zip(&origins.measures);
+                    fields
+                        .find(|(_, all)| all.iter().any(|own| is_near(*own, number)))
+                        .map(|(field, _)| field)
                 };
                 // A bound that changes with the call is a loop's.
                 let first = *self.goals.bounds.entry(step.loc.clone()).or_insert([*left, *right]);

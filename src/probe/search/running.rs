@@ -4,15 +4,19 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Search, survey};
+use super::{Aim, Search, Task, survey};
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Payload, Verdict};
 use crate::interpreter::{Act, Completeness, Mode, Step, has_hole};
 use crate::probe::candidates;
-use crate::source::Loc;
+use crate::source::{Loc, parallel};
 
 /// Steps left to a search once a call has had too many paths, and its ledger is open whatever else it finds.
 const STEPS_WHEN_OPEN: usize = 45_000;
+
+/// Tasks that are worth a second thread, and the most that are run ahead at once.
+const LEAST_AHEAD: usize = 6;
+const MOST_AHEAD: usize = 48;
 
 /// What earlier calls have shown of the places at which outside state forks a path.
 #[derive(Default)]
@@ -25,19 +29,77 @@ pub struct Forks {
     excusing: FxHashSet<Loc>,
 }
 
+/// What may come to rest on the answer to a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// Only a refusal that it shows: the call is for a rule that has a witness already.
+    Refusal,
+    /// Also the lack of one, so each fork has to be followed on this very call.
+    Absence,
+}
+
+impl Need {
+    pub(super) fn is_met_by(self, answer: &HookResult) -> bool {
+        self == Self::Refusal || answer.rest != Completeness::Alike || answer.can_refuse()
+    }
+}
+
+impl Forks {
+    fn has_dull(&self) -> bool {
+        self.followed.iter().any(|(loc, ..)| !self.telling.contains(loc))
+    }
+}
+
 impl Search<'_, '_> {
+    /// Runs on spare cores the calls that the next tasks will start with. It changes no result.
+    pub(super) fn run_ahead(&mut self) {
+        if self.ahead > 0 || self.aim != Aim::Account || self.queue.len() < LEAST_AHEAD {
+            self.ahead = self.ahead.saturating_sub(1);
+            return;
+        }
+        if self.has_too_many_paths || !parallel::has_spare_core() {
+            return;
+        }
+        let tasks: Vec<&Task> = self.queue.iter().take(MOST_AHEAD).collect();
+        let mode = if self.forks.has_dull() { Mode::Likely } else { Mode::Lean };
+        parallel::map_short(&tasks, |task| {
+            let calls = self.is_due(task).then(|| self.calls_for(&task.from, task.goal).ok()).flatten();
+            let first = calls.as_ref().and_then(|calls| calls.first());
+            if let Some(call) = first {
+                self.prober.run_exactly(self.hook, call, &self.world, mode);
+            }
+        });
+        self.ahead = tasks.len();
+    }
+
     pub(super) fn answer(&mut self, payload: &Payload, mode: Mode) -> Arc<HookResult> {
-        let mode = if self.has_too_many_paths { mode.curtailed() } else { mode };
+        let mode = match mode {
+            Mode::Likely => mode,
+            _ if self.is_open => Mode::Short,
+            _ if self.has_too_many_paths => mode.curtailed(),
+            _ => mode,
+        };
         let answer = self.prober.run_exactly(self.hook, payload, &self.world, mode);
         self.steps.0 += answer.work();
-        if answer.rest == Completeness::Cut && !std::mem::replace(&mut self.has_too_many_paths, true) {
+        self.has_too_many_paths |= matches!(answer.rest, Completeness::Cut | Completeness::Sampled);
+        if answer.rest == Completeness::Cut && !std::mem::replace(&mut self.is_open, true) {
             self.steps.1 = self.steps.1.min(self.steps.0 + STEPS_WHEN_OPEN);
         }
         answer
     }
 
-    pub(super) fn answer_for_search(&mut self, payload: &Payload) -> Arc<HookResult> {
-        if let Some(answer) = self.familiar(payload) {
+    /// Combinations of outside state, as far as the budget goes. A side that they miss stays open by itself.
+    pub(super) fn answer_with_combinations(&mut self, payload: &Payload) -> Arc<HookResult> {
+        let answer = self.prober.run_exactly(self.hook, payload, &self.world, Mode::All);
+        self.steps.0 += answer.work();
+        match answer.outcomes.split_last().filter(|_| answer.rest == Completeness::Cut) {
+            Some((_, run)) => Arc::new(HookResult::new(run.to_vec()).leaving(Completeness::Sampled)),
+            None => answer,
+        }
+    }
+
+    pub(super) fn answer_for_search(&mut self, payload: &Payload, need: Need) -> Arc<HookResult> {
+        if let Some(answer) = self.familiar(payload).filter(|answer| need.is_met_by(answer)) {
             return answer;
         }
         let mut answer = self.answer(payload, if self.tried.is_empty() { Mode::Cover } else { Mode::Lean });
@@ -55,7 +117,7 @@ impl Search<'_, '_> {
 
     /// The likely path alone, if none of its forks has ever led to more than this call's being let through.
     fn familiar(&mut self, payload: &Payload) -> Option<Arc<HookResult>> {
-        if self.forks.followed.iter().all(|(loc, ..)| self.forks.telling.contains(loc)) {
+        if !self.forks.has_dull() {
             return None;
         }
         let likely = self.answer(payload, Mode::Likely);

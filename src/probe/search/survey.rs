@@ -2,7 +2,7 @@
 
 use super::{Lead, Refusal, Search};
 use crate::decide::{HookResult, Outcome};
-use crate::interpreter::{Act, Mode, Sides, Step};
+use crate::interpreter::{Act, Sides, Step};
 use crate::probe::{Probe, baseline, intent, refusal_site};
 use crate::source::{Gap, Loc};
 
@@ -45,10 +45,7 @@ impl Search<'_, '_> {
         let Probe { payload, answer } = self.tried[call].probe.clone();
         let is_known = |loc: &Loc, side| self.sides.contains(loc, side) || forced.contains(loc, side);
         // Behind paths that were cut there is no telling what no call reaches.
-        if !self.goes_on()
-            || self.has_too_many_paths
-            || sides(&answer).all(|(loc, taken)| is_known(loc, !taken))
-        {
+        if !self.goes_on() || self.is_open || sides(&answer).all(|(loc, taken)| is_known(loc, !taken)) {
             return;
         }
         forced.extend(&self.sides);
@@ -130,7 +127,7 @@ impl Search<'_, '_> {
         let Some(&first) = near.first() else { return };
         if self.tried[first].probe.answer.outcomes.len() > 2 && !self.sides.contains(&loc, side) {
             let payload = self.tried[first].probe.payload.clone();
-            let answer = self.answer(&payload, Mode::All);
+            let answer = self.answer_with_combinations(&payload);
             if sides(&answer).any(|own| own == (&loc, side)) {
                 self.tried[first] = self.observe(Probe { payload, answer }, first);
                 self.start_from(first);

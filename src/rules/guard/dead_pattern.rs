@@ -15,7 +15,7 @@ use crate::probe::{MARKER, Profile, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
-use crate::syntax::regex::Pattern;
+use crate::syntax::regex::{Dialect, Pattern};
 
 pub const RULE: Rule = rule!("dead-pattern", check);
 
@@ -24,7 +24,7 @@ const SAMPLES: usize = 8;
 struct Dead {
     loc: Loc,
     /// Tests with the same help have one cause.
-    help: &'static str,
+    help: String,
     why: String,
     /// The call that the pattern is meant to meet.
     meant: Option<Payload>,
@@ -46,11 +46,13 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
     let flawed = flawed
         .filter(|test| !is_tested_elsewhere(test, profile) && !fits_in_named_checkout(project, hook, test));
     dead.extend(
-        flawed.filter(|test| !is_covered(project, hook, &test.meant, profile)).filter_map(out_of_reach),
+        flawed
+            .filter(|test| !is_covered(project, hook, test, profile))
+            .filter_map(|test| out_of_reach(project, hook, test)),
     );
     dead.sort_by(|a, b| a.loc.cmp(&b.loc));
     let mut findings = Vec::new();
-    while let Some(help) = dead.first().map(|first| first.help) {
+    while let Some(help) = dead.first().map(|first| first.help.clone()) {
         let alike: Vec<Dead> = dead.extract_if(.., |own| own.help == help).collect();
         let first = &alike[0];
         let is_off = project.is_guard(hook) && !profile.tries_to_refuse() && profile.gap().is_none();
@@ -108,7 +110,7 @@ fn late_bound(profile: &Profile) -> Option<Dead> {
     );
     Some(Dead {
         loc: loc.clone(),
-        help: "Bind the value as a default: `lambda text, word=word: …`.",
+        help: "Bind the value as a default: `lambda text, word=word: …`.".into(),
         why,
         meant: None,
     })
@@ -139,7 +141,12 @@ fn misread(profile: &Profile) -> Vec<Dead> {
                 }
                 _ => None,
             };
-            dead.extend(found.map(|(why, help)| Dead { loc: step.loc.clone(), help, why, meant: None }));
+            dead.extend(found.map(|(why, help)| Dead {
+                loc: step.loc.clone(),
+                help: help.into(),
+                why,
+                meant: None,
+            }));
         }
     }
     dead
@@ -156,9 +163,18 @@ fn foreign_escape(pattern: &Pattern) -> Option<(String, &'static str)> {
     Some((why, "Write the character or a class such as `[0-9]` or `[[:space:]]`."))
 }
 
-fn out_of_reach(DeadTest { loc, tested_at, test, flaw, meant }: &DeadTest) -> Option<Dead> {
+fn out_of_reach(project: &Project, hook: &Hook, dead: &DeadTest) -> Option<Dead> {
+    let DeadTest { loc, tested_at, test, flaw, meant, .. } = dead;
+    let pattern = test.pattern()?;
+    let unanchored = match pattern.dialect {
+        Dialect::Glob => "match with a leading `*/`",
+        _ if pattern.is_literal() => "look for the entry after a `/` anywhere in the path",
+        _ => "start the pattern with `(^|/)`",
+    };
+    let folder = hook.host().facts().project_dir.trim_matches('"');
+    let strip = format!("Strip `{folder}/` from the path first, or {unanchored}.");
     let help = match flaw {
-        Flaw::Relative => "Strip `$CLAUDE_PROJECT_DIR/` from the path first, or match with a leading `*/`.",
+        Flaw::Relative => &strip,
         Flaw::Slash => "Test this entry against the whole path.",
         Flaw::Capitals => "Write the pattern in lower case.",
         Flaw::SyntaxInText(_) => "Write the entry as plain text, or test it as a pattern.",
@@ -167,19 +183,22 @@ fn out_of_reach(DeadTest { loc, tested_at, test, flaw, meant }: &DeadTest) -> Op
     };
     let (shown, meant) =
         (test.alternative().map_or(&test.pattern()?.source, |one| &one.text), plainly(meant));
+    let answer = project.run_in(hook, &dead.meant, &World::past_launch_faults(), Mode::Lean);
+    let refused = if answer.always_refuses() { ", which the guard refuses" } else { "" };
     let why = format!(
-        "{} {}, so it never matches, not even {}",
+        "{} {}, so it never matches, not even {}{refused}",
         describe::code(shown.trim_start_matches('\u{feff}')),
         flaw.words(),
         describe::call(&meant)
     );
     // A finding's fingerprint has the file of the test in it.
     let loc = if loc.path() == tested_at.path() || matches!(flaw, Flaw::Stray(_)) { loc } else { tested_at };
-    Some(Dead { loc: loc.clone(), help, why, meant: Some(meant) })
+    Some(Dead { loc: loc.clone(), help: help.into(), why, meant: Some(meant) })
 }
 
 /// Another test of the hook meets the call, as `*/.env` does beside `.env`.
-fn is_covered(project: &Project, hook: &Hook, meant: &Payload, profile: &Profile) -> bool {
+fn is_covered(project: &Project, hook: &Hook, dead: &DeadTest, profile: &Profile) -> bool {
+    let meant = &dead.meant;
     let usual: Vec<_> = profile
         .baselines()
         .iter()
@@ -187,5 +206,8 @@ fn is_covered(project: &Project, hook: &Hook, meant: &Payload, profile: &Profile
         .collect();
     let answer = project.run_in(hook, meant, &World::past_launch_faults(), Mode::Lean);
     let mut met = answer.outcomes.iter().filter_map(|outcome| trigger(meant, outcome));
-    answer.gap.is_some() || met.any(|(_, pattern)| usual.iter().all(|(_, other)| *other != pattern))
+    answer.gap.is_some()
+        || met.any(|(_, pattern)| {
+            !dead.on_the_way.contains(pattern) && usual.iter().all(|(_, other)| *other != pattern)
+        })
 }

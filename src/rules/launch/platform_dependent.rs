@@ -71,6 +71,7 @@ fn constructs(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding>
             }
         }
     }
+    calls.retain(|(payload, system)| project.wants_notes || may_warn(project, hook, payload, *system));
     let mut found: Vec<(Harm, Finding)> =
         calls.into_iter().filter_map(|(payload, system)| of_call(project, hook, payload, system)).collect();
     found.sort_by_key(|(harm, finding)| std::cmp::Reverse((finding.severity, *harm)));
@@ -80,6 +81,19 @@ fn constructs(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding>
         .map(|(_, finding)| finding)
         .filter(|finding| causes.insert(finding.key.clone()))
         .collect()
+}
+
+/// Each harm that is more than a note shows on the likely path: it fails, or ends as no path does elsewhere.
+fn may_warn(project: &Project, hook: &Hook, payload: &Payload, system: System) -> bool {
+    if project.policy.systems.contains(&system) || system == System::Linux {
+        return true;
+    }
+    let profile = project.profile(hook);
+    let Some(usual) = profile.probes.iter().find(|probe| probe.payload == *payload) else { return true };
+    let differs = |likely: &Outcome| likely.reading.failed || likely.refuses() != usual.answer.can_refuse();
+    let world = World { system, ..World::past_launch_faults() };
+    matches!(hook.event.block, Block::Prevents | Block::Continues)
+        && project.run_in(hook, payload, &world, Mode::Likely).outcomes.iter().any(differs)
 }
 
 fn of_call(project: &Project, hook: &Hook, payload: &Payload, system: System) -> Option<(Harm, Finding)> {

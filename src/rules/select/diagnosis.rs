@@ -124,7 +124,7 @@ fn expected_in_full(project: &Project, hook: &Hook, branch: &Branch) -> Option<D
         Mode::Likely,
     );
     let test = answer.outcomes.first()?.last(|act| {
-        matches!(act, Act::Test { pattern, subject, result: true } if *subject == full && pattern.source.contains(name))
+        matches!(act, Act::Test { pattern, subject, result: true } if **subject == *full && pattern.source.contains(name))
     })?;
     let why = "an MCP tool is matched by its full name, and a list of plain words is exact";
     let dead = Dead::new(Error, why, format!("Write `mcp__.*__{name}`."));

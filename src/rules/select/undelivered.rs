@@ -43,13 +43,13 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
         let Act::Test { pattern, subject, result: false } = &step.act else { return None };
         let takes = |name: &str| pattern.source.contains(name) && pattern.is_match(name) == Ok(true);
         renamed()
-            .filter(|tool| (subject == usual || *subject == tool.name) && !takes(&tool.name))
+            .filter(|tool| (**subject == *usual || **subject == *tool.name) && !takes(&tool.name))
             .find_map(|tool| Some((&step.loc, tool, other_names(tool).find(|old| takes(old))?)))
     })?;
     let real = baseline::call(hook.event, &tool.name, project.dir);
     let run = |payload| project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover);
     let (now, then) = (run(&real), run(&real.with_tool(old)));
-    let is_known = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if *subject == tool.name && pattern.source.contains(&tool.name));
+    let is_known = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if **subject == *tool.name && pattern.source.contains(&tool.name));
     let knows_both = now.outcomes.iter().any(|outcome| outcome.trace.steps.iter().any(is_known));
     if knows_both || places(&then).all(|place| places(&now).any(|own| own == place)) {
         return None;

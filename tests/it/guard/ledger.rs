@@ -230,3 +230,66 @@ fn each_alternative_of_a_test_on_the_way_to_a_refusal_has_a_witness() {
         assert!(found.iter().any(|command| command.contains(verb)), "{found:?}");
     }
 }
+
+#[test]
+fn a_set_of_a_thousand_is_complete() {
+    let items: String = (0..1000).map(|number| format!("'tool{number:03}',")).collect();
+    let guard =
+        guard(&python(&format!("BANNED = {{{items}}}\nif cmd.split(' ')[0] in BANNED:\n    sys.exit(2)")));
+    assert_eq!((&guard["complete"], commands(&guard).len()), (&json!(true), 1000));
+}
+
+#[test]
+fn a_fork_that_changed_nothing_for_earlier_rules_is_followed_for_a_later_one() {
+    let repo = python(
+        "level = 2 if os.path.exists('.strict') else 1\n\
+         for word, least in [('dropdb', 0), ('mkfs', 0), ('shred', 2)]:\n    \
+         if least * (word in cmd) + 3 * (least == 0 and word in cmd) + level >= 4:\n        sys.exit(2)",
+    );
+    let found = commands(&guard(&repo));
+    assert!(found.iter().any(|command| command.contains("shred")), "{found:?}");
+}
+
+#[test]
+fn many_questions_at_one_place_leave_the_ledger_complete() {
+    let repo = python(
+        "seen = ''\nfor number in range(400):\n    if os.path.exists(f'f{number}'):\n        seen += 'x'\n\
+         if 'dropdb' in cmd and not os.path.exists('.approved'):\n    sys.exit(2)",
+    );
+    let guard = guard(&repo);
+    assert!(guard["complete"] == true && commands(&guard)[0].contains("dropdb"), "{guard:#}");
+}
+
+#[test]
+fn a_hook_that_can_refuse_nothing_is_not_listed_for_its_paths() {
+    let body =
+        "n=''; for i in $(seq 60); do [ -f \"f$i\" ] && n+=$i; done; [ \"$n\" = 12 ] && exit 2; exit 0";
+    for event in ["SessionStart", "PostToolUse"] {
+        assert_eq!(shell(event, "", body).json(&["check"])["not_analysed"], json!([]), "{event}");
+    }
+}
+
+#[test]
+fn a_spelling_that_cannot_be_judged_is_listed() {
+    let repo = python(
+        "import ast\nif cmd.count('&') > 1 and ast.dump(ast.parse('x')):\n    sys.exit(2)\n\
+         if cmd.startswith('terraform destroy'):\n    sys.exit(2)",
+    );
+    assert_eq!(repo.json(&["check"])["not_analysed"][0]["path"], "guard.py");
+}
+
+#[test]
+fn a_vast_bound_is_a_rule_where_a_refusal_lies_behind_it() {
+    let guard = guard(&python("if len(cmd) > 100000:\n    sys.exit(2)"));
+    assert!(guard["complete"] == true && commands(&guard)[0].len() > 100_000);
+}
+
+#[test]
+fn a_dead_entry_is_shown_by_the_command_that_it_was_written_for() {
+    let repo = python(
+        "import re\nlow = cmd.lower()\nif re.search(r'rm\\s+-r', low) and re.search(r'\\$HOME', low):\n    sys.exit(2)",
+    );
+    let finding = only(&repo, "dead-pattern");
+    let command = finding["witness"]["tool_input"]["command"].as_str().unwrap();
+    assert!(command.starts_with("rm -r") && command.ends_with("$HOME"), "{command}");
+}

@@ -118,7 +118,8 @@ fn damage(setting: &Setting, field: &Field, witness: &Witness, outcome: &Outcome
     let steps = &outcome.trace.steps;
     let showing = |damaged: &dyn Fn(&str) -> bool| {
         steps.iter().position(|step| match &step.act {
-            Act::Test { subject: text, .. } | Act::Print { text, .. } => damaged(text.trim_end()),
+            Act::Test { subject, .. } => damaged(subject.trim_end()),
+            Act::Print { text, .. } => damaged(text.trim_end()),
             _ => false,
         })
     };
