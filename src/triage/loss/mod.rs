@@ -2,6 +2,7 @@
 
 mod calls;
 mod edits;
+mod moved;
 mod report;
 mod states;
 mod trial;

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::trial::{Fate, Loss};
-use super::{Holder, accounts, unread};
+use super::{Holder, accounts, moved, unread};
 use crate::decide::{call_text, clip};
 use crate::rules::{Finding, meta};
 use crate::source::{Gap, Loc};
@@ -33,6 +33,12 @@ pub fn findings(base: &Version, head: &Version, lines: &Lines, differences: &Dif
         let place = account.holder.loc();
         let guard = matches!(account.holder, Holder::Hook(_)).then_some(place.span);
         causes.entry((place.path(), guard)).or_default().extend(account.losses);
+    }
+    for (old, new) in moved::pairs(base.projects, head.projects) {
+        match moved::lost(old, new) {
+            Some(finding) => lost.push(finding),
+            None => unproven.extend(moved::unproven(old, new)),
+        }
     }
     // A script that several hosts run has lost its rule once.
     let mut told = FxHashSet::default();

@@ -221,3 +221,23 @@ fn a_new_route_is_new_though_the_baseline_holds_an_older_one() {
         assert!(repo.report_with(flags)["findings"].to_string().contains("make nuke"), "{flags}");
     }
 }
+
+#[test]
+fn a_project_that_moves_is_held_to_what_it_refused() {
+    let moved = |after: &str| {
+        let repo = Repo::new();
+        let settings = json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": START}]}]}});
+        repo.file("api/.claude/settings.json", settings.to_string());
+        repo.script(&format!("api/{GUARD}"), &format!("{READ}{REFUSE}"))
+            .commit_all()
+            .must_git("mv api server");
+        about_the_change(repo.script(&format!("server/{GUARD}"), &format!("{READ}{after}")))
+    };
+    assert_eq!(moved(REFUSE), NONE);
+    assert_one(&moved(&REFUSE.replace("destroy", "destory")), LOST, "has moved");
+    assert_one(
+        &moved(&format!("[[ $cmd == *--yes* ]] && exit 0\n{REFUSE}")),
+        "unproven-change",
+        "moves a project",
+    );
+}
