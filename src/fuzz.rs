@@ -3,12 +3,15 @@
 use std::fs;
 use std::sync::Arc;
 
+use crate::host::Host;
 use crate::interpreter::{self, Entry, Env, Job, Mode, Scripts, World};
 use crate::platform::Platform;
-use crate::policy::Policy;
+use crate::policy::{self, Policy};
+use crate::probe::Prober;
 use crate::routes::{Wanted, Wrappers};
-use crate::settings::{Options, Settings};
-use crate::source::{File, Tree, limits};
+use crate::scenario;
+use crate::settings::{Options, Settings, Site};
+use crate::source::{File, System, Tree, limits};
 use crate::syntax::regex::{Dialect, Flags, Pattern};
 
 const PAYLOAD: &str = r#"{"session_id":"s1","hook_event_name":"PreToolUse","tool_name":"Bash",
@@ -56,16 +59,46 @@ pub fn patterns(bytes: &[u8]) {
 }
 
 pub fn configuration(bytes: &[u8]) {
-    let names = [".claude/settings.json", ".claude/agents/a.md", ".mcp.json", "hookproof.toml"];
+    let names = [
+        ".claude/settings.json",
+        ".claude/agents/a.md",
+        ".mcp.json",
+        ".codex/hooks.json",
+        ".codex/config.toml",
+        ".cursor/hooks.json",
+        ".gemini/settings.json",
+        ".github/hooks/hooks.json",
+    ];
     in_repository(&names, bytes, |tree| {
-        let settings = Settings::load(tree, tree.root(), &Options { isolated: true, ..Options::default() });
-        for hook in &settings.hooks {
-            drop((hook.label(), hook.loc.line_text(), hook.loc.column(), settings.env(hook)));
-        }
-        if let Err(error) = Policy::load(tree, tree.root(), None) {
-            drop((error.to_string(), error.loc.line_text()));
+        for host in Host::ALL {
+            let settings = Settings::of_host(tree, host, &Site::project(tree.root()), &isolated());
+            for hook in &settings.hooks {
+                drop((hook.label(), hook.loc.line_text(), hook.loc.column(), settings.env(hook)));
+            }
         }
     });
+}
+
+/// Its scenarios run against one gate that reads and writes a marker.
+pub fn policy(bytes: &[u8]) {
+    const GATE: &str = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command",
+        "command": "git status || exit 2; [ .seen -nt .edited ] || { touch .seen; exit 2; }"}]}]}}"#;
+    in_repository(&[policy::FILE_NAME], bytes, |tree| match Policy::load(tree, tree.root(), None) {
+        Err(error) => drop((error.to_string(), error.loc.line_text())),
+        Ok(policy) => {
+            let options = Options { settings_text: Some(File::loose(GATE)), ..isolated() };
+            let settings = Settings::load(tree, tree.root(), &options);
+            let (scripts, platform) = (Scripts::new(tree.clone()), Platform::new(tree));
+            let prober = Prober::new(&scripts, &settings, &policy, &platform);
+            for scenario in &policy.scenarios {
+                drop(scenario::run(&prober, scenario, System::Linux));
+            }
+        }
+    });
+}
+
+fn isolated() -> Options {
+    Options { isolated: true, ..Options::default() }
 }
 
 pub fn wrappers(bytes: &[u8]) {
@@ -101,6 +134,7 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             payload: PAYLOAD,
             cwd: tree.root(),
             project: tree.root(),
+            can_decide: true,
             after_work: false,
             env: &Env::new(),
             world: &World::past_launch_faults(),
@@ -126,4 +160,42 @@ fn in_repository(names: &[&str], bytes: &[u8], work: impl FnOnce(&Arc<Tree>) + S
 fn with_stack(work: impl FnOnce() + Send) {
     let ended = crate::source::parallel::with_stack(work).expect("a thread");
     ended.unwrap_or_else(|cause| std::panic::resume_unwind(cause));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCENARIO: &str = "version = 1\n[[scenario]]\nname = 'é'\nfiles = { '.edited' = { text = '', age = '2h' } }\n\
+        programs = { git = { status = 0 } }\nsteps = [{ call = 'Bash(ls)', expect = 'block' }, { wait = '15m' }]\n";
+
+    /// Far short of fuzzing, but it keeps the targets building, and shows that each ends on a damaged seed.
+    #[test]
+    fn each_target_survives_a_seed_that_is_cut_or_spoilt_anywhere() {
+        type Target = fn(&[u8]);
+        let seeds: [(Target, &str); 7] = [
+            (shell, "c=$(jq -r .tool_input.command); case ${c#é} in *push*) exit $((1+1));; esac"),
+            (python, "import json, sys\nif 'é' in json.load(sys.stdin)['tool_input']: sys.exit(f'{2:>3}')"),
+            (javascript, "const {tool_input: i} = await Bun.stdin.json(); if (/é+/u.test(`${i}`)) throw i"),
+            (patterns, "^(?P<a>é|[[:alpha:]]{1,3})\\b\né b"),
+            (
+                configuration,
+                r#"{"version": 1, "hooks": {"PreToolUse": [{"matcher": "é|Bash", "hooks": [{"type": "command", "command": "x", "timeout": 5}]}]}}"#,
+            ),
+            (policy, SCENARIO),
+            (wrappers, "[tasks.é]\nrun = 'terraform apply'\ndeploy: é\n\t$(MAKE) é && terraform apply"),
+        ];
+        for (target, seed) in seeds {
+            let seed = seed.as_bytes();
+            for at in (0..=seed.len()).rev().step_by(3) {
+                for spoilt in [seed[..at].to_vec(), [&seed[..at], b"\xff\"9", &seed[at..]].concat()] {
+                    assert!(
+                        std::panic::catch_unwind(|| target(&spoilt)).is_ok(),
+                        "{}",
+                        spoilt.escape_ascii()
+                    );
+                }
+            }
+        }
+    }
 }

@@ -47,7 +47,7 @@ mod report;
 
 mod cli;
 
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub mod fuzz;
 
 pub use cli::run;
