@@ -147,21 +147,12 @@ pub fn existing(path: &Path) -> Result<PathBuf, Error> {
 
 /// A folder itself; for a file, the nearest folder above it that holds hooks, a policy or a repository.
 pub fn project_of(path: &Path) -> Result<PathBuf, Error> {
-    const MARKS: [&str; 8] = [
-        ".claude",
-        ".claude-plugin",
-        ".codex",
-        ".cursor",
-        ".gemini",
-        ".github/hooks",
-        policy::FILE_NAME,
-        ".git",
-    ];
+    let marks = || Host::folders().chain([policy::FILE_NAME, ".git"]);
     let path = existing(path)?;
     let Some(folder) = path.parent().filter(|_| !path.is_dir()) else { return Ok(path) };
     let home = crate::source::machine::home();
     let is_project =
-        |dir: &&Path| MARKS.iter().any(|mark| dir.join(mark).exists()) && paths::name(dir) != ".claude";
+        |dir: &&Path| marks().any(|mark| dir.join(mark).exists()) && paths::name(dir) != ".claude";
     let mut above = folder.ancestors().take_while(|dir| Some(*dir) != home.as_deref());
     Ok(above.find(is_project).unwrap_or(folder).to_owned())
 }

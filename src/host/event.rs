@@ -98,6 +98,7 @@ pub struct Event {
     pub failure_blocks: bool,
     pub(super) timeout_blocks: bool,
     pub strict: bool,
+    pub after_failure: bool,
     pub every_session: bool,
     pub context: bool,
     pub output: Vec<String>,
@@ -167,6 +168,11 @@ impl Event {
     /// Both fire for the same action, as Copilot's `preToolUse` and `PreToolUse` do.
     pub fn coincides_with(&self, other: &Event) -> bool {
         self.common_name() == other.common_name()
+    }
+
+    /// It fires for one tool alone, so no matcher widens it.
+    pub fn is_for_one_tool(&self) -> bool {
+        self.tool.is_some() || self.mcp
     }
 
     /// The payload is about one tool call.

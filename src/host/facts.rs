@@ -124,6 +124,11 @@ impl Host {
         &FACTS[self as usize]
     }
 
+    /// The folders in which a project or plugin keeps the hooks of any host.
+    pub fn folders() -> impl Iterator<Item = &'static str> {
+        Self::ALL.into_iter().map(|host| host.facts().folder.as_str()).chain([".claude-plugin"])
+    }
+
     pub fn is_claude(self) -> bool {
         self == Self::Claude
     }

@@ -24,7 +24,7 @@ mod verdict;
 
 pub use call::{Field, Role};
 pub use command::files_of;
-pub use event::{Block, Event, event, events, is_foreign_event};
+pub use event::{Block, Event, event, is_foreign_event};
 pub use facts::{Host, Order, Rewrite};
 pub use glob::text as wildcard;
 pub use matcher::{Matcher, Reach};

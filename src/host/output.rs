@@ -113,19 +113,21 @@ fn schema_fault(object: &Object, event: &Event) -> Option<Fault> {
         "terminalSequence",
         "hookSpecificOutput",
     ];
-    if let Some(fault) = TOP.iter().find_map(|name| field_fault(name, object.get(*name)?, event)) {
-        return Some(fault);
-    }
-    let specific = object.get("hookSpecificOutput")?.as_object()?;
-    if event.output.is_empty() {
+    let specific = object.get("hookSpecificOutput").and_then(Value::as_object);
+    if specific.is_some() && event.output.is_empty() {
         let fix = match event.name.ends_with("Compact") {
             true => {
-                "Save the text to a file, and print it from a SessionStart hook with the matcher `compact`."
+                "For the agent, save the text to a file, and print it from a SessionStart hook with the matcher `compact`. \
+                 For the summary, print plain text from a PreCompact command."
             }
             false => "Leave it out; `systemMessage` shows text to the user.",
         };
         return Some((format!("the host rejects `hookSpecificOutput` on {event}"), fix.into()));
     }
+    if let Some(fault) = TOP.iter().find_map(|name| field_fault(name, object.get(*name)?, event)) {
+        return Some(fault);
+    }
+    let specific = specific?;
     let name_it = format!("Put `\"hookEventName\": \"{event}\"` in `hookSpecificOutput`.");
     match specific.get("hookEventName") {
         None => return Some(("`hookSpecificOutput` has no `hookEventName`".into(), name_it)),

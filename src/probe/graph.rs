@@ -112,7 +112,7 @@ impl Graph {
         for payload in entrances(prober, tool) {
             let mut met: Vec<&Hook> = hooks
                 .iter()
-                .filter(|hook| hook.event == payload.event && hook.matcher.reach(&payload).is_some())
+                .filter(|hook| hook.given(&payload).is_some_and(|given| hook.matcher.reach(&given).is_some()))
                 .collect();
             let all = met.clone();
             met.retain(|hook| {
@@ -129,12 +129,12 @@ impl Graph {
                 (0..permissions.len()).filter(|at| about_tool(&permissions[*at])).collect();
             let subject = payload.matched().map(String::from);
             let same = |known: &&mut Boundary| {
-                known.event == payload.event
+                known.event.coincides_with(payload.event)
                     && known.hooks.iter().eq(met.iter().map(|hook| &hook.id))
                     && known.rules == rules
             };
             match boundaries.iter_mut().find(same) {
-                Some(known) => known.subjects.extend(subject),
+                Some(known) => known.subjects.extend(subject.filter(|_| known.event == payload.event)),
                 None if met.is_empty() => {}
                 None => boundaries.push(boundary(payload.event, subject, met, rules, &flows)),
             }
@@ -195,7 +195,7 @@ fn entrances(prober: &Prober, tool: Option<&str>) -> Vec<Payload> {
             }
         }
     }
-    found.sort_by_key(|payload| crate::host::events().iter().position(|event| event == payload.event));
+    found.sort_by_key(|payload| payload.host().events().iter().position(|event| event == payload.event));
     found
 }
 
@@ -218,9 +218,10 @@ fn boundary(
             .collect::<Vec<_>>()
     };
     let ruling = Vec::from_iter((!rules.is_empty()).then(|| graph.add_node(Node::Rules)));
+    let waves = hooks.iter().map(|hook| hook.wave()).collect::<BTreeSet<_>>().into_iter().map(wave).collect();
     let mut stages = match (event.is_tool(), event.gates_tool()) {
-        (true, false) => vec![vec![action], vec![start], wave(0), wave(1)],
-        _ => vec![vec![start], wave(0), wave(1), ruling, vec![action]],
+        (true, false) => [vec![vec![action], vec![start]], waves].concat(),
+        _ => [vec![vec![start]], waves, vec![ruling, vec![action]]].concat(),
     };
     stages.retain(|stage| !stage.is_empty());
     for (from, to) in stages
@@ -262,7 +263,7 @@ fn links(prober: &Prober, flows: &[Flow]) -> Vec<Link> {
             links.extend(files.map(|path| Link { from: from.id, to: to.id, edge: Edge::File(path.clone()) }));
         }
         for command in &own.demands {
-            let call = Payload::bash(command, prober.dir);
+            let call = prober.settings.shell_call(command);
             let selected = prober.settings.select(prober.tree, &call).run;
             let guards = selected.into_iter().map(|chosen| chosen.hook).filter(|to| {
                 to.id != from.id && flows[to.id].refuses && !prober.run(to, &call).never_refuses()

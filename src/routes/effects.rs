@@ -34,6 +34,8 @@ struct Slot {
     values: Vec<String>,
     #[serde(default)]
     without: String,
+    #[serde(default)]
+    sweeping: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -169,6 +171,12 @@ pub fn slot_in(pattern: &str) -> Option<(&str, &str, &str)> {
 /// The samples of a slot, the default first.
 pub fn slot_values(name: &str) -> &'static [String] {
     CATALOG.slots.get(name).map_or(&[], |slot| &slot.values)
+}
+
+/// The slots whose default stands for everything, each with that value.
+pub fn sweeping_slots() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let sweeping = CATALOG.slots.iter().filter(|(_, slot)| slot.sweeping);
+    sweeping.filter_map(|(name, slot)| Some((name.as_str(), slot.values.first()?.as_str())))
 }
 
 /// Fills the pattern's slot from `word`, and counts the letters that the pattern spells out.

@@ -91,6 +91,12 @@ impl Writer<'_> {
             ]);
         }
         let quoted = catalog::is_interpreter(&shape.needed.program);
+        // Only options come before the second word of a subcommand.
+        let is_verb = |word: &&String| {
+            !quoted && shape.needed.subcommand().is_some() && word.chars().all(|c| c.is_ascii_lowercase())
+        };
+        let mut operands = operands.peekable();
+        head.extend(operands.next_if(is_verb).map(|verb| format!(r"{OPTIONS}\s+{verb}")));
         let written: Vec<Option<String>> = operands.map(|word| self.operand(word, quoted)).collect();
         let mut parts: Vec<String> =
             shape.needed.flags.iter().map(|flag| self.flag(shape.needed, flag)).collect();

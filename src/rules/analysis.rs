@@ -102,6 +102,8 @@ impl Analysis {
         });
         let mut causes = BTreeSet::new();
         findings.retain(|finding| causes.insert((finding.rule, finding.loc.clone(), finding.key.clone())));
+        // One script may be registered in several places.
+        findings.dedup_by(|a, b| (a.rule, &a.loc, &a.message) == (b.rule, &b.loc, &b.message));
         let mut copies = BTreeMap::new();
         for finding in findings {
             let name =

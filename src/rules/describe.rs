@@ -2,7 +2,7 @@
 
 use super::{Finding, Project};
 use crate::decide::{Outcome, call_text, clip};
-use crate::host::{Block, Payload};
+use crate::host::{Block, Host, Payload};
 use crate::probe::MARKER;
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
@@ -36,7 +36,31 @@ pub fn quote(text: &str) -> String {
 
 /// A file as seen from the project.
 pub fn file(project: &Project, path: &std::path::Path) -> String {
-    code(&paths::relative(path, project.dir))
+    match path.strip_prefix(&project.settings.home).ok().filter(|_| !path.starts_with(project.tree.root())) {
+        Some(inside) => code(&format!("~/{}", paths::text(inside))),
+        None => code(&paths::relative(path, project.dir)),
+    }
+}
+
+/// For advice: the hook that knows of a command's success.
+pub fn hook_after_success(host: Host) -> String {
+    match host.event("PostToolUse") {
+        Some(event) if event.after_failure => format!(
+            "{} hook that finds success in `{}`, as the event also follows a failure",
+            one(&event.name),
+            event.response_field()
+        ),
+        Some(event) => format!("{} hook, which runs only after the command succeeded", one(&event.name)),
+        None => "the command itself".into(),
+    }
+}
+
+/// For advice: how to keep two hooks from running at once.
+pub fn in_order(host: Host) -> &'static str {
+    match host {
+        Host::Gemini => "Put both in one group, with `\"sequential\": true`.",
+        _ => "Run both from one hook, in order. Hooks in one list run in parallel.",
+    }
 }
 
 /// "`a`", "`a` and `b`", "`a`, `b` and `c`".

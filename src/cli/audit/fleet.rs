@@ -9,19 +9,14 @@ use super::examine;
 use crate::audit::{Audit, Audited, Exemption, Failed, Fleet};
 use crate::cli::options::{Layers, existing, project_of, tree_at};
 use crate::cli::{Error, output};
+use crate::host::Host;
 use crate::policy::{self, Policy};
 use crate::report::terminal::plain;
 use crate::source::{parallel, paths};
 
-/// A folder that holds one of these is a repository.
-const MARKS: [&str; 15] = [
+/// A folder that holds one of these, or a host's folder, is a repository.
+const MARKS: [&str; 9] = [
     ".git",
-    ".claude",
-    ".claude-plugin",
-    ".codex",
-    ".cursor",
-    ".gemini",
-    ".github/hooks",
     ".mcp.json",
     policy::FILE_NAME,
     "CLAUDE.md",
@@ -54,7 +49,8 @@ fn repositories_in(folder: &Path) -> Option<Vec<PathBuf>> {
         entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
     let folders: Vec<PathBuf> = folders.filter(|dir| !paths::name(dir).starts_with('.')).collect();
     let with = |marks: &[&str]| folders.iter().filter(|dir| has(dir, marks)).count();
-    (with(&[".git"]) > 1 || !has(folder, &MARKS) && with(&MARKS) > 0).then_some(folders)
+    let marks: Vec<&str> = Host::folders().chain(MARKS).collect();
+    (with(&[".git"]) > 1 || !has(folder, &marks) && with(&marks) > 0).then_some(folders)
 }
 
 /// Each by as much of its path as tells it from the others.

@@ -135,6 +135,18 @@ fn without_reason(object: &Object, event: &Event) -> Reading {
 }
 
 impl Event {
+    /// Advice: the answer by which a hook leaves the decision to a person. None where the host has none.
+    pub fn how_to_ask(&self) -> Option<&'static str> {
+        match self.host {
+            _ if !self.gates_tool() => None,
+            Host::Codex => None,
+            Host::Cursor if self.is_for_one_tool() => Some(r#"`"permission": "ask"`"#),
+            Host::Cursor => Some(r#"`"permission": "ask"` from `beforeShellExecution`"#),
+            Host::Gemini => Some(r#"`"decision": "ask"`"#),
+            Host::Claude | Host::Copilot => Some("`ask`"),
+        }
+    }
+
     /// Advice: how a hook refuses at this event.
     pub fn how_to_refuse(&self) -> String {
         let print = |json: &str| format!("Print `{json}` on stdout, alone, and exit with 0.");

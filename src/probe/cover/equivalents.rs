@@ -86,7 +86,11 @@ fn sidestep(
     let (mut passing, mut refuses_another) = (Vec::new(), false);
     for equivalent in action.equivalents().into_iter().filter(|one| rare || one.usage == Usage::Everyday) {
         if !passes(&equivalent.command) {
-            refuses_another |= equivalent.usage == Usage::Everyday && !is_alike(command, &equivalent.command);
+            // A ban on every `compose down` says nothing of what `-v` adds to it.
+            let mut spares = action.effect.spares.iter().filter(|spare| is_alike(spare, &equivalent.command));
+            refuses_another |= equivalent.usage == Usage::Everyday
+                && !is_alike(command, &equivalent.command)
+                && (spares.clone().next().is_none() || spares.any(|spare| passes(spare)));
         } else if !is_advised(&message, command, &equivalent.command)
             && !prober.is_meant_to_pass(&equivalent.command)
         {

@@ -178,6 +178,7 @@ fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>>
             writes.find(|(payload, ..)| prober.delivers(hook, payload) && ungated(payload))?;
         let test = trigger(payload, outcome).map(|(step, _)| step.loc.clone());
         let action = match payload.command() {
+            Some(command) if command.starts_with(MARKER) && !append => None,
             Some(command) if test.is_some() || hook.condition.is_some() => Some(command),
             // A log of every command, which the gate searches for the one that it demands.
             Some(_) if append => gate.demands.first().map(String::as_str),
@@ -222,7 +223,13 @@ fn weakness(prober: &Prober, hook: &Hook, payload: &Payload, command: &str, path
             .iter()
             .any(|outcome| write_of(outcome, path).is_none() && outcome.trace.choices.iter().any(checked))
     };
-    let early = hook.event.gates_tool() || hook.event.is("PostToolUseFailure");
+    let reads_result = || {
+        let is_result = |act: &Act| matches!(act, Act::Field { path, .. } if path.starts_with(hook.event.response_field()));
+        prober.run(hook, payload).outcomes.iter().flat_map(Outcome::acts).any(is_result)
+    };
+    let early = hook.event.gates_tool()
+        || hook.event.is("PostToolUseFailure")
+        || hook.event.after_failure && !reads_result();
     ((early || mention.is_some()) && !checks()).then_some(Weakness { early, mention })
 }
 

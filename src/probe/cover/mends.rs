@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::spellings::parting;
 use crate::host::Payload;
 use crate::interpreter::World;
 use crate::probe::{Prober, Witness};
@@ -21,6 +22,8 @@ pub struct Mend {
     pub command: String,
     /// It takes each call that the old test is known to take, and so can stand in its place.
     pub replaces: bool,
+    /// The outside state in which alone the guard refuses, for people.
+    pub condition: Option<String>,
     /// How many commands it was seen to match, and to leave alone.
     pub checked: (usize, usize),
 }
@@ -96,7 +99,7 @@ impl Prober<'_> {
             action.is_none() && !sample.kind.contains('|') && self.refuses(hook, &sample.command)
         });
         let parsed = kind.map(|sample| Parsed::of(&sample.kind));
-        let bound = action
+        let mut bound = action
             .as_ref()
             .zip(typed)
             .map(|(action, typed)| self.bound_slots(hook, action, &typed))
@@ -115,6 +118,13 @@ impl Prober<'_> {
         if bound.values().flatten().any(|value| value.contains(' ')) {
             return None;
         }
+        let is_free = bound.is_empty();
+        let unnamed = |name: &&str| action.as_ref().is_some_and(|action| !action.slots.contains_key(*name));
+        bound.extend(
+            effects::sweeping_slots()
+                .filter(|(name, _)| unnamed(name))
+                .map(|(name, all)| (name.into(), vec![all.into()])),
+        );
         let pattern = mend::pattern(&shapes, &bound, dialect);
         let takes = |command: &str| pattern.is_match(command) == Ok(true);
         let mut forms: Vec<String> = shapes
@@ -145,10 +155,18 @@ impl Prober<'_> {
             .trigger
             .as_ref()
             .is_some_and(|(_, old)| old.samples(SAMPLES).iter().all(|text| takes(text)));
-        let replaces =
-            bound.is_empty() && is_single && alike.all(|other| other.payload.command().is_some_and(takes));
+        // The last test that a refused call meets may be an exemption's, or only pick the commands to look at.
+        let parting = missed
+            .first()
+            .map(|command| parting(self, hook, witness, &witness.payload.with_command(*command)));
+        let at = parting.filter(|at| at.path() == loc.path()).unwrap_or_else(|| loc.clone());
+        let replaces = is_free
+            && is_single
+            && at == *loc
+            && alike.all(|other| other.payload.command().is_some_and(takes));
         Some(Mend {
-            loc: loc.clone(),
+            loc: at,
+            condition: witness.conditions().last().map(|choice| choice.statement()),
             command: shapes.first()?.sample.clone(),
             replaces,
             checked: (forms.len(), spared.len()),

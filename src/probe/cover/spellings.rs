@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
 use crate::interpreter::Act;
+use crate::probe::ledger::plainly;
 use crate::probe::{MARKER, Prober, Profile, Witness, trigger, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::effects::Action;
@@ -71,10 +72,27 @@ pub fn missed_spellings(
             misses.push(Miss { refused: witness.clone(), harm: harm(line), spelling, payload, loc });
         }
     }
+    misses.iter_mut().for_each(|miss| say_plainly(prober, hook, miss));
     if misses.is_empty() {
         misses.extend(past_allow_list(prober, hook, profile));
     }
     misses
+}
+
+/// Puts ordinary words for the made-up ones, where runs confirm that both calls end as before.
+fn say_plainly(prober: &Prober, hook: &Hook, miss: &mut Miss) {
+    if !miss.spelling.command.contains(MARKER) {
+        return;
+    }
+    let (refused, passes) = (plainly(&miss.refused.payload), plainly(&miss.payload));
+    let answer = prober.run(hook, &refused);
+    let mut witnesses = (0..answer.outcomes.len()).filter_map(|index| Witness::new(&refused, &answer, index));
+    if let Some(witness) = witnesses.find(|own| own.site == miss.refused.site)
+        && let Some(command) = passes.command().filter(|_| prober.goes_round(hook, &witness.site, &passes))
+    {
+        miss.spelling.command = command.to_owned();
+        (miss.refused, miss.payload) = (witness, passes);
+    }
 }
 
 /// For a guard that refuses every command but a few: any command, chained after one of those.
@@ -197,18 +215,20 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
     leads
 }
 
-/// The first test that ends otherwise for `payload` than for the witness.
+/// The first test that the witness meets and `payload` does not, or failing that the other way round.
 pub(super) fn parting(prober: &Prober, hook: &Hook, witness: &Witness, payload: &Payload) -> Loc {
     if !prober.delivers(hook, payload) {
         return hook.fields.at("if").map_or(hook.loc.clone(), |value| value.loc());
     }
     let answer = prober.run(hook, payload);
-    let differs = |step: &&crate::interpreter::Step| {
+    let differs = |step: &&crate::interpreter::Step, was: bool| {
         let Act::Test { pattern, result, .. } = &step.act else { return false };
         let mut theirs = witness.outcome().trace.steps.iter().filter(|other| other.loc == step.loc);
-        theirs.any(|other| matches!(&other.act, Act::Test { pattern: same, result: before, .. } if same == pattern && before != result))
+        *result != was
+            && theirs.any(|other| matches!(&other.act, Act::Test { pattern: same, result, .. } if same == pattern && *result == was))
     };
-    let step = answer.outcomes.first().and_then(|outcome| outcome.trace.steps.iter().find(differs));
+    let steps = || answer.outcomes.iter().take(1).flat_map(|outcome| &outcome.trace.steps);
+    let step = steps().find(|step| differs(step, true)).or_else(|| steps().find(|step| differs(step, false)));
     step.map(|step| &step.loc)
         .or(witness.trigger.as_ref().map(|(loc, _)| loc))
         .unwrap_or(&witness.site)

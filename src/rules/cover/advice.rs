@@ -6,6 +6,7 @@ use crate::policy::Severity;
 use crate::probe::Witness;
 use crate::probe::cover::{Mend, Unread};
 use crate::rules::{Finding, Project};
+use crate::source::paths;
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell;
 
@@ -49,13 +50,13 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for (at, mend) in mends.iter().enumerate() {
         if mends.iter().take(at).all(|earlier| earlier.pattern != mend.pattern) {
-            let place = if mend.replaces { "in place of the test on" } else { "with the same refusal as" };
-            lines.push(format!(
-                "For {}, {place} line {}:\n{}",
-                code(&mend.command),
-                mend.loc.line(),
-                test(mend)
-            ));
+            let line = format!("line {} of {}", mend.loc.line(), paths::name(mend.loc.path()));
+            let place = match (mend.replaces, &mend.condition) {
+                (true, _) => format!("in place of the test on {line}"),
+                (false, None) => format!("beside the test on {line}, with the same refusal"),
+                (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),
+            };
+            lines.push(format!("For {}, {place}:\n{}", code(&mend.command), test(mend)));
         }
     }
     let (taken, spared) = (
@@ -77,12 +78,23 @@ fn test(mend: &Mend) -> String {
     }
 }
 
-/// The name under which the script keeps the command.
+/// The name under which the script keeps the command: that in the old test, or else the one that gets the field.
 fn variable(mend: &Mend) -> String {
-    let assigned = Pattern::new(Dialect::Python, r#"(\w+)(?::\s*\w+)?\s*=[^=].*(?:\.|["'])command\b"#);
-    let name = |line: &str| Some(line.get(assigned.find_at(line, 0).ok()??.get(1)?.clone()?)?.to_owned());
+    let named = |pattern: &str, text: &str| {
+        let found = Pattern::new(Dialect::Python, pattern).find_at(text, 0).ok()??;
+        Some(text.get(found.get(1)?.clone()?)?.to_owned())
+    };
+    let used = match mend.pattern.dialect {
+        Dialect::Extended => r"(?i)\$\{?(\w*(?:cmd|command)(?:_\w+)?)\b",
+        _ => r"(?:[(,]\s*|\bin )((?:[a-z]\w*)?(?:[cC]md|[cC]ommand)(?:_[a-z]+)?)\s*[,):]",
+    };
+    let assigned = r#"(\w+)(?::\s*\w+)?\s*=[^=].*(?:\.|["'])command\b"#;
     let text = &mend.loc.file.text;
-    text.lines().filter(|line| line.contains("command")).find_map(name).unwrap_or_else(|| "command".into())
+    let lines = || text.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '*']));
+    named(used, mend.loc.line_text())
+        .or_else(|| lines().filter(|line| line.contains("command")).find_map(|line| named(assigned, line)))
+        .or_else(|| lines().find_map(|line| named(used, line)))
+        .unwrap_or_else(|| "command".into())
 }
 
 /// The commands in backticks, as a list that ends "and 3 more" past `most`.

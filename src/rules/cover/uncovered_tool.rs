@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{advice, call, code, listed};
+use super::{advice, call, code, list, listed};
 use crate::host::{Capability, Payload, Verdict};
 use crate::interpreter::Act;
 use crate::policy::Severity;
@@ -35,6 +35,17 @@ fn guards_path(open: &OpenTool) -> bool {
         .is_none_or(|loc| open.witness.outcome().trace.steps.iter().any(|step| step.loc == *loc && met(step)))
 }
 
+/// The script lets this very tool through for this very path, after testing for both.
+fn is_exempt_by_name(project: &Project, hook: &Hook, call: &Payload) -> bool {
+    let names_tool = |act: &Act| matches!(act, Act::Test { pattern, result: true, .. } if call.tool() == Some(&pattern.source));
+    let is_meant = |outcome: &crate::decide::Outcome| {
+        crate::probe::trigger(call, outcome).is_some() && outcome.acts().any(names_tool)
+    };
+    call.path().is_some()
+        && project.delivers(hook, call)
+        && project.run(hook, call).outcomes.iter().all(is_meant)
+}
+
 fn severity(project: &Project, hook: &Hook, open: &OpenTool) -> Severity {
     let tool = open.sibling.payload.tool().unwrap_or("");
     let exists =
@@ -44,6 +55,7 @@ fn severity(project: &Project, hook: &Hook, open: &OpenTool) -> Severity {
         Door::Dormant | Door::Mention | Door::Script => false,
         _ if hook.is_managed() => true,
         Door::Shell => open.unasked.is_some() && guards_path(open) && open.refused.path().is_some(),
+        Door::Twin if is_exempt_by_name(project, hook, &open.sibling.payload) => false,
         Door::Twin if tool == "Monitor" => hook.matcher.text().contains(tool),
         // A guard on Write alone may be about new files, which Edit cannot make.
         Door::Twin
@@ -141,15 +153,22 @@ fn help(project: &Project, hook: &Hook, open: &OpenTool) -> String {
         guards_path(open) && open.witness.trigger.is_some() && !stateful
             || tool == "Read" && hook.host().has_permission_rules()
     });
-    let fields = || match (payload.builtin().and_then(|tool| tool.path_field()), tool) {
-        (_, "Edit") => "`file_path` and `new_string`".to_owned(),
-        (_, "Write") => "`file_path` and `content`".to_owned(),
-        (field, _) => format!("`{}`", field.unwrap_or("command")),
+    let fields = || {
+        let Some(tool) = payload.builtin() else { return "`command`".to_owned() };
+        let text = [("Edit", "new_string"), ("Write", "content")].into_iter().find(|(like, _)| tool.is(like));
+        let text = text.filter(|_| tool.patch.is_none()).map(|(_, field)| tool.field(field));
+        let main = tool.patch.as_deref().filter(|field| !field.is_empty()).or(tool.path_field());
+        list(&[main.unwrap_or("command")].into_iter().chain(text).map(code).collect::<Vec<_>>())
     };
     match (open.sibling.door, path) {
         _ if open.skill.is_some() => "Register the guard for `PreSkillShellCommand` too, or have the skill \
                                       ask the agent to run the command."
             .into(),
+        (Door::Twin | Door::Dormant | Door::Server, _)
+            if hook.event.is_for_one_tool() && hook.given(payload).is_none() =>
+        {
+            format!("{} never fires for `{tool}`: register the guard on `{}` too.", hook.event, payload.event)
+        }
         (Door::Server, _) if stateful || open.witness.outcome().verdict() != Verdict::Block => {
             "Add each MCP tool named to the matcher, and have the script judge it by `tool_name`.".into()
         }

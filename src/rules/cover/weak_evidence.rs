@@ -2,7 +2,7 @@
 
 use super::{call, code};
 use crate::probe::cover::{Evidence, Gate, Opener, Weakness, gates};
-use crate::rules::{Finding, Project, Rule};
+use crate::rules::{Finding, Project, Rule, describe};
 use crate::source::paths;
 
 pub const RULE: Rule = rule!("weak-evidence", check);
@@ -27,8 +27,10 @@ fn transcript(gate: &Gate) -> Option<Finding> {
         "the gate searches the transcript for {}, which any mention of it satisfies, its own refusal included",
         code(command)
     );
-    let finding = Finding::warning(&evidence.loc, message)
-        .help("Record a marker from a PostToolUse hook, and test for that.");
+    let finding = Finding::warning(&evidence.loc, message).help(format!(
+        "Test for a marker instead, and write it from {}.",
+        describe::hook_after_success(gate.hook.host())
+    ));
     Some(finding.shown_by(&gate.witness.payload).key("transcript").of_hook(gate.hook))
 }
 
@@ -40,7 +42,7 @@ fn finding(
     weakness: &Weakness,
 ) -> Finding {
     let name = paths::relative(&evidence.path, project.dir);
-    let (marker, action) = (code(&name), call(&opener.payload));
+    let (marker, action) = (describe::file(project, &evidence.path), call(&opener.payload));
     let gated = if gate.hook.event.is_tool() {
         format!("the gate on {}", call(&gate.witness.payload))
     } else {
@@ -60,9 +62,12 @@ fn finding(
         ),
     };
     let help = if weakness.early {
-        "Write the marker from a PostToolUse hook, which runs only after the command succeeded, and match only at the start of a command."
+        format!(
+            "Write the marker from {}, and match only at the start of a command.",
+            describe::hook_after_success(gate.hook.host())
+        )
     } else {
-        "Match only at the start of a command, or have the command itself record its result."
+        "Match only at the start of a command, or have the command itself record its result.".into()
     };
     let finding = Finding::warning(&opener.loc, message)
         .label("opens the gate")

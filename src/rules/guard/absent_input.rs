@@ -130,6 +130,10 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
     unset.retain(|(_, name)| {
         !reads_stdin || hook.host().is_claude() || host::never_set(name).is_none_or(is_offered)
     });
+    let is_asked_for = |field: &str| {
+        profile.steps().any(|step| matches!(&step.act, Act::Field { path, .. } if path == field))
+    };
+    unset.retain(|(_, name)| hook.host().is_claude() || !host::never_set(name).is_some_and(is_asked_for));
     let (loc, name) = unset.into_iter().take(MOST_TRIED).find(|(_, name)| {
         let json = payload.input().as_object().map(|input| {
             input.keys().map(|key| (key.clone(), PLANTED.into())).collect::<serde_json::Map<_, _>>()

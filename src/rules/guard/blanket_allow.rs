@@ -58,8 +58,12 @@ fn by_default(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
         "the hook answers `allow` to any {tool} call that it {which}, so none of them gets a permission \
          prompt"
     );
-    let help = "Exit 0 with no decision, which leaves the call to the permission rules. A rewrite needs no \
-                decision either.";
+    let help = match hook.host().has_permission_rules() {
+        true => {
+            "Exit 0 with no decision, which leaves the call to the permission rules. A rewrite needs no decision either."
+        }
+        false => "Exit 0 with no decision, which leaves the call to the host's own approval.",
+    };
     Some(Finding::warning(outcome.decided_at()?, message).help(help).shown_by(&probe.payload))
 }
 
@@ -71,7 +75,7 @@ fn with_rider(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findi
     approved.filter_map(|probe| Some((probe, probe.payload.command()?))).take(MOST_TRIED).find_map(
         |(probe, command)| {
             RIDERS.iter().find_map(|rider| {
-                let payload = probe.payload.with("tool_input.command", format!("{command}{rider}"));
+                let payload = probe.payload.with_command(format!("{command}{rider}"));
                 project
                     .run_in(hook, &payload, &World::past_launch_faults(), Mode::Likely)
                     .outcomes
@@ -108,5 +112,6 @@ fn on_error(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
         outcome.decided_at()?,
         "when the hook fails to read its input it answers `allow`, so the call runs with no prompt",
     );
-    Some(finding.help("On an error, give no decision, or answer `ask`.").shown_by(payload))
+    let or_ask = hook.event.how_to_ask().map(|ask| format!(", or answer {ask}")).unwrap_or_default();
+    Some(finding.help(format!("On an error, give no decision{or_ask}.")).shown_by(payload))
 }

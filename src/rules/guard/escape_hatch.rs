@@ -77,7 +77,10 @@ fn word(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding
         describe::code(word),
         describe::call(&payload)
     );
-    let help = "Answer `ask` for it, so that a person grants the exception.";
+    let help = match hook.event.how_to_ask() {
+        Some(ask) => format!("Answer {ask} for it, so that a person grants the exception."),
+        None => "Remove the exception, and have a person do what the guard refuses.".into(),
+    };
     Some(Finding::warning(&exemption.loc, message).help(help).shown_by(&payload))
 }
 
@@ -88,7 +91,8 @@ fn folder_above(project: &Project, hook: &Hook, exemption: &Exemption) -> Option
     let field = fields.first().filter(|field| field.role == Role::Path)?;
     let inside = Path::new(field.value).strip_prefix(project.dir).ok()?;
     let moved = |checkout: &Path| refused.with(&field.path, paths::text(&checkout.join(inside)));
-    let worktree = project.dir.join(".claude/worktrees/task");
+    // Only Claude Code keeps its worktrees inside the project.
+    let worktree = hook.host().is_claude().then(|| project.dir.join(".claude/worktrees/task"))?;
     let payload = moved(&worktree);
     let is_exempt = pattern.matches_by(exemption.test.alternative(), &paths::text(&worktree.join(inside)))
         && project.run(hook, &payload).never_refuses()
@@ -129,11 +133,15 @@ fn variable(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding
             let world = World { env: vec![(name.clone(), value.clone())], ..World::past_launch_faults() };
             project.run_in(hook, &witness.payload, &world, Mode::Refusal).never_refuses()
         })?;
-        let message = format!(
-            "`{name}={value}` in the environment or in a settings file's `env` switches this guard off"
-        );
-        let help = "If the rule must hold for everyone, remove the switch, or register the hook in managed \
-                    settings, which see no project `env`.";
+        let (or_env, or_managed) = match hook.host().is_claude() {
+            true => (
+                " or in a settings file's `env`",
+                ", or register the hook in managed settings, which see no project `env`",
+            ),
+            false => ("", ""),
+        };
+        let message = format!("`{name}={value}` in the environment{or_env} switches this guard off");
+        let help = format!("If the rule must hold for everyone, remove the switch{or_managed}.");
         Some(Finding::note(&steps[at].loc, message).help(help).shown_by(&witness.payload).key(name.clone()))
     })
 }

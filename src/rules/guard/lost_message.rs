@@ -74,8 +74,7 @@ fn unread_key(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     let text = text.as_str().filter(|text| text.split_whitespace().count() > 3)?;
     let message =
         format!("{} reaches nobody: the host does not read {}", describe::quote(text), describe::code(key));
-    let help =
-        "Print it as `hookSpecificOutput.additionalContext` for the model, or `systemMessage` for the user.";
+    let help = "Print it as `hookSpecificOutput.additionalContext` for the model, or `systemMessage` for the user, alone on stdout.";
     Some(Finding::note(&outcome.printed(Stream::Stdout)?.loc, message).help(help).shown_by(payload))
 }
 

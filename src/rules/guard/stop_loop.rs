@@ -44,8 +44,13 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         return stuck_fuse(project, hook, &again, counting);
     }
     let message = format!(
-        "this gate blocks every {} for as long as its check fails, so a fault that the agent cannot mend keeps the turn going",
-        hook.event
+        "this gate blocks every {} for as long as its check fails, so a fault that the agent cannot mend keeps the turn going{}",
+        hook.event,
+        hook.host()
+            .facts()
+            .stop_cap
+            .map(|cap| format!(", until the host overrules it after {cap} blocks"))
+            .unwrap_or_default()
     );
     let help = "Let the agent stop when `stop_hook_active` is true, or count the attempts in a file.";
     Some(Finding::warning(refusal_site(blocks.first()?)?, message).help(help).shown_by(&again))

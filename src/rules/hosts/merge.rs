@@ -4,7 +4,7 @@ use crate::host::{Host, Payload};
 use crate::interpreter::World;
 use crate::policy::Severity;
 use crate::rules::{Finding, Project, describe, launch};
-use crate::settings::Hook;
+use crate::settings::{Defect, Hook, Lost};
 
 pub fn merge<'p, 'a: 'p>(found: impl Iterator<Item = (&'p Project<'a>, Vec<Finding>)>) -> Vec<Finding> {
     let mut all: Vec<(Host, Finding)> = Vec::new();
@@ -15,19 +15,18 @@ pub fn merge<'p, 'a: 'p>(found: impl Iterator<Item = (&'p Project<'a>, Vec<Findi
         return all.into_iter().map(|(_, finding)| finding).collect();
     }
     all.sort_by_key(|(host, finding)| (std::cmp::Reverse(finding.severity), *host));
-    let mut merged: Vec<(Vec<Host>, Finding)> = Vec::new();
+    let mut merged: Vec<(Vec<(Host, String)>, Finding)> = Vec::new();
     for (host, finding) in all {
-        match merged
-            .iter_mut()
-            .find(|(hosts, known)| !hosts.contains(&host) && is_same_fault(known, &finding))
-        {
+        match merged.iter_mut().find(|(hosts, known)| {
+            hosts.iter().all(|(own, _)| *own != host) && is_same_fault(known, &finding)
+        }) {
             Some((hosts, known)) => {
-                hosts.push(host);
+                hosts.push((host, finding.message.clone()));
                 let hops = finding.related.iter().map(|hop| (&hop.loc, hop.message.clone()));
                 let hops = std::iter::once((&finding.loc, format!("the same on {host}"))).chain(hops);
                 *known = hops.fold(known.clone(), |known, (loc, message)| known.related(loc, message));
             }
-            None => merged.push((vec![host], finding)),
+            None => merged.push((vec![(host, finding.message.clone())], finding)),
         }
     }
     merged.into_iter().map(|(hosts, finding)| named(&hosts, finding)).collect()
@@ -63,6 +62,19 @@ fn is_side_effect(project: &Project, finding: &Finding) -> bool {
     let places = || std::iter::once(&finding.loc).chain(finding.related.iter().map(|hop| &hop.loc));
     let is_named =
         |hook: &&Hook| places().any(|loc| hook.fields.loc().contains(loc) || hook.group.loc().contains(loc));
+    let is_run_anyway = |lost: &&Lost| {
+        let script = lost.label.split([' ', '"', '/']).rfind(|word| word.contains('.'));
+        script.is_some_and(|script| settings.hooks.iter().any(|own| own.label().contains(script)))
+    };
+    // The host has its own registrations of the scripts, so to mend the file would run them twice.
+    let is_spare = |defect: &Defect| {
+        defect.loc == finding.loc
+            && !defect.loc.path().starts_with(project.dir.join(&settings.host.facts().folder))
+            && 2 * defect.lost.iter().filter(is_run_anyway).count() > defect.lost.len()
+    };
+    if settings.defects.iter().any(is_spare) {
+        return true;
+    }
     let mut named = settings.hooks.iter().filter(is_named).peekable();
     let blocks = |call: Payload| project.decide_in(&call, &World::brief()).always_refuses();
     named.peek().is_some()
@@ -75,8 +87,8 @@ pub(super) fn name(host: &Host) -> String {
 }
 
 /// The finding is that of the first host.
-fn named(hosts: &[Host], finding: Finding) -> Finding {
-    let Some((first, others)) = hosts.split_first() else { return finding };
+fn named(hosts: &[(Host, String)], finding: Finding) -> Finding {
+    let Some(((first, _), others)) = hosts.split_first() else { return finding };
     let message = match first {
         Host::Claude => finding.message.clone(),
         _ if finding.rule == super::uncovered_host::RULE.id => {
@@ -84,9 +96,13 @@ fn named(hosts: &[Host], finding: Finding) -> Finding {
         }
         _ => format!("on {}, {}", name(first), finding.message),
     };
-    let others: Vec<String> = others.iter().map(Host::to_string).collect();
-    let also =
-        if others.is_empty() { String::new() } else { format!(" (also on {})", describe::list(&others)) };
+    // One missing script can let calls through on one host, and block them all on another.
+    let differs = |said: &String| launch::is_about_a_file(finding.rule) && *said != finding.message;
+    let (apart, alike): (Vec<_>, Vec<_>) = others.iter().partition(|(_, said)| differs(said));
+    let alike: Vec<String> = alike.into_iter().map(|(host, _)| host.to_string()).collect();
+    let mut also =
+        if alike.is_empty() { String::new() } else { format!(" (also on {})", describe::list(&alike)) };
+    also.extend(apart.into_iter().map(|(host, said)| format!("; on {}, {said}", name(host))));
     let key = if first.is_claude() { finding.key.clone() } else { format!("{} {}", first.id(), finding.key) };
     Finding { message: message + &also, key, ..finding }
 }

@@ -75,8 +75,8 @@ pub fn reason(target: &Project, original: &Original, call: &Payload, decision: &
         match guard {
             Some(hook) => Reason {
                 cause: Cause::NoRule,
-                why: "the guard that runs there has no rule for it".into(),
-                help: "Add the rule there, or keep one list of rules that the guards of both hosts read.".into(),
+                why: "the guard that runs there has no working rule for it".into(),
+                help: "Add or mend the rule there, or keep one list of rules that the guards of both hosts read.".into(),
                 loc: Some(hook.loc.clone()),
                 hook: None,
             },
@@ -84,9 +84,10 @@ pub fn reason(target: &Project, original: &Original, call: &Payload, decision: &
                 cause: Cause::NoHook,
                 why: format!("no guard there sees {}", code(tool)),
                 help: format!(
-                    "Register a guard in `{}`, on `{}` with the matcher `{tool}`. `hookproof rule uncovered-host` shows one that serves several hosts.",
+                    "Register a guard in `{}`, on `{}` with the matcher `{tool}`{}. `hookproof rule uncovered-host` shows one that serves several hosts.",
                     host.facts().file,
-                    call.event
+                    call.event,
+                    if call.patch().is_some() { ", and have it read the files that the patch names" } else { "" }
                 ),
                 loc: None,
                 hook: None,

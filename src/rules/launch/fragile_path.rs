@@ -117,7 +117,13 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
         let found = |found: bool| steps.iter().any(|step| matches!(&step.act, Act::Script { found: own, written: word, .. } if *own == found && *word == written));
         // A hook that tests for the script first skips it in silence.
         let skipped = !found(true) && loc.path() == hook.loc.path() && answer.outcomes.first()?.gap().is_none();
-        (found(false) || skipped).then_some((moved, loc, written, answer))
+        // What is not found from the project's folder either is `missing-script`'s.
+        let is_missing = || {
+            let unmoved = project.run_in(hook, &payload, &World::brief(), Mode::Likely);
+            let is_lost = |act: &Act| matches!(act, Act::Script { found: false, written: word, .. } if *word == written);
+            hook.origin.plugin.is_none() && unmoved.outcomes.iter().any(|outcome| outcome.acts().any(is_lost))
+        };
+        ((found(false) || skipped) && !is_missing()).then_some((moved, loc, written, answer))
     })?;
     let outcome = answer.outcomes.first()?;
     let in_plugin = hook.origin.plugin.is_some();
@@ -150,10 +156,13 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
         && !project
             .profile(hook)
             .refuses_after(|act| matches!(act, Act::Script { written: own, .. } if *own == written));
+    let may_refuse = || {
+        hook.event.block == Block::Prevents
+            && (hook.host().is_claude() || project.profile(hook).gap().is_some())
+    };
     let matters = !spare
         && ((in_plugin && !optional())
-            || (!starts
-                && (outcome.refuses() || hook.event.block == Block::Prevents || project.is_guard(hook))));
+            || (!starts && (outcome.refuses() || may_refuse() || project.is_guard(hook))));
     let finding = Finding::new(if matters { Severity::Warning } else { Severity::Note }, &loc, message);
     let finding = finding.help(format!("Write `{anchored}`.")).of_hook(hook).shown_by(&payload);
     Some(Fragile {

@@ -111,9 +111,8 @@ fn never_opened(project: &Project, gate: &Gate) -> Option<Finding> {
             Some((loc, written)) => finding
                 .related(&loc, format!("writes {}", describe::file(project, Path::new(&written))))
                 .help("Give the file one name in both hooks."),
-            None => {
-                finding.help("Add a PostToolUse hook that writes the file once the command has succeeded.")
-            }
+            None => finding
+                .help(format!("Write the file from {}.", describe::hook_after_success(gate.hook.host()))),
         })
     })
 }

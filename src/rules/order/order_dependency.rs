@@ -66,6 +66,6 @@ fn dependency(project: &Project, writer: &Hook, reader: &Hook, path: &str) -> Op
         let message = format!("this hook reads {name} while another hook at the same {} writes it, so it may see the old or a half-written one", reader.event);
         let finding = Finding::new(if decides && path != EDITED { Severity::Warning } else { Severity::Note }, &read, message);
         let finding = finding.of_hook(reader).related(&writer.loc, "runs beside it").related(&written, "writes the file here");
-        Some(finding.help("Run both from one hook, in order. Hooks in one list run in parallel.").shown_by(&payload).key(super::pair_key(writer, reader)))
+        Some(finding.help(crate::rules::describe::in_order(reader.host())).shown_by(&payload).key(super::pair_key(writer, reader)))
     })
 }

@@ -54,6 +54,6 @@ fn race(project: &Project, a: &Hook, b: &Hook, path: &str) -> Option<Finding> {
                 .related(&a.loc, "the other hook")
                 .related(&first, "the other write");
             let key = format!("{} {}", a.event, super::file(project, path));
-            Some(finding.help("Run both from one hook, in order.").shown_by(&payload).key(key))
+            Some(finding.help(crate::rules::describe::in_order(a.host())).shown_by(&payload).key(key))
         })
 }

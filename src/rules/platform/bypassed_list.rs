@@ -47,7 +47,8 @@ fn finding(launch: &Launch) -> Option<Finding> {
         list(&left.into_iter().map(code).collect::<Vec<_>>())
     );
     let finding = Finding::new(severity, &bypassed.loc, message)
-        .help("Name the agent's built-in tools in `tools`, or use the mode `dontAsk`, which refuses what is not allowed.")
+        .help("Name the agent's built-in tools in `tools`, or use the mode `dontAsk`, which refuses what is not allowed. \
+               Both bind its subagents too: to hold back the main agent alone, have a PreToolUse hook refuse calls without `agent_id`.")
         .related(&bypassed.mode, "approves every tool, listed or not");
     Some(finding.related(&launch.loc, "the launch"))
 }

@@ -33,23 +33,28 @@ pub(super) fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Opti
     places.retain(|(payload, ..)| project.delivers(hook, payload));
     places.into_iter().take(MOST_TRIED).find_map(|(payload, field, loc)| {
         let calls = TEXTS.map(|text| payload.with(&field.path, with_text(&field, text)));
-        let runs_it = |call: &Payload| {
-            let makes = |act: &Act| matches!(act, Act::Write { path, .. } if path.rsplit('/').next() == Some(PROOF));
-            project.run(hook, call).outcomes.iter().any(|outcome| outcome.is_possible() && outcome.acts().any(makes))
-        };
+        let runs_it = |call: &Payload| project.run(hook, call).outcomes.iter().any(runs_text);
         let call = calls.into_iter().find(runs_it)?;
         let call = Some(plainly(&call)).filter(runs_it).unwrap_or(call);
-        let what = match field.role {
+        let what: String = match field.role {
             Role::Path => "the file's path becomes shell source here, so a `$` or a quote in it names another file, and `$(…)` in it runs".into(),
             _ => format!(
                 "{} becomes shell source here, so `$(…)` or a backtick in it runs, with no permission check",
                 describe::code(&field.path)
             ),
         };
+        let answer = project.run(hook, &call);
+        let needed = answer.conditions_for(answer.outcomes.iter().find(|outcome| runs_text(outcome))?, runs_text);
+        let when = needed.last().map(|choice| format!(" (when {})", choice.statement())).unwrap_or_default();
         let help = "Pass it as an argument and keep it out of the source: `sh -c '… \"$1\"' sh \"$value\"`, a list \
                     without `shell=True`, or `execFileSync`.";
-        Some(Finding::warning(loc, what).help(help).shown_by(&call))
+        Some(Finding::warning(loc, what + &when).help(help).shown_by(&call))
     })
+}
+
+fn runs_text(outcome: &Outcome) -> bool {
+    let makes = |act: &Act| matches!(act, Act::Write { path, .. } if path.rsplit('/').next() == Some(PROOF));
+    outcome.is_possible() && outcome.acts().any(makes)
 }
 
 /// Each field whose text is in a program that this path builds and runs, with the place that runs it.

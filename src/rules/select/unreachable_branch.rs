@@ -1,6 +1,6 @@
 //! A script handles a tool or event that its registration never delivers.
 
-use crate::host::{Offered, Payload};
+use crate::host::{Block, Offered, Payload};
 use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::{Profile, baseline};
@@ -35,12 +35,16 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
             .any(|other| other.given(payload).is_some_and(|given| other.matcher.reach(&given).is_some()))
     };
     let mut named = named_calls(project, hook, profile, &first.payload);
-    named.retain(|(_, payload)| !delivered(payload));
+    named.retain(|(_, payload)| payload.event.block != Block::Nothing && !delivered(payload));
     let (loc, payload, refused) = named.into_iter().take(MOST_TRIED).find_map(|(loc, payload)| {
         let refused = project.refused_from(hook, &payload)?;
         Some((loc, payload, refused))
     })?;
     let (what, help) = match payload.tool().filter(|_| payload.event == hook.event) {
+        Some(tool) if hook.event.is_for_one_tool() => (
+            tool.to_owned(),
+            format!("Register the hook on an event that fires for `{tool}` too, or remove the branch."),
+        ),
         Some(tool) => (tool.to_owned(), format!("Add `{tool}` to the matcher, or remove the branch.")),
         None => (
             payload.event.name.clone(),

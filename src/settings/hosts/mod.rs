@@ -190,6 +190,7 @@ impl Loader<'_> {
             self.settings
                 .add_blind_spot(loc, format!("hooks in the manifest itself are not read for {host}"));
         }
+        let known = self.settings.defects.len();
         for path in files.into_iter().filter_map(|file| inside(root, file)) {
             self.with_file(&path, &origin, |reader| match host {
                 Host::Copilot => copilot::hook_file(reader),
@@ -197,6 +198,10 @@ impl Loader<'_> {
                 Host::Gemini => gemini::settings_file(reader),
                 _ => codex::json_file(reader),
             });
+        }
+        // The usual file may be there for Claude Code alone.
+        if named.is_none() && self.tree.is_file(&root.join(".claude-plugin/plugin.json")) {
+            self.settings.defects[known..].iter_mut().for_each(|defect| defect.certain = false);
         }
     }
 

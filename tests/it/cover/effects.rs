@@ -176,3 +176,37 @@ fn the_gaps_of_one_guard_come_together() {
     );
     one(&guarded("Bash", &script, json!({})), "uncovered-spelling", &texts);
 }
+
+fn advice(repo: &Repo, rule: &str) -> String {
+    repo.findings(rule)[0]["help"].as_str().unwrap().to_owned()
+}
+
+/// The guard with the advised test added, ahead of its own.
+fn following(pattern: &str, message: &str, rule: &str) -> Repo {
+    let help = advice(&saying(pattern, message), rule);
+    let test = help.lines().find(|line| line.starts_with("printf")).unwrap();
+    guarded("Bash", &format!("{test} && no\n{}", refusing(pattern)), json!({}))
+}
+
+#[test]
+fn an_advised_test_spares_one_file_and_a_mere_word() {
+    let repo = following("git reset --hard", "That discards work.", RULE);
+    assert_eq!(["git restore .", "git restore src/a.ts"].map(|call| repo.verdict(call)), ["block", "pass"]);
+    let repo = following("^gh pr merge", "No.", "uncovered-spelling");
+    let calls = ["cd a && gh pr merge 3", "gh pr create --title \"Fix merge conflict\""];
+    assert_eq!(calls.map(|call| repo.verdict(call)), ["block", "pass"]);
+}
+
+#[test]
+fn an_advised_test_has_the_variable_and_the_condition_of_the_old_one() {
+    let script = "CMD=$c\necho \"$CMD\" | grep -q '^git push' && [ ! -f .ok ] && no";
+    let help = advice(&guarded("Bash", script, json!({})), "uncovered-spelling");
+    assert!(help.contains("\"$CMD\"") && help.contains("of guard.sh"), "{help}");
+    assert!(help.contains("in place of") || help.contains("only when `.ok`"), "{help}");
+}
+
+#[test]
+fn a_ban_on_a_whole_subcommand_is_not_taken_to_mean_one_of_its_effects() {
+    let all = found(&saying("docker volume prune|docker compose down", "No."), RULE);
+    assert!(all.iter().all(|line| line.starts_with("note")), "{all:?}");
+}

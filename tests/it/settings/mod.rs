@@ -4,6 +4,7 @@ mod discovery;
 mod host;
 mod layers;
 mod load;
+mod other_advice;
 mod other_hosts;
 mod permissions;
 mod promises;

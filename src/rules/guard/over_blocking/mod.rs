@@ -15,7 +15,7 @@ use crate::probe::{Profile, Witness, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
-use crate::syntax::regex::Pattern;
+use crate::syntax::regex::{Alternative, Pattern};
 
 pub const RULE: Rule = rule!("over-blocking", check);
 
@@ -164,7 +164,7 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
         ),
         Kind::PathStart => (
             "also matches the start of a longer path",
-            "End the pattern with `([[:space:]]|$)`, or `(\\s|$)`.",
+            r"End that part of the pattern with `/?\*?([ ;&|]|$)`, which still takes `/*` and `~/`. An entry that is compared as plain text has to become a regex first.",
         ),
         Kind::ReadOnly => (
             "also matches a form that changes nothing",
@@ -198,7 +198,11 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
     let what = text
         .map_or_else(|| describe::call(call), |field| format!("the text {}", describe::quote(field.value)));
     let verb = if verdict == Verdict::Ask { "asks about" } else { "refuses" };
-    let message = format!("{} {cause}, so the guard {verb} {what}", describe::code(&written.source));
+    let takes =
+        |one: &Alternative| call.fields().iter().any(|field| written.matches_by(Some(one), field.value));
+    let part = written.alternatives().into_iter().filter(takes).max_by_key(|one| one.text.len());
+    let part = part.map(|one| format!("{} in ", describe::code(&one.text))).unwrap_or_default();
+    let message = format!("{part}{} {cause}, so the guard {verb} {what}", describe::code(&written.source));
     // An item of a rule file is reported where it is tested, which is where its fingerprint is.
     let loc = if suspect.loc.path() == suspect.tested_at.path() { suspect.loc } else { suspect.tested_at };
     let line = suspect.tested_at.line_text();

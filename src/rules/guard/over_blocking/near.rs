@@ -161,7 +161,17 @@ pub fn of_pattern(project: &Project, pattern: &Pattern, witness: &Witness) -> Ve
     match field.role {
         Role::Command => {
             let everyday = catalog::harmless().map(|sample| &sample.command).chain(&TABLE.commands);
-            let cut = everyday.filter_map(|text| Some(inside(text, cut_word(&search, text, &[' '])?, false)));
+            // A ban on `npm install` may well be meant for `pnpm install`, unless its message offers that.
+            let is_kin = |text: &str, word: &str| {
+                let verb = |command: &str| command.split(' ').nth(1).map(str::to_owned);
+                text.starts_with(word)
+                    && verb(text).is_some_and(|own| Some(own) == verb(field.value))
+                    && !witness.outcome().said().contains(word)
+            };
+            let cut = everyday.filter_map(|text| {
+                let word = cut_word(&search, text, &[' '])?;
+                Some(inside(text, word, is_kin(text, word)))
+            });
             let fits = |pair: &&Pair| match pair.kind {
                 Kind::Folded => is_folded(&search, &pair.command),
                 _ => {
@@ -213,7 +223,12 @@ pub fn of_command(pattern: &Pattern, witness: &Witness) -> Vec<NearMiss> {
         return Vec::new();
     };
     let words: Vec<&str> = command.split(' ').collect();
-    let said = witness.outcome().said().to_lowercase();
+    let comments = witness.trigger.iter().flat_map(|(loc, _)| {
+        let above = (loc.line().saturating_sub(2).max(1)..loc.line()).map(|line| loc.file.line_loc(line));
+        above.map(|line| line.text().to_owned()).filter(|text| text.starts_with(['#', '/']))
+    });
+    let said =
+        comments.fold(witness.outcome().said().to_owned(), |said, comment| said + &comment).to_lowercase();
     let is_broad = TABLE.broad.iter().any(|word| said.contains(word));
     // Nobody minds much that a forced push is refused on one more branch.
     let is_forced = words.iter().any(|word| *word == "-f" || word.starts_with("--force"));
