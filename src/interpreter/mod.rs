@@ -67,8 +67,6 @@ pub struct Job<'a> {
     pub project: &'a Path,
     /// The hook looks at work that the agent has done, so committed documents may have changed.
     pub after_work: bool,
-    /// The host may take a decision from it.
-    pub can_decide: bool,
     pub env: &'a Env,
     pub world: &'a World,
     /// Seconds until the host ends the hook.

@@ -18,6 +18,7 @@ pub enum Construct {
     BashMapfile,
     BashCaseChange,
     BashNewerForm,
+    BashNewerSyntax,
     BashOption,
     BashEmptyArray,
     BashRegexEscape,

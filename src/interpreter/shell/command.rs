@@ -7,7 +7,7 @@ use super::{Exec, SUCCESS, Shell, Stop};
 use crate::interpreter::merge::{Mark, digest};
 use crate::interpreter::process::Stdin;
 use crate::interpreter::run::Status;
-use crate::interpreter::{Act, Claim, Construct, Hazard};
+use crate::interpreter::{Act, Claim, Hazard};
 use crate::source::Span;
 use crate::syntax::shell::{Arm, ArmEnd, Command, CommandKind, Item, Join, List, Pipeline, Word};
 
@@ -250,9 +250,6 @@ impl Shell<'_, '_> {
     fn case(&mut self, subject: &Word, arms: &[Arm]) -> Exec<Status> {
         let subject = self.text(subject)?;
         let (mut status, mut falling) = (SUCCESS, false);
-        if arms.iter().any(|arm| arm.end != ArmEnd::Break) && self.lacks(Construct::BashNewerForm, ";&") {
-            return self.fatal(2, "syntax error near unexpected token");
-        }
         for arm in arms {
             if falling || self.selects(arm, &subject)? {
                 status = self.list(&arm.body)?;

@@ -290,6 +290,15 @@ impl<'r, 'a> Shell<'r, 'a> {
             let (mut status, mut rest, start) = (SUCCESS, script.body.as_slice(), shell.run.mark());
             while let Some((item, later)) = rest.split_first() {
                 rest = later;
+                if let Ok(at) = script.newer.binary_search_by_key(&item.span.start, |(start, _)| *start) {
+                    shell.span = script.newer[at].1;
+                    if shell
+                        .lacks(Construct::BashNewerSyntax, file.text.get(shell.span.range()).unwrap_or(""))
+                    {
+                        let message = "syntax error near unexpected token";
+                        return if main { shell.fatal(2, message) } else { shell.complain(2, message) };
+                    }
+                }
                 status = match shell.statement(item, start, rest.is_empty()) {
                     Err(Stop::Abandon) if shell.state.subshells == 0 => {
                         let line = file.text.get(item.span.end as usize..).and_then(|text| text.find('\n'));

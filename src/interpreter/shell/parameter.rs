@@ -359,6 +359,9 @@ impl Shell<'_, '_> {
                 Ok(self.run.derive("a part", &format!("{text} {offset} {}", length.as_deref().unwrap_or(""))))
             });
         };
+        if count.is_some_and(|count| count < 0) && self.lacks(Construct::BashNewerForm, self.loc().text()) {
+            return self.abandon("substring expression < 0");
+        }
         let range = |size: usize| {
             let size = size as i64;
             let from = Some(if start < 0 { start + size } else { start })

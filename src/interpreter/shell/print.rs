@@ -87,6 +87,10 @@ impl Shell<'_, '_> {
             text.push_str(&unescape(literal, Escapes::Format { bash: self.bash }).0);
             let Some(rest) = rest else { return Ok(true) };
             if let Some((layout, rest)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(")T")) {
+                if self.lacks(crate::interpreter::Construct::BashNewerForm, "%(…)T") {
+                    *status = self.complain(1, "printf: invalid format character")?;
+                    return Ok(false);
+                }
                 let given =
                     arguments.next().and_then(|time| time.parse::<i64>().ok()).filter(|time| *time >= 0);
                 let time = self.run.now().and_then(|now| formatted(given.unwrap_or(now as i64), layout));

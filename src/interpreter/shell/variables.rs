@@ -190,7 +190,9 @@ impl Shell<'_, '_> {
                 System::Macos => "darwin24".into(),
                 System::Windows => "msys".into(),
             },
-            "EPOCHSECONDS" | "EPOCHREALTIME" if self.lacks(Construct::BashNewerForm, &format!("${name}")) => {
+            "EPOCHSECONDS" | "EPOCHREALTIME" | "BASHPID"
+                if self.lacks(Construct::BashNewerForm, &format!("${name}")) =>
+            {
                 return None;
             }
             "EPOCHSECONDS" if let Some(now) = self.run.now() => (now as i64).to_string(),

@@ -10,6 +10,8 @@ pub struct Script {
     pub body: List,
     /// What ended the parse after `body`.
     pub error: Option<ParseError>,
+    /// The tokens that bash 3 cannot parse, each after the start of the line or compound command that holds it.
+    pub newer: Vec<(u32, Span)>,
 }
 
 pub type List = Vec<Item>;

@@ -11,12 +11,15 @@ const DECLARATIONS: [&str; 5] = ["local", "export", "declare", "typeset", "reado
 
 impl Parser<'_> {
     pub fn script(mut self) -> Script {
-        let mut body = Vec::new();
+        let (mut body, mut newer) = (Vec::new(), Vec::new());
         loop {
             match self.line() {
-                Ok(line) if line.is_empty() => return Script { body, error: None },
-                Ok(line) => body.extend(line),
-                Err(error) => return Script { body, error: Some(error) },
+                Ok(line) if line.is_empty() => return Script { body, error: None, newer },
+                Ok(line) => {
+                    newer.extend(self.newer.drain(..).take(1).map(|token| (line[0].span.start, token)));
+                    body.extend(line);
+                }
+                Err(error) => return Script { body, error: Some(error), newer },
             }
         }
     }
@@ -101,6 +104,7 @@ impl Parser<'_> {
             span.end = command.span.end;
             let more = !self.sees("||") && self.eat("|");
             if more && self.bash && self.eat("&") {
+                self.note_newer(self.at - 2, 2);
                 let target = Word { parts: vec![Part::Text("1".into())], span: self.since(self.at - 2) };
                 command.redirects.push(Redirect {
                     fd: Some(2),
@@ -224,8 +228,10 @@ impl Parser<'_> {
             self.expect(")")?;
             let body = self.list()?;
             let end = if self.bash && self.eat(";;&") {
+                self.note_newer(self.at - 3, 3);
                 ArmEnd::Continue
             } else if self.bash && self.eat(";&") {
+                self.note_newer(self.at - 2, 2);
                 ArmEnd::Fall
             } else if self.eat(";;") || self.token() == "esac" {
                 ArmEnd::Break

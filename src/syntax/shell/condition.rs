@@ -48,6 +48,9 @@ impl Parser<'_> {
         let left = self.operand()?;
         let letter = left.bare().and_then(|text| text.strip_prefix('-')).filter(|letter| letter.len() == 1);
         if let Some(letter) = letter.filter(|letter| UNARY_LETTERS.contains(letter)) {
+            if letter == "v" {
+                self.note_newer(start, 2);
+            }
             return Ok(Condition::Unary(format!("-{letter}"), self.operand()?, self.since(start)));
         }
         let operator = match self.token() {

@@ -11,6 +11,8 @@ pub(super) struct Parser<'a> {
     pub text: &'a str,
     pub at: usize,
     pub bash: bool,
+    /// The tokens since the last whole line that bash 3 cannot parse.
+    pub newer: Vec<Span>,
     /// Here-documents whose bodies start after the next newline.
     pub pending: Vec<Pending>,
     /// How many `$(` are open.
@@ -45,7 +47,16 @@ pub(super) fn ends_word(byte: u8) -> bool {
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, dialect: Dialect) -> Self {
         let bash = dialect == Dialect::Bash;
-        Self { text, at: 0, bash, pending: Vec::new(), substitutions: 0, origins: None, depth: 0 }
+        Self {
+            text,
+            at: 0,
+            bash,
+            newer: Vec::new(),
+            pending: Vec::new(),
+            substitutions: 0,
+            origins: None,
+            depth: 0,
+        }
     }
 
     /// Parses an excerpt that ends here.
@@ -56,6 +67,13 @@ impl<'a> Parser<'a> {
         (inner.bash, inner.depth, inner.origins) = (self.bash, self.depth, Some(origins.as_slice()));
         // Bash parses these only on reaching them, and goes on after an error.
         inner.nested(parse).map_err(|error| ParseError { certain: error.certain && !self.bash, ..error })
+    }
+
+    /// Notes the `length` bytes from `start` as syntax of bash 4. Bash 3 parses a substitution only on reaching it.
+    pub fn note_newer(&mut self, start: usize, length: usize) {
+        if self.substitutions == 0 {
+            self.newer.push(self.span(start, start + length));
+        }
     }
 
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {

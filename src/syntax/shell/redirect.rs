@@ -21,6 +21,9 @@ impl Parser<'_> {
         if self.bash && self.ahead(digits + 1) == Some(b'(') {
             return Ok(None);
         }
+        if both && self.sees("&>>") {
+            self.note_newer(start, 3);
+        }
         let fd = self.take(digits).parse().ok();
         self.eat("&");
         if self.sees("<<<") && !self.bash {

@@ -78,3 +78,22 @@ fn a_test_of_a_path_with_slashes_fails_on_windows() {
         ["warning"]
     );
 }
+
+/// Each row is a script, and whether bash 3.2.57, built from Apple's source, ended it with the status 2.
+#[test]
+fn the_model_of_macos_agrees_with_a_real_bash_3() {
+    let recorded = std::fs::read_to_string(crate::support::testdata("host/bash-3.2.jsonl")).unwrap();
+    let differs = |line: &&str| {
+        let row: Value = serde_json::from_str(line).unwrap();
+        verdict(&guard(row["script"].as_str().unwrap()), "macos") != row["verdict"]
+    };
+    let differences: Vec<&str> = recorded.lines().filter(differs).collect();
+    assert!(recorded.lines().count() > 30 && differences.is_empty(), "{differences:#?}");
+}
+
+#[test]
+fn syntax_that_bash_3_cannot_parse_locks_everyone_out_of_a_mac() {
+    let findings =
+        guard("log() { echo \"$c\" &>> log; }\n[[ $c == *push* ]] && exit 2").findings("platform-dependent");
+    assert!(findings[0]["message"].as_str().unwrap().starts_with("`&>>` is a syntax error"), "{findings:?}");
+}
