@@ -134,7 +134,6 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             payload: PAYLOAD,
             cwd: tree.root(),
             project: tree.root(),
-            can_decide: true,
             after_work: false,
             env: &Env::new(),
             world: &World::past_launch_faults(),

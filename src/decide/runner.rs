@@ -136,7 +136,6 @@ impl<'a> Runner<'a> {
             cwd: hook.starts_in.as_deref().unwrap_or(payload.cwd()),
             project: &self.settings.dir,
             after_work: !(hook.event.is_tool() && hook.event.block == Block::Prevents),
-            can_decide: !hook.background && hook.event.block != Block::Nothing,
             env: self.env(hook),
             world,
             timeout: hook.timeout,

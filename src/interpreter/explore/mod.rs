@@ -297,10 +297,7 @@ impl<'a> Explorer<'a> {
                 if self.is_thorough() || !self.seen.contains(&other) && !self.queued.contains(&other) {
                     let pending =
                         |last| Pending { plan: [plan.as_slice(), &[index]].concat(), last: Some(last) };
-                    if is_idle
-                        || !self.job.can_decide
-                        || reach.as_ref().is_some_and(|reach| reach.is_idle(&fork.loc))
-                    {
+                    if is_idle || reach.as_ref().is_some_and(|reach| reach.is_idle(&fork.loc)) {
                         self.idle.push_back(pending(other));
                     } else {
                         self.queued.extend((!self.is_thorough()).then(|| other.clone()));

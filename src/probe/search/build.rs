@@ -46,7 +46,8 @@ struct Site<'a> {
 
 impl Search<'_, '_> {
     pub(super) fn candidates(&mut self, from: &Lead, id: usize) -> Vec<Payload> {
-        self.calls_for(from, id).unwrap_or_else(|(flaw, meant)| {
+        self.calls_for(from, id).unwrap_or_else(|dead| {
+            let (flaw, meant) = *dead;
             // The call that it is meant for shows whether the script also tests it in another form.
             self.goals.all[id].dead.get_or_insert(Proof::Pattern { flaw, meant: meant.clone() });
             self.goals.dead.push(id);
@@ -55,7 +56,7 @@ impl Search<'_, '_> {
     }
 
     /// The calls, or why there can be none, with the call that the pattern is meant for.
-    pub(super) fn calls_for(&self, from: &Lead, id: usize) -> Result<Vec<Payload>, (Flaw, Payload)> {
+    pub(super) fn calls_for(&self, from: &Lead, id: usize) -> Result<Vec<Payload>, Box<(Flaw, Payload)>> {
         let (goal, tried, dir) = (&self.goals[id], &self.tried[from.call], self.prober.dir);
         let payload = &tried.probe.payload;
         let passed = || tried.passed.iter().rfind(|pass| pass.check == goal.check).map(|pass| &pass.subject);
@@ -72,7 +73,7 @@ impl Search<'_, '_> {
                 if let Some(Proof::Pattern { flaw, meant }) =
                     Proof::of_test(payload, subject, pattern, one.as_ref(), dir)
                 {
-                    return Err((flaw, meant));
+                    return Err(Box::new((flaw, meant)));
                 }
                 site.meeting(pattern, one.as_ref(), &subject.text)
             }

@@ -171,6 +171,7 @@ impl<'a, 'p> Search<'a, 'p> {
                 self.run_ahead();
             }
             if self.goes_on() {
+                self.confirm_absences();
                 self.follow_siblings();
                 self.combine_idle_tests();
             }
@@ -279,8 +280,11 @@ impl<'a, 'p> Search<'a, 'p> {
             if !self.goes_on() {
                 break;
             }
-            let need = if self.goals[goal].found.is_empty() { Need::Absence } else { Need::Refusal };
-            let call = self.visit_for(payload, need);
+            let mut call = self.visit_for(payload, Need::Refusal);
+            // That it never comes to the test may be taken for a proof that no call does.
+            if !self.tried[call].saw(self.goals[goal].check) && self.goals[goal].preempted.is_none() {
+                call = self.visit(self.tried[call].probe.payload.clone());
+            }
             let Some(lead) = self.judge(from, goal, call) else { continue };
             if !self.tried[call].effects.is_empty() || self.keeps(from, call) {
                 return Some(lead);
@@ -379,13 +383,15 @@ impl<'a, 'p> Search<'a, 'p> {
         let (before, tried) = (&self.tried[from.call], &self.tried[call]);
         let adds = !matches!(self.goals[goal].test, Test::Misses(_)) || from.chain.is_empty();
         if adds
+            && self.goals[goal].exempts.is_none()
             && before.is_refused()
             && tried.probe.answer.never_refuses()
-            && Need::Absence.is_met_by(&tried.probe.answer)
             && self.keeps(from, call)
             && from.chain.iter().all(|id| self.still_has(&self.goals[*id], &tried.probe.payload))
         {
-            self.goals[goal].exempts.get_or_insert((from.call, call));
+            let call = self.visit(tried.probe.payload.clone());
+            self.goals[goal].exempts =
+                self.tried[call].probe.answer.never_refuses().then_some((from.call, call));
         }
     }
 }

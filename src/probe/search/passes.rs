@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Found, Goal, Lead, Search, Task};
+use super::{Found, Goal, Lead, Need, Search, Task};
 use crate::host::Payload;
 use crate::probe::ledger::Test;
 
@@ -10,6 +10,24 @@ use crate::probe::ledger::Test;
 const REFUSALS_TRIED: usize = 2;
 
 impl Search<'_, '_> {
+    /// Follows every fork of a call that has met its goal and shown no refusal, before that counts as no rule.
+    /// While no call at all is refused there is no need, as the survey then finds each refusal behind a side.
+    pub(super) fn confirm_absences(&mut self) {
+        if self.tried.iter().all(|tried| tried.effects.is_empty()) {
+            return;
+        }
+        for id in 0..self.goals.all.len() {
+            let goal = &self.goals[id];
+            let Some((from, lead)) = goal.met.clone().filter(|_| goal.found.is_empty()) else { continue };
+            let probe = &self.tried[lead.call].probe;
+            if self.goes_on() && !Need::Absence.is_met_by(&probe.answer) {
+                let call = self.visit(probe.payload.clone());
+                let chain = lead.chain.split_last().map_or(Vec::new(), |(_, before)| before.to_vec());
+                self.judge(&Lead { call: from, chain }, id, call);
+            }
+        }
+    }
+
     /// An item of a list that leads to no refusal alone may do so by the further tests of a sibling that did.
     pub(super) fn follow_siblings(&mut self) {
         let mut routes: FxHashMap<_, Vec<usize>> = FxHashMap::default();

@@ -32,7 +32,7 @@ pub struct Forks {
 /// What may come to rest on the answer to a call.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Need {
-    /// Only a refusal that it shows: the call is for a rule that has a witness already.
+    /// Only a refusal that it shows.
     Refusal,
     /// Also the lack of one, so each fork has to be followed on this very call.
     Absence,

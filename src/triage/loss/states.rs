@@ -2,7 +2,10 @@
 
 use std::cmp::Ordering;
 
-use crate::interpreter::{Choice, Claim, has_hole};
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::interpreter::{Choice, Claim, Phrase, Source, has_hole};
 use crate::syntax::regex::Pattern;
 
 /// Texts tried for one claim that a text fits a pattern.
@@ -10,19 +13,20 @@ const SAMPLES: usize = 16;
 
 /// Whether some state of the world makes all these choices so. Claims about different values are independent.
 pub fn can_all_hold(choices: &[&Choice]) -> bool {
-    choices.iter().enumerate().all(|(at, choice)| {
-        let is_alike = |other: &&&Choice| other.subject == choice.subject;
-        let is_first = !choices[..at].iter().any(|other| is_alike(&other));
-        !is_first || value_for(&choices.iter().filter(is_alike).copied().collect::<Vec<_>>()).is_some()
-    })
+    let mut by_value: FxHashMap<&Phrase, Vec<&Choice>> = FxHashMap::default();
+    choices.iter().for_each(|choice| by_value.entry(&choice.subject).or_default().push(choice));
+    !by_value.values().any(|alike| clash(alike)) && by_value.values().all(|alike| value_for(alike).is_some())
+}
+
+fn clash(choices: &[&Choice]) -> bool {
+    choices
+        .iter()
+        .any(|one| choices.iter().any(|other| other.question == one.question && other.answer != one.answer))
 }
 
 /// A value of which all these claims, about one subject, hold as they were answered.
 pub fn value_for(choices: &[&Choice]) -> Option<String> {
-    let clashes = |one: &&Choice| {
-        choices.iter().any(|other| other.question == one.question && other.answer != one.answer)
-    };
-    if choices.iter().any(clashes) {
+    if clash(choices) {
         return None;
     }
     let usual = ["other", "0", "1", "2", "3", ""].map(String::from);
@@ -70,24 +74,43 @@ fn holds(claim: &Claim, value: &str) -> Option<bool> {
     }
 }
 
-/// `head`'s choices, with a value that the base did not ask about taken for one that the head no longer does, where
-/// both are tested against the same words: two ways to ask git for the branch.
-pub fn aligned(choice: &Choice, base: &[&Choice], head: &[&Choice]) -> Choice {
-    let is_in = |all: &[&Choice], own: &Choice| all.iter().any(|other| other.subject == own.subject);
-    let words = |all: &[&Choice], own: &Choice| -> Vec<String> {
-        let alike = all.iter().filter(|other| other.subject == own.subject);
-        alike.filter_map(|other| pattern(&other.claim)).flat_map(|pattern| pattern.samples(SAMPLES)).collect()
-    };
-    let is_former = |old: &&&Choice| {
-        let ours = words(head, choice);
-        !is_in(head, old)
-            && old.sources == choice.sources
-            && words(base, old).iter().any(|word| word.len() > 2 && ours.contains(word))
-    };
-    match base.iter().filter(|_| !is_in(base, choice)).find(is_former) {
-        Some(old) => Choice::new(old.subject.clone(), choice.claim.clone(), choice.answer, &choice.loc),
-        None => choice.clone(),
+/// For a value that only the head asks about, one that only the base did, where both are tested against the same
+/// words: two ways to ask git for the branch.
+pub struct Alignment<'c>(FxHashMap<&'c Phrase, &'c Phrase>);
+
+impl<'c> Alignment<'c> {
+    pub fn new(base: &[&'c Choice], head: &[&'c Choice]) -> Self {
+        let (old, new) = (own_values(base, head), own_values(head, base));
+        let former = |(subject, (sources, words)): (&&'c Phrase, &Asked<'c>)| {
+            let is_alike = |(_, (theirs, others)): &(&&Phrase, &Asked)| {
+                sources == theirs && others.iter().any(|word| word.len() > 2 && words.contains(word))
+            };
+            Some((*subject, *old.iter().find(is_alike)?.0))
+        };
+        Self(new.iter().filter_map(former).collect())
     }
+
+    /// A choice of the head, in the base's terms.
+    pub fn of(&self, choice: &Choice) -> Choice {
+        match self.0.get(&choice.subject) {
+            Some(old) => Choice::new((*old).clone(), choice.claim.clone(), choice.answer, &choice.loc),
+            None => choice.clone(),
+        }
+    }
+}
+
+/// What a value rests on, and the words that it is tested against.
+type Asked<'c> = (&'c [Source], Vec<String>);
+
+/// The values that `own` asks about and `others` does not.
+fn own_values<'c>(own: &[&'c Choice], others: &[&Choice]) -> IndexMap<&'c Phrase, Asked<'c>> {
+    let shared: FxHashSet<&Phrase> = others.iter().map(|choice| &choice.subject).collect();
+    let mut values: IndexMap<&Phrase, Asked> = IndexMap::new();
+    for choice in own.iter().filter(|choice| !shared.contains(&choice.subject)) {
+        let (_, words) = values.entry(&choice.subject).or_insert((&choice.sources, Vec::new()));
+        words.extend(pattern(&choice.claim).into_iter().flat_map(|pattern| pattern.samples(SAMPLES)));
+    }
+    values
 }
 
 /// The state in which the base refused and the head does not, for people.

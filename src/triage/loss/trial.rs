@@ -170,6 +170,10 @@ impl Trial {
 
     fn of_hook(&self, hook: &Hook, was: &Answers, now: &Answers) -> Option<(Fate, Vec<String>, Vec<Loc>)> {
         let (_, answer) = was.hooks.iter().find(|(own, _)| own.id == hook.id)?;
+        // A hook that has not changed gives the very same answer.
+        if now.hooks.iter().any(|(_, own)| Arc::ptr_eq(own, answer)) {
+            return None;
+        }
         // Once a gate has held the agent back, it is meant to give way.
         if self.call.get("stop_hook_active").is_some_and(|active| active == true) {
             return None;
@@ -273,7 +277,8 @@ impl<'a> Answers<'a> {
         }
         let (asked, asked_now) =
             (choices(answer), self.hooks.iter().flat_map(|(_, answer)| choices(answer)).collect::<Vec<_>>());
-        let align = |choice: &Choice| states::aligned(choice, &asked, &asked_now);
+        let alignment = states::Alignment::new(&asked, &asked_now);
+        let align = |choice: &Choice| alignment.of(choice);
         let given: Vec<&Choice> = refusal.trace.choices.iter().collect();
         // A path that is not followed to its end is news only if the base followed every path in that state.
         let is_doubtful = |outcome: &Outcome| {
