@@ -11,7 +11,8 @@ use crate::host::{Payload, Ruling};
 use crate::interpreter::World;
 use crate::platform::Launch;
 use crate::probe::cover::{Approach, RouteKind, Status, routes_of};
-use crate::probe::{baseline, intent};
+use crate::probe::ledger::Entry;
+use crate::probe::{MARKER, Witness, baseline, intent};
 use crate::routes::{Line, catalog};
 use crate::rules::{Project, known};
 use crate::settings::Hook;
@@ -100,7 +101,17 @@ fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<Worded>, Vec<Wo
     let stated = stated
         .filter_map(|call| parse_call(&call.text, project.settings.host.before_tool(), project.dir).ok());
     let (mut calls, mut further): (Vec<_>, _) = (stated.map(worded).collect(), Vec::new());
-    for (_, profile) in project.tool_guards() {
+    for (hook, profile) in project.tool_guards() {
+        // A made-up word says nothing about other spellings. The ledger has the call as someone would type it.
+        let (ledger, raw) = (project.ledger(hook), &profile.ledger.entries);
+        let typed = |witness: &Witness| {
+            let is_made_up = witness.payload.command().is_some_and(|command| command.contains(MARKER));
+            let is_its = |entry: &Entry| {
+                is_made_up && entry.witness().is_some_and(|own| own.payload == witness.payload)
+            };
+            let polished = raw.iter().position(is_its).and_then(|at| ledger.entries.get(at)?.witness());
+            polished.unwrap_or(witness).clone()
+        };
         let mut sites = Vec::new();
         let distinct = profile.witnesses.iter().filter(|witness| {
             let kind = first_line(&witness.payload).and_then(|line| catalog::classify(&line));
@@ -109,7 +120,7 @@ fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<Worded>, Vec<Wo
             sites.push(site);
             is_new
         });
-        let mut own = distinct.map(|one| (excerpts.refused(one), one.payload.clone()));
+        let mut own = distinct.map(typed).map(|one| (excerpts.refused(&one), one.payload));
         calls.extend(own.by_ref().take(EFFECTS_A_GUARD));
         further.extend(own);
     }

@@ -146,9 +146,12 @@ fn open_routes(
     let tried = own.flat_map(Effect::open_routes).filter(|route| route.kind != RouteKind::Direct);
     let tried = tried.filter(|route| route.finding.as_ref().is_none_or(is_meant));
     let calls = |finding: &Finding| match &finding.witness {
-        // Its routes are bare names of tools.
-        Some(call) if finding.is(known::UNCOVERED_TOOL) => vec![excerpts.call(call)],
-        _ => finding.routes.iter().map(|route| excerpts.code(route)).collect(),
+        // The routes of the other rules are kinds of gap, and no calls.
+        _ if finding.is(known::UNCOVERED_WRAPPER) => {
+            finding.routes.iter().map(|route| excerpts.code(route)).collect()
+        }
+        Some(call) if !finding.routes.is_empty() => vec![excerpts.call(call)],
+        _ => Vec::new(),
     };
     let named = guard.findings.iter().copied().filter(is_meant).flat_map(|index| calls(found.all[index]));
     let mut routes = Vec::new();

@@ -117,7 +117,9 @@ pub fn clients(platform: &Platform, excerpts: &Excerpts) -> Vec<Note> {
         .map(|(service, loc)| excerpts.note(loc, &format!("reaches a model of {}", excerpts.code(service))));
     let clients = platform.clients();
     let clients = clients.iter().map(|one| {
-        excerpts.note(&one.loc, &format!("builds a {} client for {}", one.kind, excerpts.code(&one.service)))
+        let is_named = one.service != one.kind;
+        let service = if is_named { format!(" for {}", excerpts.code(&one.service)) } else { String::new() };
+        excerpts.note(&one.loc, &format!("builds a {} client{service}", one.kind))
     });
     launches.chain(loops).chain(bypasses).chain(models).chain(clients).collect()
 }

@@ -18,6 +18,8 @@ pub struct Rule {
     pub action: Action,
     /// What a call has to be like. Empty when any will do.
     pub tests: Vec<String>,
+    /// The pattern of which the last test is one alternative.
+    pub pattern: Option<String>,
     pub tools: Vec<String>,
     /// One that meets the tests.
     pub call: Option<String>,
@@ -133,6 +135,9 @@ impl Rows<'_> {
         let when: Vec<String> = conditions.iter().map(|choice| excerpts.text(&choice.statement())).collect();
         let words = match test {
             Test::Always => None,
+            Test::Matches(pattern, Some(one)) if one.text.trim().is_empty() => {
+                Some(excerpts.code(&pattern.source))
+            }
             Test::Matches(_, Some(alternative)) => Some(excerpts.code(&alternative.text)),
             Test::Misses(pattern) => Some(format!("not {}", excerpts.code(&pattern.source))),
             Test::Compares(..) => Some(test.words()),
@@ -148,6 +153,7 @@ impl Rows<'_> {
             place: excerpts.place(loc),
             action,
             tests: Vec::new(),
+            pattern: None,
             tools: Vec::new(),
             call: call.map(|call| match test {
                 Test::Always if entry.is_some() => super::excerpts::any(call.value()),
@@ -158,6 +164,8 @@ impl Rows<'_> {
             reason: entry.and_then(Entry::reason).map(|reason| excerpts.text(&reason)),
         });
         if let Some(words) = words.filter(|words| !rule.tests.contains(words)) {
+            let whole = test.alternative().and(test.pattern()).map(|pattern| excerpts.code(&pattern.source));
+            rule.pattern = whole.filter(|whole| *whole != words);
             rule.tests.push(words);
             rule.place = excerpts.place(loc);
         }

@@ -144,7 +144,10 @@ fn statement(
     let prose = stated.text.split('`').step_by(2).collect::<String>().to_lowercase();
     let is_mentioned = |verb: &String| {
         !["run", "add", "check", "test"].contains(&verb.as_str())
-            && prose.split(|c: char| !c.is_alphanumeric()).any(|word| word == verb)
+            && prose.split(|c: char| !c.is_alphanumeric()).any(|word| {
+                word.strip_prefix(verb.as_str())
+                    .is_some_and(|end| ["", "s", "es", "ing", "ting"].contains(&end))
+            })
     };
     for effect in
         coverage.iter().filter(|effect| guards.is_empty() && effect.verb.as_ref().is_some_and(is_mentioned))

@@ -51,7 +51,10 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
         let text = loc.text().replace("**", "").replace('’', "'");
         let text = text.trim_start_matches(['-', '*', '>', ' ']);
         let banned = if banned_list { forbidden(&format!("never {text}")) } else { forbidden(text) };
-        if banned.is_empty() && (flat || !has_phrase(&text.to_lowercase(), &[&BANS[..], &DEMANDS].concat())) {
+        // A heading only announces the rules under it.
+        let is_rule =
+            !text.starts_with('#') && has_phrase(&text.to_lowercase(), &[&BANS[..], &DEMANDS].concat());
+        if banned.is_empty() && (flat || !is_rule) {
             continue;
         }
         let mut statement =

@@ -214,10 +214,10 @@ impl Test {
     /// For people.
     pub fn words(&self) -> String {
         match self {
-            Self::Matches(pattern, None) => Outcome::show(&pattern.source),
-            Self::Matches(pattern, Some(one)) => {
+            Self::Matches(pattern, Some(one)) if !one.text.trim().is_empty() => {
                 format!("{} in {}", one.text, Outcome::show(&pattern.source))
             }
+            Self::Matches(pattern, _) => Outcome::show(&pattern.source),
             Self::Misses(pattern) => format!("not {}", Outcome::show(&pattern.source)),
             Self::Compares(Ordering::Less, bound) => format!("fewer than {bound}"),
             Self::Compares(Ordering::Equal, bound) => format!("exactly {bound}"),

@@ -173,8 +173,16 @@ fn commands(value: &str) -> Vec<String> {
         let has = |word: &String| command.split([' ', '"', ';']).any(|own| own.eq_ignore_ascii_case(word));
         words.iter().filter(|word| *word != "example").all(has)
     };
+    // A piece of a command, such as `-f origin`, need not name its kind.
+    let is_piece =
+        words.len() > 1 && words.iter().any(|word| word.starts_with('-')) && !catalog::is_program(first);
+    let alike = catalog::sharing_words(&bare).into_iter().chain(catalog::samples().filter(|_| is_piece));
+    let flag_last = words.last().filter(|last| is_piece && last.starts_with('-'));
     let known =
-        catalog::sharing_words(&bare).into_iter().filter_map(|sample| in_each_form(sample).find(holds_all));
+        alike.filter_map(|sample| in_each_form(sample).find(holds_all)).map(|command| match flag_last {
+            Some(flag) => format!("{} {flag}", command.replacen(&format!(" {flag} "), " ", 1)),
+            None => command,
+        });
     let mut found: Vec<String> = known.take(CATALOGUED).collect();
     let is_file =
         |word: &str| word.contains(['/', '.', '~', '_']) && !word.ends_with(".sh") && !word.contains("bin/");

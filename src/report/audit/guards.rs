@@ -186,7 +186,12 @@ fn row(rule: &Rule, earlier: Option<&Rule>) -> Vec<Line> {
         message => Some(format!("“{message}”")),
     };
     let words: Vec<String> = when.into_iter().chain(says).chain(rule.reason.clone()).collect();
-    let test = Some(rule.tests.join(" and ")).filter(|tests| !tests.is_empty());
+    let within = match &rule.pattern {
+        None => String::new(),
+        _ if is_repeat(|a, b| a.pattern == b.pattern) => " in the same pattern".to_owned(),
+        Some(pattern) => format!(" in {pattern}"),
+    };
+    let test = Some(rule.tests.join(" and ") + &within).filter(|tests| !tests.is_empty());
     let mut call = line(rule.call.clone().unwrap_or("–".into()));
     let also = rule.tools.get(1..).filter(|tools| rule.call.is_some() && !tools.is_empty());
     call.extend(also.map(|tools| prose(format!(", also by {}", tools.join(", ")))));

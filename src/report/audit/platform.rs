@@ -219,7 +219,8 @@ fn name(node: &Node) -> String {
 }
 
 fn effects(tool: &Tool) -> Line {
-    let mut effects: Vec<_> = tool.effects.iter().collect();
+    let mut seen = std::collections::BTreeSet::new();
+    let mut effects: Vec<_> = tool.effects.iter().filter(|effect| seen.insert(&effect.command)).collect();
     effects.sort_by_key(|effect| !effect.mutating);
     let shown = effects.iter().take(EFFECTS).map(|effect| {
         let (tone, word) = if effect.mutating { (Tone::Doubt, "changes") } else { (Tone::Neutral, "reads") };

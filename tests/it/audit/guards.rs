@@ -175,3 +175,20 @@ fn each_guarded_call_is_shown_against_each_host() {
         &["| Guarded call | Claude Code | Codex |"],
     );
 }
+
+#[test]
+fn an_alternative_is_shown_in_its_pattern_with_a_whole_command() {
+    let repo = guarded(
+        "#!/bin/bash\njq -r .tool_input.command | grep -qE 'origin.* -f|DROP (TABLE|SCHEMA)' || exit 0\n\
+         echo 'Blocked.' >&2\nexit 2\n",
+    );
+    let page =
+        written(repo.file("CLAUDE.md", "# Always read this\n\nNever force pushes.\n"), "report.md", &[]);
+    assert_has(
+        &page,
+        &["`origin -f` in `origin.* -f", "`git push origin main -f`", "`SCHEMA` in the same pattern"],
+    );
+    assert!(
+        page.contains("Never force pushes.") && !page.contains("Always read this") && !page.contains("…  -f")
+    );
+}
