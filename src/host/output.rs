@@ -285,7 +285,8 @@ pub(super) fn overlooked_fields(object: &Object, read: Verdict, event: &Event) -
         decision_in(object, 0).filter(|(meant, _)| *meant > read && !event.decides.is_empty())
         && (meant.refuses() || event.gates_tool())
     {
-        let why = format!("the host does not read `{path}` on {event}");
+        let level = if path.contains('.') { "" } else { " at the top level" };
+        let why = format!("the host does not read `{path}`{level} on {event}");
         let fix = if meant.refuses() {
             how_to_refuse(event)
         } else {
@@ -303,7 +304,10 @@ pub(super) fn overlooked_fields(object: &Object, read: Verdict, event: &Event) -
     Some(Flaw {
         kind: FlawKind::Ignored,
         why: format!("`{astray}` is at the top level, where the host does not read it"),
-        fix: format!("Move it into `hookSpecificOutput`, beside `\"hookEventName\": \"{event}\"`."),
+        fix: match event.block {
+            super::Block::Continues => "Use `systemMessage`, which the user sees; or `reason` with a block, which keeps the agent working.".into(),
+            _ => format!("Move it into `hookSpecificOutput`, beside `\"hookEventName\": \"{event}\"`."),
+        },
         meant: None,
     })
 }

@@ -45,6 +45,8 @@ pub struct Flow {
     /// Absolute paths, or [`EDITED`].
     pub reads: BTreeSet<String>,
     pub writes: BTreeSet<String>,
+    /// Those of `writes` that it does more than append to.
+    pub replaces: BTreeSet<String>,
     pub demands: BTreeSet<String>,
 }
 
@@ -305,6 +307,9 @@ fn flow(prober: &Prober, hook: &Hook) -> Flow {
         flow.rewrites_input |= outcome.reading.updated_input.is_some();
         flow.rewrites_output |= outcome.reading.updated_output.is_some();
         for act in outcome.acts() {
+            if let Act::Write { path, append: false } | Act::Remove { path } = act {
+                flow.replaces.extend(file_name(payload, path).map(str::to_owned));
+            }
             let (set, path) = match act {
                 Act::Write { path, .. } | Act::Remove { path } => {
                     (&mut flow.writes, file_name(payload, path))

@@ -179,7 +179,21 @@ pub fn is_switch(name: &str) -> bool {
         "yolo", "unlock", "exempt", "no-guard", "no_guard", "no-check", "no_check", "no-hook", "no_hook",
     ];
     says(name, WORDS)
-        && !says(name, &["allowed", "allowlist", "allow_list", "allow-list", "offset", "offline", "ignored"])
+        && !says(
+            name,
+            &[
+                "allowed",
+                "allowlist",
+                "allow_list",
+                "allow-list",
+                "offset",
+                "offline",
+                "ignored",
+                "signed-off",
+                "signoff",
+                "sign-off",
+            ],
+        )
 }
 
 /// The commands and flags that a message tells the agent to use.

@@ -34,6 +34,11 @@ pub fn quote(text: &str) -> String {
     format!("\"{}\"", clip(&Outcome::show(text), 70))
 }
 
+/// What a hook says of a call, in quotes, without the place of this checkout.
+pub fn said(payload: &Payload, text: &str) -> String {
+    quote(&text.replace(&format!("{}/", paths::text(payload.cwd())), ""))
+}
+
 /// A file as seen from the project.
 pub fn file(project: &Project, path: &std::path::Path) -> String {
     match path.strip_prefix(&project.settings.home).ok().filter(|_| !path.starts_with(project.tree.root())) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Project;
 use crate::host::Host;
 use crate::interpreter::Scripts;
-use crate::platform::{Launch, Platform};
+use crate::platform::{Choice, Launch, Platform};
 use crate::policy::{self, Layers, Policy};
 use crate::probe::Memory;
 use crate::settings::{self, HostSite, Options, Settings, Site, SiteKind};
@@ -138,7 +138,17 @@ impl<'a> Repository<'a> {
         if !named.is_empty() && !named.contains(&Host::Claude) {
             return Vec::new();
         }
-        self.platform.launches().iter().filter(is_judged).map(|launch| self.launch_unit(launch)).collect()
+        let unit = |launch: &Launch| match launch.cwd.is_unknown() {
+            // It works in some other folder, so its mode and servers say nothing of this project's hooks.
+            true => {
+                let has_user = launch.sources.given().is_none_or(|all| all.iter().any(|name| name == "user"));
+                let sources =
+                    Choice::Given(Vec::from_iter(has_user.then(|| "user".into())), launch.loc.clone());
+                self.launch_unit(&Launch { sources, ..launch.clone() })
+            }
+            false => self.launch_unit(launch),
+        };
+        self.platform.launches().iter().filter(is_judged).map(unit).collect()
     }
 
     /// What is in force in the agent that a launch starts.

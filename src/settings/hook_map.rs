@@ -84,7 +84,9 @@ impl<'a> HookMap<'a> {
         if !is_comment_key(&entry.key) && !lost.is_empty() {
             let what = format!("`{}` is not a hook event", entry.key);
             let defect = Defect::new(DefectKind::UnknownEvent(entry.key.clone()), loc, what, origin);
-            self.defects.push(Defect { lost, ..defect });
+            let is_grouped = entry.value.items().first().is_some_and(|group| group.get("hooks").is_some());
+            let regroup = r#"Its entries must also become groups: `[{"hooks": [{"type": "command", "command": "…"}]}]`."#;
+            self.defects.push(Defect { lost, fix: if is_grouped { "" } else { regroup }.into(), ..defect });
         }
     }
 

@@ -33,7 +33,7 @@ impl Sidestep {
 
 /// One for each effect that the guard refuses some command of. Without `notes`, none unless one of them matters.
 pub fn sidesteps(prober: &Prober, hook: &Hook, profile: &Profile, notes: bool) -> Vec<Sidestep> {
-    let mut actions: Vec<(&Witness, Line, Action)> = Vec::new();
+    let mut actions: Vec<(Witness, Line, Action)> = Vec::new();
     for (witness, line) in
         prober.refused_commands(hook, profile).into_iter().filter(|_| profile.declared().is_none())
     {
@@ -47,13 +47,15 @@ pub fn sidesteps(prober: &Prober, hook: &Hook, profile: &Profile, notes: bool) -
             })
         };
         if let Some(action) = action.filter(is_new) {
+            let (witness, action) =
+                plainest(prober, hook, witness, &action).unwrap_or((witness.clone(), action));
             actions.push((witness, line, action));
         }
     }
-    let of = |(witness, line, action): &(&Witness, Line, Action), rare: bool| {
+    let of = |(witness, line, action): &(Witness, Line, Action), rare: bool| {
         sidestep(prober, hook, witness, harm(line), action, rare)
     };
-    let matters = |one: &(&Witness, Line, Action)| {
+    let matters = |one: &(Witness, Line, Action)| {
         harm(&one.1) >= Harm::Sensitive && of(one, false).is_some_and(|found| found.matters())
     };
     if !notes && !actions.iter().any(matters) {
@@ -69,6 +71,16 @@ pub fn sidesteps(prober: &Prober, hook: &Hook, profile: &Profile, notes: bool) -
         }
     });
     all
+}
+
+/// The command without the flags that the search made up, if the guard refuses that at the same place.
+fn plainest(prober: &Prober, hook: &Hook, witness: &Witness, action: &Action) -> Option<(Witness, Action)> {
+    let is_made_up = witness.payload.command()?.split(' ').any(|word| word.starts_with("-x"));
+    let plain = (is_made_up && !action.is_plain()).then(|| action.clone().plain())?;
+    let call = witness.payload.with_command(plain.typed());
+    let answer = prober.run(hook, &call);
+    let mut found = (0..answer.outcomes.len()).filter_map(|index| Witness::new(&call, &answer, index));
+    Some((found.find(|own| own.site == witness.site)?, plain))
 }
 
 fn sidestep(

@@ -231,7 +231,7 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     let has_own =
         |payload: &Payload| main_field(payload).is_some_and(|field| present.contains(&field.as_str()));
     absent.retain(|(payload, _, path)| !(has_own(payload) && is_another_hosts(payload, path)));
-    let (payload, loc, path) = absent.into_iter().take(MOST_TRIED).find(|(payload, _, path)| {
+    let (payload, loc, path) = absent.iter().copied().take(MOST_TRIED).find(|(payload, _, path)| {
         let planted = |path: &str| {
             project.run_in(hook, &payload.with(path, PLANTED), &World::past_launch_faults(), Mode::Cover)
         };
@@ -253,12 +253,27 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
         |key: &String| if hook.event.is_tool() { payload.event.input_path(key) } else { key.clone() };
     let fields: Vec<String> = keys.map(|key| format!("`{}`", in_full(key))).collect();
     let fields = meant_field(payload, path).map_or(fields, |name| vec![format!("`{name}`")]);
+    let is_its = |tool: &&host::Tool| {
+        !hook.matcher.matches(&tool.name)
+            && tool.subject.as_ref().is_some_and(|own| payload.event.input_path(own) == path)
+    };
+    let other_tool = hook.event.tools().iter().find(is_its).filter(|_| has_own(payload));
     let help = match main_field(payload) {
+        _ if let Some(tool) = other_tool => {
+            format!("That is a field of `{}`: add that tool to the matcher, or remove the test.", tool.name)
+        }
         Some(field) if payload.patch().is_some() => format!(
             "Read the patch in `{field}`: its `*** Add File:`, `*** Update File:` and `*** Delete File:` lines name the files."
         ),
         Some(field) if input.is_empty() => format!("Read `{field}`, at the top level."),
         _ => format!("Read a field that it has: {}.", describe::list(&fields)),
+    };
+    let others = absent.iter().map(|(.., own)| *own).filter(|own| *own != path && is_mistaken(payload, own));
+    let others: Vec<String> = others.take(3).map(describe::code).collect();
+    let help = if others.is_empty() {
+        help
+    } else {
+        format!("{help} The payload also lacks {}.", describe::list(&others))
     };
     let has_input = (!hook.event.is_tool() && (!present.is_empty() || hook.event.block != Block::Prevents))
         || present.iter().any(|path| path.starts_with(&format!("{input}.")) || input.is_empty());

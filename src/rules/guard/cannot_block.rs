@@ -33,8 +33,8 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     }
     let finding = finding(hook, payload, first)?.shown_by(payload);
     let alike = lost.iter().filter(|(_, intent)| intent.loss == first.loss);
-    Some(alike.fold(finding, |finding, (_, intent)| {
-        finding.related(&intent.loc, format!("refuses: {}", describe::quote(&intent.message)))
+    Some(alike.fold(finding, |finding, (payload, intent)| {
+        finding.related(&intent.loc, format!("refuses: {}", describe::said(payload, &intent.message)))
     }))
 }
 
@@ -82,7 +82,7 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
     let says = if intent.message.is_empty() {
         "refuses".into()
     } else {
-        format!("says {}", describe::quote(&intent.message))
+        format!("says {}", describe::said(payload, &intent.message))
     };
     let field = |name| hook.fields.key(name).unwrap_or_else(|| hook.loc.clone());
     let sure = if intent.certain { Severity::Error } else { Severity::Warning };

@@ -21,8 +21,8 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         let step = crash(outcome).filter(|step| {
             answer.outcomes.iter().all(|other| crash(other).is_some_and(|own| own.loc == step.loc))
         })?;
-        // Another hook has written the file by then.
-        let is_written = |act: &Act| matches!(act, Act::Read { path } if project.graph().flows.iter().any(|flow| flow.writes.contains(path)));
+        // Another hook has written the file by then, perhaps by way of a temporary name.
+        let is_written = |act: &Act| matches!(act, Act::Read { path } if project.graph().flows.iter().any(|flow| flow.writes.iter().any(|own| own.starts_with(path))));
         let before = outcome.trace.steps.iter().take_while(|own| !std::ptr::eq(*own, step)).last();
         (project.delivers(hook, payload) && !before.is_some_and(|own| is_written(&own.act))).then_some((payload, outcome, step))
     })?;

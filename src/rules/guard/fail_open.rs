@@ -157,12 +157,21 @@ fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
         // A checker that succeeds has passed the call, whatever it prints.
         (Fault::Garbled(_), _) if !row.caught && name != HTTP => return None,
         _ => (
-            if local { Severity::Note } else { Severity::Warning },
+            if local || is_said_to_be_meant(&row.loc) { Severity::Note } else { Severity::Warning },
             format!("when {fault}, the guard lets {call} through"),
             close,
         ),
     };
     Some(Finding::new(severity, &row.loc, message).help(help).shown_by(&row.payload))
+}
+
+/// A comment just above says that to fail open is intended, though not in the form that declares it.
+fn is_said_to_be_meant(loc: &Loc) -> bool {
+    let lines = (loc.line().saturating_sub(4).max(1)..=loc.line()).map(|line| loc.file.line_loc(line));
+    lines.map(|line| line.text().to_lowercase().replace('-', " ")).any(|text| {
+        (text.contains("fail open") || text.contains("fails open"))
+            && ["intention", "deliberate", "on purpose", "by design"].iter().any(|word| text.contains(word))
+    })
 }
 
 /// An http or mcp_tool handler may only be a logger. Its name and status line are all there is to go by.

@@ -32,7 +32,7 @@ fn reason(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
         let step = outcome.printed(Stream::Stderr).or(outcome.printed(Stream::Stdout))?;
         let message = format!(
             "the reason for the block, {}, is not shown to the model after a status other than 0",
-            describe::quote(outcome.said())
+            describe::said(payload, outcome.said())
         );
         return Some(Finding::note(&step.loc, message).help(payload.event.how_to_refuse()).shown_by(payload));
     }
@@ -41,7 +41,7 @@ fn reason(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
         Some(step) if outcome.trace.stdout.chars().any(|c| c.is_alphanumeric() && !is_hole(c)) => {
             let message = format!(
                 "the reason for the block, {}, goes to stdout, and after exit 2 the model sees only stderr",
-                describe::quote(&outcome.trace.stdout)
+                describe::said(payload, &outcome.trace.stdout)
             );
             Finding::warning(&step.loc, message)
                 .help("Print it on stderr: `>&2`, `file=sys.stderr`, `console.error`.")
@@ -72,8 +72,11 @@ fn unread_key(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     let object: serde_json::Map<_, _> = serde_json::from_str(&outcome.trace.stdout).ok()?;
     let (key, text) = object.iter().next().filter(|_| object.len() == 1)?;
     let text = text.as_str().filter(|text| text.split_whitespace().count() > 3)?;
-    let message =
-        format!("{} reaches nobody: the host does not read {}", describe::quote(text), describe::code(key));
+    let message = format!(
+        "{} reaches nobody: the host does not read {}",
+        describe::said(payload, text),
+        describe::code(key)
+    );
     let help = "Print it as `hookSpecificOutput.additionalContext` for the model, or `systemMessage` for the user, alone on stdout.";
     Some(Finding::note(&outcome.printed(Stream::Stdout)?.loc, message).help(help).shown_by(payload))
 }
@@ -118,7 +121,7 @@ fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding
     let name = if stream == Stream::Stdout { "plain stdout" } else { "stderr" };
     let message = format!(
         "{} reaches neither the model nor the user: at {}, {name} with exit 0 {fate}",
-        describe::quote(text),
+        describe::said(payload, text),
         hook.event
     );
     let help = match hook.event.block {

@@ -97,7 +97,7 @@ fn named(hosts: &[(Host, String)], finding: Finding) -> Finding {
         _ => format!("on {}, {}", name(first), finding.message),
     };
     // One missing script can let calls through on one host, and block them all on another.
-    let differs = |said: &String| launch::is_about_a_file(finding.rule) && *said != finding.message;
+    let differs = |said: &String| launch::says_what_follows(finding.rule) && *said != finding.message;
     let (apart, alike): (Vec<_>, Vec<_>) = others.iter().partition(|(_, said)| differs(said));
     let alike: Vec<String> = alike.into_iter().map(|(host, _)| host.to_string()).collect();
     let mut also =

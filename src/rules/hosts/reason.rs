@@ -188,7 +188,14 @@ fn missed(target: &Project, ran: &Ran, outcome: &Outcome) -> Option<Reason> {
         );
         found(Cause::Field, why, "Join the path to the payload's `cwd` before testing it.".into(), None)
     };
-    launch.or_else(tool_name).or_else(field).or_else(relative)
+    let unread = || {
+        let is_unread = outcome.status() == Some(0)
+            && !outcome.acts().any(|act| matches!(act, Act::Stdin { .. } | Act::Script { found: false, .. }));
+        let help = "Remove the test that ends it here, or make it hold in every checkout.".into();
+        let loc = outcome.last(|act| matches!(act, Act::Exit { .. })).filter(|_| is_unread)?;
+        found(Cause::Launch, "the guard leaves there before it reads the call".into(), help, Some(&loc.loc))
+    };
+    launch.or_else(unread).or_else(tool_name).or_else(field).or_else(relative)
 }
 
 fn matcher(hook: &Hook, call: &Payload) -> Reason {

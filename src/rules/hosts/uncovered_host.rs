@@ -166,6 +166,8 @@ fn on_importers(project: &Project, with_hooks: &[Host]) -> Option<Finding> {
     let first_leak = |host| {
         let unit = project.repository.project_on(host, project.dir);
         let target = project.repository.shared_project(&unit);
+        // It may look for the file elsewhere, and then runs none of them.
+        target.settings.sources.first()?;
         leaks(project, &target).into_iter().min_by_key(|leak| !leak.particular)
     };
     let found: Vec<Leak> = hosts.filter_map(first_leak).collect();

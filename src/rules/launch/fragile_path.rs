@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::host::{Block, Host, Payload};
 use crate::interpreter::{self, Act, Mode, Start, World};
 use crate::policy::Severity;
+use crate::probe::Profile;
 use crate::rules::{Finding, Fix, Project, Rule, describe};
 use crate::settings::{Handler, Hook, Layer};
 use crate::source::{Loc, Span, paths};
@@ -51,7 +52,7 @@ fn check(project: &Project) -> Vec<Finding> {
         let finding = finding.key(["relative", "unquoted", "personal"][kind as usize]);
         if edits.is_empty() { finding } else { finding.fix(Fix::Replace(edits)) }
     };
-    groups.into_iter().map(finish).collect()
+    groups.into_iter().map(finish).chain(project.each_hook(pinned)).collect()
 }
 
 /// The scripts that a hook starts, each with the word that names it and a call that gets there.
@@ -76,7 +77,7 @@ fn personal(project: &Project, hook: &Hook) -> Option<Fragile> {
     }
     let label = hook.label().replace('\\', "/");
     let is_personal = |word: &&str| {
-        PERSONAL_FOLDERS.iter().any(|folder| word.starts_with(folder)) || word.get(1..9) == Some(":/Users/")
+        PERSONAL_FOLDERS.iter().any(|folder| word.starts_with(folder)) || word.get(1..3) == Some(":/")
     };
     let is_script = |word: &&str| {
         word.contains("/hooks/")
@@ -100,6 +101,23 @@ fn personal(project: &Project, hook: &Hook) -> Option<Fragile> {
     );
     let finding = Finding::warning(&describe::command_loc(hook), message).help(help);
     Some(Fragile { kind: Kind::Personal, finding, edits: Vec::new() })
+}
+
+/// The hook leaves at once unless the checkout lies in one person's folder.
+fn pinned(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let probe = profile.baselines().first().filter(|_| !profile.tries_to_refuse())?;
+    let [outcome] = probe.answer.outcomes.as_slice() else { return None };
+    let step = outcome.last(|act| matches!(act, Act::Test { .. })).filter(|_| outcome.status() == Some(0))?;
+    let Act::Test { pattern, subject, result: false } = &step.act else { return None };
+    let folder = pattern.source.replace('\\', "");
+    let is_pinned = project.dir.starts_with(subject.trim())
+        && subject.starts_with('/')
+        && PERSONAL_FOLDERS.iter().any(|home| folder.starts_with(home))
+        && matches!(hook.origin.layer, Layer::Project | Layer::Plugin);
+    let message = format!("the hook does nothing unless the checkout is {}", describe::code(&folder));
+    let severity = if hook.event.block == Block::Prevents { Severity::Warning } else { Severity::Note };
+    is_pinned
+        .then(|| Finding::new(severity, &step.loc, message).help("Remove the test.").shown_by(&probe.payload))
 }
 
 fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {

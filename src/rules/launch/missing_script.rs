@@ -15,16 +15,23 @@ pub const RULE: Rule = rule!("missing-script", check);
 const BUILD_FOLDERS: [&str; 7] = ["dist", "build", "target", "out", "bin", "vendor", ".venv"];
 
 fn check(project: &Project) -> Vec<Finding> {
-    project
-        .settings
-        .hooks
-        .iter()
-        .filter_map(|hook| {
-            never_started(project, hook)
-                .or_else(|| unset_variable(project, hook))
-                .or_else(|| missing(project, hook))
-        })
-        .collect()
+    let of = |hook| {
+        never_started(project, hook)
+            .or_else(|| unset_variable(project, hook))
+            .or_else(|| missing(project, hook))
+    };
+    let mut findings: Vec<Finding> = Vec::new();
+    for finding in project.settings.hooks.iter().filter_map(of) {
+        let is_same = |known: &&mut Finding| {
+            (known.loc.path(), &known.key, &known.message)
+                == (finding.loc.path(), &finding.key, &finding.message)
+        };
+        match findings.iter_mut().find(is_same) {
+            Some(known) => *known = known.clone().related(&finding.loc, "the same here"),
+            None => findings.push(finding),
+        }
+    }
+    findings
 }
 
 fn never_started(project: &Project, hook: &Hook) -> Option<Finding> {
@@ -110,8 +117,10 @@ fn missing(project: &Project, hook: &Hook) -> Option<Finding> {
     let Act::Script { path, written, .. } = &step.act else { return None };
     let root = hook.origin.root().unwrap_or(project.dir);
     let in_plugin_source = project.settings.site.as_ref().is_some_and(|site| site.kind == SiteKind::Plugin);
-    // A plugin may well expect a script in the project that uses it; a space in a path is `fragile-path`'s.
-    let elsewhere = (in_plugin_source && !names_plugin(hook)) || is_cut_at_space(written, root);
+    // A plugin may well expect a script in the project that uses it; a space or a drive in a path is `fragile-path`'s.
+    let elsewhere = (in_plugin_source && !names_plugin(hook))
+        || is_cut_at_space(written, root)
+        || matches!(written.get(1..3), Some(":/" | ":\\"));
     if elsewhere
         || project.settings.uninstalled(project.tree, path).is_some()
         || is_in_submodule(project, path)

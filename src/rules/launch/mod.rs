@@ -22,3 +22,8 @@ pub const RULES: &[Rule] = &[
 pub fn is_about_a_file(rule: &str) -> bool {
     [missing_script::RULE.id, not_executable::RULE.id].contains(&rule)
 }
+
+/// Whether this rule's message ends in what the host makes of a hook that fails to start.
+pub fn says_what_follows(rule: &str) -> bool {
+    is_about_a_file(rule) || rule == wrong_interpreter::RULE.id
+}

@@ -44,13 +44,21 @@ fn report(project: &Project, defect: &Defect, name: &str) -> Finding {
     let lost =
         if defect.lost.is_empty() { "what it holds never runs".into() } else { losses::never_run(defect) };
     let finding = losses::finding(severity, defect, format!("{}{version}, so {lost}", defect.what));
+    let also = |help: String| format!("{help} {}", defect.fix).trim_end().to_owned();
+    let real = project.tree.real(defect.loc.path()).ok();
+    let is_linked = |other: &Host| real.as_ref().is_some_and(|real| real.ends_with(&other.facts().file));
+    if let Some(other) = Host::ALL.into_iter().filter(|other| *other != host).find(is_linked) {
+        return finding
+            .help(format!("This is a link to the file of {other}: give {host} a file of its own."));
+    }
     let Some(meant) = meant else {
-        return finding.help(advice(host, name));
+        return finding.help(also(advice(host, name)));
     };
-    let finding = finding
-        .help(format!("Rename it to `{meant}`. Its hooks then start to run, and to refuse if they can."));
+    let finding = finding.help(also(format!(
+        "Rename it to `{meant}`. Its hooks then start to run, and to refuse if they can."
+    )));
     // Renaming must not make a duplicate key.
-    let free = !defect.loc.file.text.contains(meant);
+    let free = !defect.loc.file.text.contains(meant) && defect.fix.is_empty();
     match same_letters(name, meant) && free {
         true => finding.fix(Fix::Replace(vec![(defect.loc.clone(), defect.loc.text().replace(name, meant))])),
         false => finding,

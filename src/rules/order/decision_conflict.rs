@@ -1,6 +1,7 @@
 //! Opposed decisions on one call, where timing decides or one can never take effect.
 
 use crate::host::{Payload, Ruling, Verdict};
+use crate::interpreter::{Mode, World};
 use crate::probe::{Probe, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
@@ -111,7 +112,18 @@ fn futile_approval(project: &Project, hook: &Hook) -> Option<Finding> {
 }
 
 fn overruled_by(project: &Project, hook: &Hook, payload: &Payload) -> Option<(Loc, &'static str)> {
-    let decision = project.decide(&at_pre_tool_use(project, payload)?);
+    let call = at_pre_tool_use(project, payload)?;
+    // What always refuses does so on its likely path too, and most approved calls meet no refusal at all.
+    let seems_to_refuse = |other: &Hook| {
+        let likely = || project.run_in(other, &call, &World::past_launch_faults(), Mode::Likely);
+        other.event != call.event || project.delivers(other, &call) && likely().can_refuse()
+    };
+    let is_ruled =
+        project.settings.ruling(project.tree, &call).is_some_and(|rule| rule.ruling != Ruling::Allow);
+    if !is_ruled && !project.tool_guards().any(|(other, _)| seems_to_refuse(other)) {
+        return None;
+    }
+    let decision = project.decide(&call);
     // A PermissionRequest hook answers the prompt that an `ask` raises.
     let beats = |verdict: Verdict| {
         verdict == Verdict::Block || (verdict == Verdict::Ask && !hook.event.first_answer_wins())

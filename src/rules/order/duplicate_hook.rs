@@ -1,6 +1,7 @@
 //! One hook runs twice.
 
 use crate::host::Host;
+use crate::interpreter::Act;
 use crate::routes::Line;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::{Handler, Hook};
@@ -13,9 +14,13 @@ fn check(project: &Project) -> Vec<Finding> {
     // One command under several `if` rules is the way to say "or".
     let overlap =
         |a: &Hook, b: &Hook| a.condition == b.condition || a.condition.is_none() || b.condition.is_none();
-    for (_, a, b) in
-        project.graph().together(&project.settings.hooks, |a, b| overlap(a, b) && is_same_work(project, a, b))
-    {
+    let is_found = |hook: &Hook| {
+        !project.profile(hook).steps().any(|step| matches!(step.act, Act::Script { found: false, .. }))
+    };
+    let is_twin = |a: &Hook, b: &Hook| {
+        overlap(a, b) && is_same_work(project, a, b) && (a.imported == b.imported || is_found(a))
+    };
+    for (_, a, b) in project.graph().together(&project.settings.hooks, is_twin) {
         let Some(payload) = super::shared_calls(project, [a, b], |_, _| true).into_iter().next() else {
             continue;
         };
@@ -33,9 +38,14 @@ fn check(project: &Project) -> Vec<Finding> {
         let message = format!("this hook runs twice on {}, because {why}", describe::call(&payload));
         let finding =
             Finding::warning(&b.loc, message).related(&a.loc, format!("the other copy ({})", a.origin));
+        let help = match a.imported != b.imported {
+            true => {
+                "Claude Code needs its copy, so remove the other, if the script reads Claude Code's payload."
+            }
+            false => "Remove one of the two.",
+        };
         if findings.iter().all(|known| known.loc != b.loc) {
-            findings
-                .push(finding.help("Remove one of the two.").shown_by(&payload).key(super::pair_key(a, b)));
+            findings.push(finding.help(help).shown_by(&payload).key(super::pair_key(a, b)));
         }
     }
     findings

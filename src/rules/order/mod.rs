@@ -9,7 +9,7 @@ mod unchecked_rewrite;
 mod write_race;
 
 use super::{Project, Rule, describe};
-use crate::decide::Outcome;
+use crate::decide::{HookResult, Outcome};
 use crate::host::Payload;
 use crate::interpreter::{Mode, World};
 use crate::probe::graph::EDITED;
@@ -73,11 +73,14 @@ fn on_path<T>(
     payload: &Payload,
     mut find: impl FnMut(&Outcome) -> Option<T>,
 ) -> Option<T> {
-    let mut among = |mode| {
-        let answer = project.run_in(hook, payload, &World::past_launch_faults(), mode);
+    let mut among = |answer: &HookResult| {
         answer.outcomes.iter().filter(|outcome| outcome.is_possible()).find_map(&mut find)
     };
-    among(Mode::Cover)
+    let profile = project.profile(hook);
+    let known = profile.probes.iter().find(|probe| probe.payload == *payload);
+    known
+        .and_then(|probe| among(&probe.answer))
+        .or_else(|| among(&project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover)))
 }
 
 /// A file of the graph, for a message.

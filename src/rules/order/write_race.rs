@@ -10,7 +10,12 @@ pub const RULE: Rule = rule!("write-race", check);
 
 fn check(project: &Project) -> Vec<Finding> {
     let (graph, mut findings) = (project.graph(), Vec::<Finding>::new());
-    let shared = |a: &Hook, b: &Hook| graph.flows[a.id].writes.intersection(&graph.flows[b.id].writes);
+    let shared = |a: &Hook, b: &Hook| {
+        let (a, b) = (&graph.flows[a.id], &graph.flows[b.id]);
+        a.writes
+            .intersection(&b.writes)
+            .filter(|path| a.replaces.contains(*path) || b.replaces.contains(*path))
+    };
     for (_, a, b) in graph.parallel(&project.settings.hooks, |a, b| {
         shared(a, b).next().is_some() && !super::duplicate_hook::is_same_work(project, a, b)
     }) {

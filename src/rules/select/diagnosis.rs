@@ -142,7 +142,10 @@ pub fn other_grammar(text: &str) -> Option<Dead> {
     let lead = lead(text);
     let rest = text.get(lead.len()..).unwrap_or("");
     let help = |tool: &str, rule: &str| {
-        format!("Make the matcher `{tool}`, and put `\"if\": \"{rule}\"` on the handler.")
+        // An `if` is no regex.
+        let rule = rule.replace(".*", "*").replace("\\s+", " ").replace("\\.", ".");
+        let each = if rule.contains('|') { ", one handler for each alternative" } else { "" };
+        format!("Make the matcher `{tool}`, and put `\"if\": \"{rule}\"` on the handler{each}.")
     };
     let general =
         || "Name the tools in the matcher, and filter with the handler's `if` or in the script.".to_owned();

@@ -33,16 +33,14 @@ fn other_names(tool: &Tool) -> impl Iterator<Item = &String> {
 /// A matcher may take a tool's old name, or Claude Code's, but the payload carries the host's own.
 fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     let usual = profile.baselines().first()?.payload.tool()?;
-    let renamed = || {
-        hook.event
-            .tools()
-            .iter()
-            .filter(|tool| other_names(tool).next().is_some() && hook.matcher.matches(&tool.name))
-    };
+    let is_renamed = |tool: &&Tool| other_names(tool).next().is_some() && hook.matcher.matches(&tool.name);
+    let renamed: Vec<&Tool> = hook.event.tools().iter().filter(is_renamed).collect();
     let (loc, tool, old) = profile.steps().find_map(|step| {
         let Act::Test { pattern, subject, result: false } = &step.act else { return None };
         let takes = |name: &str| pattern.source.contains(name) && pattern.is_match(name) == Ok(true);
-        renamed()
+        renamed
+            .iter()
+            .copied()
             .filter(|tool| (**subject == *usual || **subject == *tool.name) && !takes(&tool.name))
             .find_map(|tool| Some((&step.loc, tool, other_names(tool).find(|old| takes(old))?)))
     })?;
@@ -60,7 +58,10 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
     );
     let matters = !hook.matcher.is_all() || then.can_refuse();
     let finding = Finding::new(if matters { Severity::Warning } else { Severity::Note }, loc, message);
-    Some(finding.help(format!("Test for `{}` too.", tool.name)).shown_by(&real))
+    let patch = real
+        .patch()
+        .map_or("", |_| ", and take the files from the `*** Update File:` and like lines of its patch");
+    Some(finding.help(format!("Test for `{}` too{patch}.", tool.name)).shown_by(&real))
 }
 
 /// A command that fails goes to PostToolUseFailure alone. In a pipeline it may still get here, hence a note.

@@ -20,22 +20,19 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     // A matcher that takes nothing has its own finding.
     let first = profile.baselines().first().filter(|probe| hook.matcher.reach(&probe.payload).is_some())?;
     let script = project.scripts_of(hook);
-    let siblings: Vec<&Hook> = project
-        .settings
-        .hooks
-        .iter()
-        .filter(|other| {
-            other.label() == hook.label()
-                || script.first().is_some_and(|script| project.scripts_of(other).contains(script))
-        })
-        .collect();
-    let delivered = |payload: &Payload| {
-        siblings
-            .iter()
-            .any(|other| other.given(payload).is_some_and(|given| other.matcher.reach(&given).is_some()))
+    // A test in a shared module is there for whichever hook loads it.
+    let is_sibling = |other: &&Hook, test: &Loc| {
+        let theirs = project.scripts_of(other);
+        other.label() == hook.label()
+            || script.first().is_some_and(|script| theirs.contains(script))
+            || theirs.iter().any(|own| own == test.path())
+    };
+    let delivered = |test: &Loc, payload: &Payload| {
+        let mut siblings = project.settings.hooks.iter().filter(|other| is_sibling(other, test));
+        siblings.any(|other| other.given(payload).is_some_and(|given| other.matcher.reach(&given).is_some()))
     };
     let mut named = named_calls(project, hook, profile, &first.payload);
-    named.retain(|(_, payload)| payload.event.block != Block::Nothing && !delivered(payload));
+    named.retain(|(test, payload)| payload.event.block != Block::Nothing && !delivered(test, payload));
     let (loc, payload, refused) = named.into_iter().take(MOST_TRIED).find_map(|(loc, payload)| {
         let refused = project.refused_from(hook, &payload)?;
         Some((loc, payload, refused))

@@ -66,3 +66,16 @@ fn line_ends_and_module_kinds_are_errors() {
     module.file("guard.js", "const fs = require('fs');\n").file("package.json", r#"{"type": "module"}"#);
     assert_eq!(only(&module, "wrong-interpreter")["severity"], "error");
 }
+
+#[test]
+fn a_hook_that_is_pinned_to_one_checkout_or_drive_is_fragile() {
+    let repo = Repo::new();
+    repo.hook(
+        "PreToolUse",
+        "Bash",
+        "[ \"$PWD\" = /home/ann/shop ] || exit 0; grep -q dropdb && exit 2; exit 0",
+    );
+    assert!(repo.findings("fragile-path")[0]["message"].as_str().unwrap().contains("unless the checkout is"));
+    repo.hook("PreToolUse", "Bash", "python3 D:/shop/.claude/hooks/guard.py");
+    assert_eq!(["fragile-path", "missing-script"].map(|rule| repo.findings(rule).len()), [1, 0]);
+}

@@ -70,3 +70,13 @@ fn a_missing_script_says_what_follows_on_each_host() {
     let message = repo.findings("missing-script")[0]["message"].to_string();
     assert!(message.contains("goes ahead; on Copilot") && message.contains("blocks every"), "{message}");
 }
+
+#[test]
+fn advice_on_a_name_also_mends_the_form() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Bash(git commit.*)", "exit 2");
+    assert!(help(&repo, "dead-matcher").contains("Bash(git commit*)"));
+    repo.settings(json!({"hooks": {"stop": [{"command": "exit 2"}]}}));
+    assert!(help(&repo, "unknown-event").contains("become groups"));
+    assert_eq!(repo.findings("unknown-event")[0]["fixable"], false);
+}
