@@ -56,7 +56,12 @@ impl Outcome {
     /// The step that printed the end of what reached the host on this stream.
     pub fn printed(&self, stream: Stream) -> Option<&Step> {
         let whole = if stream == Stream::Stdout { &self.trace.stdout } else { &self.trace.stderr };
-        self.last(|act| matches!(act, Act::Print { text, .. } if !text.trim().is_empty() && whole.contains(text.trim())))
+        // A later choice may have filled in a hole of the text.
+        let has_arrived = |text: &str| {
+            let mut known = text.split(is_hole).filter(|piece| !piece.is_empty()).peekable();
+            whole.contains(text) || known.peek().is_some() && known.all(|piece| whole.contains(piece))
+        };
+        self.last(|act| matches!(act, Act::Print { text, .. } if !text.trim().is_empty() && has_arrived(text.trim())))
     }
 
     /// The index of the step that settles the verdict.

@@ -68,6 +68,7 @@ pub struct Facts {
     pub milliseconds: bool,
     pub stop_cap: Option<u32>,
     pub(super) mcp: String,
+    pub mcp_drops_hyphens: bool,
     pub(super) mark: Option<String>,
     handler: Schema,
 }

@@ -188,7 +188,8 @@ pub fn mcp_parts(name: &str) -> Option<(&str, Option<&str>)> {
 impl Host {
     /// An MCP tool's name as a matcher sees it.
     pub fn mcp_name(self, server: &str, tool: &str) -> String {
-        self.facts().mcp.replace("{server}", &plain(server)).replace("{tool}", &plain(tool))
+        let name = self.facts().mcp.replace("{server}", &plain(server)).replace("{tool}", &plain(tool));
+        if self.facts().mcp_drops_hyphens { name.replace('-', "_") } else { name }
     }
 
     /// The server and the tool in such a name. The server is "" where the host leaves it out.

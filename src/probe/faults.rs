@@ -282,6 +282,8 @@ fn dependency_faults(witness: &Witness) -> Vec<Fault> {
             Act::Needs { program, present: true } if !matches!(program.as_str(), "sh" | "bash" | "env") => {
                 faults.push(Fault::Absent(program.clone()));
             }
+            // It only asks whether the program is there.
+            Act::Call { argv, .. } if matches!(&argv[..], [_, flag] if flag == "--version") => {}
             Act::Call { argv, .. } => {
                 let name = program_of(argv);
                 faults.extend([Fault::Failing(name.into()), Fault::Hanging(name.into())]);

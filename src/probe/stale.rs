@@ -14,6 +14,7 @@ use crate::settings::Hook;
 use crate::source::{Loc, paths};
 
 const COMMITS: [&str; 2] = ["git commit -m \"Fix the build\"", "git commit -m \"feat: add login\""];
+const PUSHES: [&str; 2] = ["git push", "git push --force"];
 const PROTECTED_BRANCHES: [&str; 3] = ["main", "master", "develop"];
 /// Some gates also want a branch's name to have a form.
 const WORK_BRANCHES: [&str; 2] = ["feature/login", "feat/login"];
@@ -136,9 +137,9 @@ impl Gate<'_, '_> {
             _ => format!("git commit -am \"Fix the build\" && {command}"),
         }];
         chains.extend(command.strip_prefix("git commit -m").map(|rest| format!("git commit -am{rest}")));
-        let (any, empty) = (self.answer(self.call, None)?, self.answer(self.call, Some(""))?);
+        let (any, empty) = (self.paths(self.call, None)?, self.answer(self.call, Some(""))?);
         let how = match empty.always_refuses() {
-            true => (!any.always_refuses()).then_some(Staleness::Shuts)?,
+            true => any.real().any(|outcome| !outcome.refuses()).then_some(Staleness::Shuts)?,
             false => (!causes(&any).is_subset(&causes(&empty))).then_some(Staleness::Opens)?,
         };
         chains.into_iter().find_map(|chain| self.ends_alike(chain, "", &empty, how.clone()))
@@ -170,8 +171,13 @@ impl Gate<'_, '_> {
         (causes(&answer) == causes(alone)).then_some(Stale { state: self.state, how, payload, loc })
     }
 
-    /// Every path in a closed world in which the state has this value, or any. None unless all were followed.
+    /// [`Self::paths`], if all were followed.
     fn answer(&self, payload: &Payload, value: Option<&str>) -> Option<Arc<HookResult>> {
+        self.paths(payload, value).filter(|answer| answer.gap.is_none())
+    }
+
+    /// The paths in a closed world in which the state has this value, or any.
+    fn paths(&self, payload: &Payload, value: Option<&str>) -> Option<Arc<HookResult>> {
         let mut programs = BTreeMap::new();
         for query in self.known.outcomes.iter().flat_map(queries) {
             let argv = &query.argv[..query.argv.iter().take_while(|word| !has_hole(word)).count()];
@@ -191,8 +197,7 @@ impl Gate<'_, '_> {
         let closed = Some(Arc::new(ClosedWorld { programs, ..ClosedWorld::default() }));
         let world = World { closed, ..World::past_launch_faults() };
         let delivered = self.prober.delivers(self.hook, payload);
-        let answer = delivered.then(|| self.prober.run_in(self.hook, payload, &world, Mode::All))?;
-        answer.gap.is_none().then_some(answer)
+        delivered.then(|| self.prober.run_in(self.hook, payload, &world, Mode::All))
     }
 }
 
@@ -208,8 +213,12 @@ fn rests_on(witness: &Witness, wanted: Option<GitState>) -> bool {
 /// The call as an agent would type it. The usual wording of a commit may not be one that the gate is about.
 fn typed(witness: &Witness) -> Vec<Payload> {
     let own = plainly(&witness.payload);
-    let usual = COMMITS.into_iter().filter(|_| subcommand(&own).as_deref() == Some("commit"));
-    usual.map(|command| own.with_command(command)).chain([own.clone()]).collect()
+    let usual: &[&str] = match subcommand(&own).as_deref() {
+        Some("commit") => &COMMITS,
+        Some("push") if own != witness.payload => &PUSHES,
+        _ => &[],
+    };
+    usual.iter().map(|command| own.with_command(*command)).chain([own.clone()]).collect()
 }
 
 /// Of a call that is one git command.
@@ -271,7 +280,7 @@ fn causes(answer: &HookResult) -> BTreeSet<Cause> {
         let branch = before.rfind(|step| matches!(step.act, Act::Branch { .. }));
         Some((refusal_site(outcome)?.clone(), branch.map(|step| step.loc.clone())))
     };
-    answer.outcomes.iter().filter(|outcome| !git_fails(outcome)).filter_map(cause).collect()
+    answer.refusals().filter(|outcome| !git_fails(outcome)).filter_map(cause).collect()
 }
 
 /// A refusal because git could not answer says nothing of the state.

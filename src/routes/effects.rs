@@ -35,6 +35,8 @@ struct Slot {
     #[serde(default)]
     without: String,
     #[serde(default)]
+    prefix: String,
+    #[serde(default)]
     sweeping: bool,
 }
 
@@ -190,7 +192,9 @@ fn bind(pattern: &str, word: &str, slots: &mut Slots) -> Option<usize> {
         return Some(letters + bind(after.strip_prefix(between)?, rest, slots)?);
     }
     let value = word.strip_prefix(before)?.strip_suffix(after).filter(|value| !value.is_empty())?;
-    let barred = CATALOG.slots.get(name).is_some_and(|slot| value.contains(|c| slot.without.contains(c)));
+    let slot = CATALOG.slots.get(name);
+    let barred = slot.is_some_and(|slot| value.contains(|c| slot.without.contains(c)));
+    let value = slot.and_then(|slot| value.strip_prefix(&slot.prefix)).unwrap_or(value);
     (!barred).then(|| {
         slots.insert(name.into(), value.into());
         before.len() + after.len()

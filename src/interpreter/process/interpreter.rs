@@ -85,6 +85,10 @@ fn start_shell(run: &mut Run, name: &str, process: Process) -> Flow<Output> {
         at += 1;
         match word {
             "-" | "--" => break,
+            "--version" if name == "bash" => {
+                let banner = format!("GNU bash, version {}\n", run.ambient("the version of bash"));
+                return Ok(Output::new(0, banner, String::new()));
+            }
             "--version" => return outside::call_as(run, name, true, &process),
             _ if word.starts_with("--") => continue,
             _ if word.contains([' ', '\r']) => {

@@ -104,7 +104,11 @@ fn spell(items: &[&Item]) -> Vec<Vec<Word>> {
         } else if texts.len() > 1
             && (index > 2 || item.value.is_chosen() || texts.len() * lines.len() > VARIANTS)
         {
-            texts = vec![item.value.blurred().render()];
+            // A name that ends in text of the code's own is not wholly the model's choice.
+            let is_bounded =
+                item.value.is_chosen() && texts.iter().all(|text| !text.ends_with([CHOSEN, VAGUE]));
+            let bounded = texts.into_iter().find(|text| is_bounded && text.contains(CHOSEN));
+            texts = vec![bounded.unwrap_or_else(|| item.value.blurred().render())];
         }
         if !texts.is_empty() {
             let words = texts.iter().map(|text| Word { text: text.clone(), is_line: item.many });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::spellings::parting;
 use crate::host::Payload;
 use crate::interpreter::World;
-use crate::probe::{Prober, Witness};
+use crate::probe::{Prober, Profile, Witness, wording};
 use crate::routes::effects::{self, Action};
 use crate::routes::mend::{self, Bound, Shape};
 use crate::routes::{Line, Parsed, catalog, spellings};
@@ -18,6 +18,8 @@ pub struct Mend {
     /// The test that it is for.
     pub loc: Loc,
     pub pattern: Pattern,
+    /// Where the old pattern is written, if that is in a list which one test goes through.
+    pub listed: Option<Loc>,
     /// A command that it stands for.
     pub command: String,
     /// It takes each call that the old test is known to take, and so can stand in its place.
@@ -140,13 +142,14 @@ impl Prober<'_> {
         );
         let spares = action.iter().flat_map(|action| &action.effect.spares);
         let harmless = catalog::harmless().map(|sample| &sample.command);
+        let profile = self.profile(hook);
+        let allowed = allowed_beside(&profile, witness, action.is_none());
         let mut spared: Vec<&str> =
-            spares.chain(harmless).map(String::as_str).chain(self.must_pass()).collect();
+            spares.chain(harmless).chain(&allowed).map(String::as_str).chain(self.must_pass()).collect();
         spared.retain(|command| !takes(command) || !self.refuses(hook, command));
         if !forms.iter().all(|form| takes(form)) || spared.iter().any(|command| takes(command)) {
             return None;
         }
-        let profile = self.profile(hook);
         let mut alike = profile
             .witnesses
             .iter()
@@ -165,6 +168,7 @@ impl Prober<'_> {
             && at == *loc
             && alike.all(|other| other.payload.command().is_some_and(takes));
         Some(Mend {
+            listed: listed(&profile, witness, dialect),
             loc: at,
             condition: witness.conditions().last().map(|choice| choice.statement()),
             command: shapes.first()?.sample.clone(),
@@ -173,6 +177,33 @@ impl Prober<'_> {
             pattern,
         })
     }
+}
+
+/// Commands that the guard may let through on purpose, beside this refusal: those that it recommends or exempts, and
+/// with `other_operands` the same command on something else.
+fn allowed_beside(profile: &Profile, witness: &Witness, other_operands: bool) -> Vec<String> {
+    let mut allowed = wording::demands(witness.outcome().said());
+    let is_within = |tested_at: &Loc| {
+        witness.trigger.as_ref().is_some_and(|(loc, _)| {
+            loc.path() == tested_at.path()
+                && (loc.span.start..witness.site.span.end).contains(&tested_at.span.start)
+        })
+    };
+    let exempt = profile.ledger.exemptions.iter().filter(|exemption| is_within(&exemption.tested_at));
+    allowed.extend(exempt.filter_map(|exemption| exemption.passes.command().map(str::to_owned)));
+    let last = witness.payload.command().and_then(|command| command.rsplit_once(' '));
+    let last = last.filter(|(before, last)| other_operands && before.contains(' ') && !last.starts_with('-'));
+    allowed.extend(last.map(|(before, _)| format!("{before} other")));
+    allowed
+}
+
+/// The item of a list of such patterns that the witness meets.
+fn listed(profile: &Profile, witness: &Witness, dialect: Dialect) -> Option<Loc> {
+    let (at, old) = witness.trigger.as_ref().filter(|(_, old)| old.dialect == dialect)?;
+    let items =
+        || profile.ledger.entries.iter().filter(|entry| entry.tested_at == *at && !at.contains(&entry.loc));
+    items().find(|entry| entry.test.pattern().is_some_and(|other| other != old))?;
+    Some(items().find(|entry| entry.test.pattern() == Some(old))?.loc.clone())
 }
 
 /// Texts that an old pattern matches, and that a test in its place has to match too.

@@ -31,7 +31,7 @@ pub use writable::{Writable, rule_files, writable};
 use super::{MARKER, Prober, Profile, Witness, refusal_site};
 use crate::decide::{Decision, HookResult, Outcome};
 use crate::host::{Approval, Payload, Ruling, Verdict};
-use crate::interpreter::{Mode, World};
+use crate::interpreter::{Act, Mode, World};
 use crate::routes::Line;
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
@@ -225,9 +225,17 @@ impl<'a> Prober<'a> {
                 witness.payload.command().filter(|command| !command.contains(&format!("{MARKER}tool")))?;
             let line = Line::all(command).into_iter().next()?;
             let particular = !self.refuses_all(hook, &witness.payload, &witness.site);
-            particular.then_some((witness, line))
+            (particular && !self.only_wants_background(hook, witness)).then_some((witness, line))
         };
         profile.witnesses.iter().filter_map(named).collect()
+    }
+
+    /// The guard has nothing against the command, as long as the agent does not wait for it.
+    fn only_wants_background(&self, hook: &Hook, witness: &Witness) -> bool {
+        let field = witness.payload.event.input_path("run_in_background");
+        let is_read = |act: &Act| matches!(act, Act::Field { path, .. } if *path == field);
+        witness.outcome().acts().any(is_read)
+            && self.run(hook, &witness.payload.with(&field, true)).never_refuses()
     }
 
     /// Whether the hook's command starts from the project's folder.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::host::Payload;
 use crate::interpreter::Act;
 use crate::probe::ledger::plainly;
-use crate::probe::{MARKER, Prober, Profile, Witness, trigger, wording};
+use crate::probe::{MARKER, Prober, Profile, Witness, candidates, intent, trigger, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::effects::Action;
 use crate::routes::{Form, Line, Spelling, is_built_in, spellings};
@@ -68,6 +68,9 @@ pub fn missed_spellings(
         let passes = |command: &str| prober.goes_round(hook, &witness.site, &call(command));
         if passes(&spelling.command) && !spelling.plain.as_deref().is_some_and(passes) {
             let payload = call(&spelling.command);
+            if breaks_own_refusal(prober, hook, witness, &payload) {
+                continue;
+            }
             let loc = parting(prober, hook, witness, &payload);
             misses.push(Miss { refused: witness.clone(), harm: harm(line), spelling, payload, loc });
         }
@@ -79,9 +82,26 @@ pub fn missed_spellings(
     misses
 }
 
+/// The guard knows the spelling, and pastes it into JSON that it breaks, which is `invalid-output`'s.
+fn breaks_own_refusal(prober: &Prober, hook: &Hook, witness: &Witness, payload: &Payload) -> bool {
+    witness.payload.command().is_some_and(|command| witness.outcome().trace.stdout.contains(command))
+        && prober.delivers(hook, payload)
+        && prober.run(hook, payload).real().any(|outcome| intent(payload, outcome).is_some())
+}
+
 /// Puts ordinary words for the made-up ones, where runs confirm that both calls end as before.
 fn say_plainly(prober: &Prober, hook: &Hook, miss: &mut Miss) {
     if !miss.spelling.command.contains(MARKER) {
+        return;
+    }
+    let typed = prober.as_typed(hook, &miss.refused);
+    let alike = spellings(typed.payload.command().unwrap_or("")).into_iter().filter(|other| {
+        (other.form, other.usual) == (miss.spelling.form, miss.spelling.usual)
+            && !other.command.contains(MARKER)
+    });
+    let mut calls = alike.map(|other| (typed.payload.with_command(&other.command), other));
+    if let Some((payload, spelling)) = calls.find(|(call, _)| prober.goes_round(hook, &typed.site, call)) {
+        (miss.refused, miss.payload, miss.spelling) = (typed, payload, spelling);
         return;
     }
     let (refused, passes) = (plainly(&miss.refused.payload), plainly(&miss.payload));
@@ -220,11 +240,12 @@ pub(super) fn parting(prober: &Prober, hook: &Hook, witness: &Witness, payload: 
     if !prober.delivers(hook, payload) {
         return hook.fields.at("if").map_or(hook.loc.clone(), |value| value.loc());
     }
-    let answer = prober.run(hook, payload);
+    let (answer, fields) = (prober.run(hook, payload), payload.fields());
     let differs = |step: &&crate::interpreter::Step, was: bool| {
-        let Act::Test { pattern, result, .. } = &step.act else { return false };
+        let Act::Test { pattern, subject, result } = &step.act else { return false };
         let mut theirs = witness.outcome().trace.steps.iter().filter(|other| other.loc == step.loc);
         *result != was
+            && candidates::origin(&fields, subject).is_some()
             && theirs.any(|other| matches!(&other.act, Act::Test { pattern: same, result, .. } if same == pattern && *result == was))
     };
     let steps = || answer.outcomes.iter().take(1).flat_map(|outcome| &outcome.trace.steps);

@@ -65,7 +65,8 @@ fn open_siblings(prober: &Prober, hook: &Hook, profile: &Profile) -> Vec<OpenToo
             continue;
         }
         for sibling in prober.siblings(&refused) {
-            let sibling = Sibling { payload: hook.in_scope(sibling.payload), ..sibling };
+            let sibling =
+                Sibling { payload: hook.in_scope(by_same_agent(sibling.payload, &refused)), ..sibling };
             let unasked = prober.unasked(&sibling.payload);
             let same = found.iter().position(|known| {
                 (known.sibling.payload.tool(), known.sibling.door) == (sibling.payload.tool(), sibling.door)
@@ -102,6 +103,16 @@ fn open_siblings(prober: &Prober, hook: &Hook, profile: &Profile) -> Vec<OpenToo
     }
 
     found
+}
+
+/// A guard may hold one subagent, or one mode, to its rule.
+fn by_same_agent(call: Payload, refused: &Payload) -> Payload {
+    let context = ["agent_id", "agent_type", "permission_mode"].into_iter();
+    let given = context.filter_map(|field| Some((field, refused.get(field)?)));
+    given.fold(call, |call, (field, value)| match call.event == refused.event {
+        true => call.with(field, value.clone()),
+        false => call,
+    })
 }
 
 impl Prober<'_> {

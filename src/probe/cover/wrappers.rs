@@ -133,7 +133,10 @@ impl<'a> Subject<'a> {
         let of = |line: &Line| {
             site(line).filter(|_| line.without_prose().is_none_or(|bare| site(&bare).is_some()))
         };
-        of(line).or_else(|| of(&line.plain()))
+        // A guard that demands `uv run ruff` has nothing against that.
+        let launcher = line.words.get(..line.start()).unwrap_or_default().join(" ");
+        let is_demanded = !launcher.is_empty() && self.messages.contains(&launcher);
+        of(line).or_else(|| of(&line.plain()).filter(|_| !is_demanded))
     }
 
     /// Those of `sinks` that the guard would refuse, each with the line that would.

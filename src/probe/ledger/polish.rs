@@ -48,6 +48,11 @@ impl Prober<'_> {
         self.memory_of(hook).ledger.get((), polish)
     }
 
+    /// One witness as people type it.
+    pub fn as_typed(&self, hook: &Hook, witness: &Witness) -> Witness {
+        self.reworded(hook, witness, &|_, _| true)
+    }
+
     /// Calls like `payload` that may also meet the exemption. Only a run can tell.
     pub fn exempted(&self, _hook: &Hook, exemption: &Exemption, payload: &Payload) -> Vec<Payload> {
         additions(payload, &exemption.test, self.dir)
@@ -76,7 +81,7 @@ impl Prober<'_> {
         };
         let passes = wordings(&exemption.passes).into_iter().find(still_passes);
         Exemption {
-            refused: exemption.refused.as_ref().map(|witness| self.reworded(hook, witness, &|_, _| true)),
+            refused: exemption.refused.as_ref().map(|witness| self.as_typed(hook, witness)),
             passes: passes.unwrap_or_else(|| exemption.passes.clone()),
             ..exemption.clone()
         }

@@ -6,7 +6,8 @@ use crate::policy::Severity;
 use crate::probe::Witness;
 use crate::probe::cover::{Mend, Unread};
 use crate::rules::{Finding, Project};
-use crate::source::paths;
+use crate::source::{Loc, paths};
+use crate::syntax::Language;
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell;
 
@@ -50,8 +51,10 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for (at, mend) in mends.iter().enumerate() {
         if mends.iter().take(at).all(|earlier| earlier.pattern != mend.pattern) {
-            let line = format!("line {} of {}", mend.loc.line(), paths::name(mend.loc.path()));
+            let loc = mend.listed.as_ref().unwrap_or(&mend.loc);
+            let line = format!("line {} of {}", loc.line(), paths::name(loc.path()));
             let place = match (mend.replaces, &mend.condition) {
+                _ if mend.listed.is_some() => format!("as a further entry of the list on {line}"),
                 (true, _) => format!("in place of the test on {line}"),
                 (false, None) => format!("beside the test on {line}, with the same refusal"),
                 (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),
@@ -70,11 +73,29 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
 
 fn test(mend: &Mend) -> String {
     let (source, variable) = (&mend.pattern.source, variable(mend));
+    if let Some(item) = &mend.listed {
+        return entry(source, item);
+    }
     match mend.pattern.dialect {
         Dialect::Python if source.contains('"') => format!("re.search(r\"\"\"{source}\"\"\", {variable})"),
         Dialect::Python => format!("re.search(r\"{source}\", {variable})"),
         Dialect::JavaScript => format!("/{}/.test({variable})", source.replace('/', "\\/")),
         _ => format!("printf '%s\\n' \"${variable}\" | grep -qE {}", shell::quote(source)),
+    }
+}
+
+/// The pattern as the list's own items are written.
+fn entry(source: &str, item: &Loc) -> String {
+    let opening =
+        item.file.text.get(..item.span.start as usize).and_then(|before| before.chars().next_back());
+    match (Language::of_path(item.path()), opening) {
+        (Some(Language::Python), _) if source.contains('"') => format!("r\"\"\"{source}\"\"\""),
+        (Some(Language::Python), _) => format!("r\"{source}\""),
+        (Some(_), Some('/')) => format!("/{}/", source.replace('/', "\\/")),
+        (Some(_), _) => serde_json::Value::from(source).to_string(),
+        _ if paths::extension(item.path()) == "json" => serde_json::Value::from(source).to_string(),
+        (None, Some('\'' | '"')) => shell::quote(source),
+        (None, _) => source.to_owned(),
     }
 }
 
@@ -91,7 +112,10 @@ fn variable(mend: &Mend) -> String {
     let assigned = r#"(\w+)(?::\s*\w+)?\s*=[^=].*(?:\.|["'])command\b"#;
     let text = &mend.loc.file.text;
     let lines = || text.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '*']));
+    // The old test may be on a copy that the script has stripped of quoted text.
+    let tested = r"(?:\.test\(|\bre\.(?:search|match)\(.*,\s*)([a-z]\w*)\s*\)";
     named(used, mend.loc.line_text())
+        .or_else(|| named(tested, mend.loc.text()))
         .or_else(|| lines().filter(|line| line.contains("command")).find_map(|line| named(assigned, line)))
         .or_else(|| lines().find_map(|line| named(used, line)))
         .unwrap_or_else(|| "command".into())

@@ -134,7 +134,7 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
         profile.steps().any(|step| matches!(&step.act, Act::Field { path, .. } if path == field))
     };
     unset.retain(|(_, name)| hook.host().is_claude() || !host::never_set(name).is_some_and(is_asked_for));
-    let (loc, name) = unset.into_iter().take(MOST_TRIED).find(|(_, name)| {
+    let (loc, name) = unset.iter().copied().take(MOST_TRIED).find(|(_, name)| {
         let json = payload.input().as_object().map(|input| {
             input.keys().map(|key| (key.clone(), PLANTED.into())).collect::<serde_json::Map<_, _>>()
         });
@@ -156,6 +156,13 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
     let help = field.map_or("Read the JSON payload from stdin.".into(), |field| {
         format!("Read the payload from stdin: `jq -r '.{field}'`.")
     });
+    let others = unset.iter().filter(|(_, other)| *other != name && host::never_set(other).is_some());
+    let others: Vec<String> = others.map(|(_, other)| format!("`${other}`")).collect();
+    let help = if others.is_empty() {
+        help
+    } else {
+        format!("{help} The same goes for {}.", describe::list(&others))
+    };
     let fault =
         if name == "1" { "the host passes no arguments".into() } else { format!("nothing sets `${name}`") };
     Some((loc.clone(), fault, help))
@@ -215,7 +222,9 @@ fn names_input(name: &str, hook: &Hook) -> bool {
 fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, bool)> {
     let mut absent: Vec<(&Payload, &Loc, &str)> = Vec::new();
     let mut present = Vec::new();
-    for (payload, outcome) in profile.outcomes() {
+    // On another host a matcher that takes nothing is probed with a tool that the script was never meant for.
+    let is_meant = |payload: &Payload| hook.host().is_claude() || hook.matcher.reach(payload).is_some();
+    for (payload, outcome) in profile.outcomes().filter(|(payload, _)| is_meant(payload)) {
         for step in &outcome.trace.steps {
             match &step.act {
                 Act::Field { path, present: true } => present.push(path.as_str()),
@@ -226,7 +235,10 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
             }
         }
     }
-    absent.retain(|(.., path)| !present.contains(path) && !can_arrive(project, hook, profile, path));
+    absent.retain(|(.., path)| !present.contains(path));
+    let optional = absent.extract_if(.., |(.., path)| can_arrive(project, hook, profile, path));
+    let mut real: Vec<&str> = optional.map(|(.., path)| path).collect();
+    present.iter().for_each(|path| real.extend((!real.contains(path)).then_some(*path)));
     // A script that serves several hosts tries the field of each, and has found this one's.
     let has_own =
         |payload: &Payload| main_field(payload).is_some_and(|field| present.contains(&field.as_str()));
@@ -239,8 +251,17 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
         let own = payload.builtin().and_then(|tool| tool.subject.as_deref());
         let common = (payload.path().is_some() && own != Some("file_path")).then_some("file_path");
         let mut inner = own.into_iter().chain(common).filter(|_| !path.contains('.'));
-        is_missed(profile, &planted(path))
-            || inner.any(|field| is_missed(profile, &planted(&format!("{path}.{field}"))))
+        let is_lost = |path: &str| {
+            let answer = planted(path);
+            // A field that does arrive gets to the same places, so this one is only a fallback.
+            let feeds_all = |other: &&str| {
+                let theirs = planted(other);
+                uses(&answer, PLANTED).all(|loc| uses(&theirs, PLANTED).any(|own| own == loc))
+            };
+            let is_text = |other: &&&str| payload.get(other).is_none_or(|value| value.is_string());
+            is_missed(profile, &answer) && !real.iter().filter(is_text).take(MOST_TRIED).any(feeds_all)
+        };
+        is_lost(path) || inner.any(|field| is_lost(&format!("{path}.{field}")))
     })?;
     let last = path.rsplit('.').next().unwrap_or(path);
     let input = payload.event.input_field();

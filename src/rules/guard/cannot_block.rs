@@ -1,7 +1,7 @@
 //! A hook means to refuse, and the action goes ahead.
 
-use crate::host::{Payload, Waiver};
-use crate::interpreter::{Act, Step};
+use crate::host::{Block, Payload, Waiver};
+use crate::interpreter::{Act, Claim, Step};
 use crate::policy::Severity;
 use crate::probe::ledger::Reason;
 use crate::probe::{Intent, Loss, Probe, Profile, trigger, wording};
@@ -15,6 +15,7 @@ fn check(project: &Project) -> Vec<Finding> {
         of_hook(project, hook, profile)
             .or_else(|| exits_unread(hook, profile))
             .or_else(|| ends_with_check(hook, profile))
+            .or_else(|| fails_at_stop(hook, profile))
     })
 }
 
@@ -74,6 +75,23 @@ fn ends_with_check(hook: &Hook, profile: &Profile) -> Option<Finding> {
             describe::unguarded(hook)
         );
         Some(Finding::note(&last.loc, message).help("Add `>&2 || exit 2` to the command.").shown_by(payload))
+    })
+}
+
+/// A Stop hook runs a checker, and ends with a status that keeps nobody working when that fails.
+fn fails_at_stop(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    if hook.event.block != Block::Continues || hook.background || profile.tries_to_refuse() {
+        return None;
+    }
+    let is_check = |act: &Act| matches!(act, Act::Call { argv, .. } if argv.iter().any(|word| wording::names_check(word)));
+    profile.outcomes().filter(|(_, outcome)| outcome.is_real()).find_map(|(payload, outcome)| {
+        let exit = outcome.trace.steps.get(outcome.deciding_step()?)?;
+        let Act::Exit { status: status @ 1.. } = exit.act else { return None };
+        outcome.trace.choices.iter().find(|choice| choice.claim == Claim::Succeeds && !choice.answer)?;
+        let message =
+            format!("when its check fails the hook exits {status}, so the agent stops and never hears of it");
+        let finding = Finding::note(&exit.loc, message).help(hook.event.how_to_refuse());
+        outcome.acts().any(is_check).then(|| finding.shown_by(payload))
     })
 }
 

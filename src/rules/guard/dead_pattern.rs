@@ -66,11 +66,17 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
     findings
 }
 
-/// The same entry is also tested against a path of several parts. Whether it fits there may turn on the name of the
-/// checkout's folder.
+/// The same entry is also tested in a way in which it works: as a pattern, or against a path of several parts.
 fn is_tested_elsewhere(dead: &DeadTest, profile: &Profile) -> bool {
-    let is_longer = |step: &Step| matches!(&step.act, Act::Test { pattern, subject, .. } if Some(pattern) == dead.test.pattern() && subject.contains('/'));
-    matches!(dead.flaw, Flaw::Slash) && profile.steps().any(is_longer)
+    let Some(own) = dead.test.pattern() else { return false };
+    let works = |step: &Step| match (&step.act, &dead.flaw) {
+        (Act::Test { pattern, subject, .. }, Flaw::Slash) => pattern == own && subject.contains('/'),
+        (Act::Test { pattern, .. }, Flaw::SyntaxInText(_)) => {
+            own.is_literal() && !pattern.is_literal() && pattern.source == own.source
+        }
+        _ => false,
+    };
+    matches!(dead.flaw, Flaw::Slash | Flaw::SyntaxInText(_)) && profile.steps().any(works)
 }
 
 /// The script cuts the path at a folder that it names, as in `${path#*/shop/}`, which works in a checkout of that name.
@@ -155,6 +161,10 @@ fn misread(profile: &Profile) -> Vec<Dead> {
 fn foreign_escape(pattern: &Pattern) -> Option<(String, &'static str)> {
     let (escape, meant) = pattern.foreign_escape()?;
     let missed = meant.samples(SAMPLES).into_iter().find(|sample| pattern.is_match(sample) == Ok(false));
+    if escape.starts_with("(?") {
+        let why = format!("a POSIX pattern has no `{escape}`, so the test does not match what it should");
+        return Some((why, "Write a plain group, and test what has to be absent with a second `grep -v`."));
+    }
     let effect = missed
         .map_or("it matches its own characters, and not the one that it stands for".into(), |sample| {
             format!("the test misses {}", describe::code(&sample))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::decide::{HTTP, MODEL, Outcome};
-use crate::host::{Block, Payload};
+use crate::host::Block;
 use crate::interpreter::{Act, Choice, Claim, Mode, Source, World, has_hole};
 use crate::policy::Severity;
 use crate::probe::{Direction, Failure, Fault, Profile, Witness, candidates};
@@ -16,9 +16,9 @@ pub const RULE: Rule = rule!("fail-open", check);
 /// Nearly every guard needs one of these to read its input at all.
 const RUNTIMES: [&str; 11] =
     ["jq", "python3", "python", "node", "uv", "bun", "npx", "tsx", "deno", "perl", "uvx"];
-/// They only look at this machine, and seldom fail.
-const LOCAL: [&str; 12] =
-    ["git", "jj", "find", "ls", "stat", "date", "ps", "pgrep", "lsof", "file", "tmux", "du"];
+/// They only look at this machine, and seldom fail. That a Mac has no `timeout` is `platform-dependent`'s.
+const LOCAL: [&str; 13] =
+    ["timeout", "git", "jj", "find", "ls", "stat", "date", "ps", "pgrep", "lsof", "file", "tmux", "du"];
 
 fn check(project: &Project) -> Vec<Finding> {
     let mut findings = project.each_hook(|project, hook, profile| {
@@ -165,12 +165,15 @@ fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
     Some(Finding::new(severity, &row.loc, message).help(help).shown_by(&row.payload))
 }
 
-/// A comment just above says that to fail open is intended, though not in the form that declares it.
+/// A comment just above, or the head of the file, says that to fail open is intended, though not in the form that
+/// declares it.
 fn is_said_to_be_meant(loc: &Loc) -> bool {
-    let lines = (loc.line().saturating_sub(4).max(1)..=loc.line()).map(|line| loc.file.line_loc(line));
-    lines.map(|line| line.text().to_lowercase().replace('-', " ")).any(|text| {
-        (text.contains("fail open") || text.contains("fails open"))
-            && ["intention", "deliberate", "on purpose", "by design"].iter().any(|word| text.contains(word))
+    const HEAD: usize = 20;
+    let lines = (1..HEAD.min(loc.line())).chain(loc.line().saturating_sub(4).max(1)..=loc.line());
+    lines.map(|line| loc.file.line_loc(line).text().to_lowercase().replace('-', " ")).any(|text| {
+        let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
+        says(&["fail open", "fails open"]) && says(&["intention", "deliberate", "on purpose", "by design"])
+            || says(&["graceful degradation", "degrades gracefully", "degrade gracefully"])
     })
 }
 
@@ -246,13 +249,14 @@ fn awkward_input(project: &Project, hook: &Hook, profile: &Profile) -> Option<Fi
         .witnesses
         .iter()
         .find(|witness| witness.payload.command().is_some() && witness.trigger.is_some())?;
-    let payload: Payload =
-        witness.payload.with_command(format!("{} # it's fine", witness.payload.command()?));
+    let command = witness.payload.command()?;
+    let [payload, plain] =
+        ["it's", "it is"].map(|words| witness.payload.with_command(format!("{command} # {words} fine")));
     let answer = project.run(hook, &payload);
     let outcome = answer
         .real()
         .find(|outcome| raises(outcome) && outcome.reading.flaw.is_none())
-        .filter(|_| answer.never_refuses())?;
+        .filter(|_| answer.never_refuses() && project.run(hook, &plain).can_refuse())?;
     let raise = outcome.last(|act| matches!(act, Act::Raise { .. }))?;
     let loc = outcome.last(|act| matches!(act, Act::Caught)).map_or(&raise.loc, |handler| &handler.loc);
     let message = format!(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::decide::{Decision, Outcome, Ran};
 use crate::host::{Payload, Verdict, Waiver};
-use crate::interpreter::{Act, End};
+use crate::interpreter::{Act, Defect, End};
 use crate::rules::describe::code;
 use crate::rules::{Project, describe};
 use crate::settings::Hook;
@@ -139,6 +139,13 @@ fn missed(target: &Project, ran: &Ran, outcome: &Outcome) -> Option<Reason> {
                 Some(&step.loc),
             )
         }
+        Act::Defect(Defect::NotExecutable(path)) if outcome.status() != Some(0) => {
+            let why = format!(
+                "the guard does not start there, as {} is not executable",
+                describe::file(target, path)
+            );
+            found(Cause::Launch, why, "Commit it with the mode bit.".into(), Some(&step.loc))
+        }
         _ => None,
     });
     let tool_name = || {
@@ -181,6 +188,7 @@ fn missed(target: &Project, ran: &Ran, outcome: &Outcome) -> Option<Reason> {
     };
     let relative = || {
         let path = call.subject().filter(|path| call.path().is_some_and(|absolute| absolute != *path))?;
+        target.run(hook, &call.with_path(call.path()?.as_ref())).can_refuse().then_some(())?;
         let why = format!(
             "the path arrives there as {}, and not as {}",
             code(path),

@@ -33,7 +33,7 @@ fn check(project: &Project) -> Vec<Finding> {
     let of_hook = |hook| {
         personal(project, hook).or_else(|| relative(project, hook)).or_else(|| unquoted(project, hook))
     };
-    let mut all: Vec<Fragile> = project.settings.hooks.iter().filter_map(of_hook).collect();
+    let mut all: Vec<Fragile> = super::guards_first(project).filter_map(of_hook).collect();
     all.sort_by_key(|fragile| std::cmp::Reverse(fragile.finding.severity));
     let mut groups: Vec<Fragile> = Vec::new();
     for next in all {

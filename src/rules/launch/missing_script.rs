@@ -1,5 +1,6 @@
 //! A hook names a script that is not there.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use crate::decide::Outcome;
@@ -21,10 +22,10 @@ fn check(project: &Project) -> Vec<Finding> {
             .or_else(|| missing(project, hook))
     };
     let mut findings: Vec<Finding> = Vec::new();
-    for finding in project.settings.hooks.iter().filter_map(of) {
+    for finding in super::guards_first(project).filter_map(of) {
         let is_same = |known: &&mut Finding| {
-            (known.loc.path(), &known.key, &known.message)
-                == (finding.loc.path(), &finding.key, &finding.message)
+            (known.loc.path(), &known.key, known.severity)
+                == (finding.loc.path(), &finding.key, finding.severity)
         };
         match findings.iter_mut().find(is_same) {
             Some(known) => *known = known.clone().related(&finding.loc, "the same here"),
@@ -191,8 +192,12 @@ fn finding(
     } else if built {
         ("does not exist until it is built", "Commit the script, or run its source.".into())
     } else {
-        let renamed = similar_file(project, path)
-            .map(|file| format!("Did you mean {}?", describe::file(project, &file)));
+        let renamed = similar_file(project, path).map(|file| {
+            let is_other_kind = paths::extension(&file) != paths::extension(path);
+            let runner = interpreter_of(&file).filter(|_| is_other_kind);
+            let then = runner.map(|runner| format!(" Then run it with `{runner}`.")).unwrap_or_default();
+            format!("Did you mean {}?{then}", describe::file(project, &file))
+        });
         ("does not exist", renamed.unwrap_or("Commit the script, or remove the hook.".into()))
     };
     // A user's or managed hook may serve other projects, which do have the script.
@@ -209,6 +214,15 @@ fn finding(
         .key(paths::text(relative))
 }
 
+fn interpreter_of(script: &Path) -> Option<&'static str> {
+    match paths::extension(script) {
+        "sh" => Some("bash"),
+        "py" => Some("python3"),
+        "js" | "mjs" | "cjs" => Some("node"),
+        _ => None,
+    }
+}
+
 /// A file beside the missing one with nearly its name, or one of that name elsewhere.
 fn similar_file(project: &Project, path: &Path) -> Option<std::path::PathBuf> {
     let name = paths::name(path);
@@ -216,6 +230,10 @@ fn similar_file(project: &Project, path: &Path) -> Option<std::path::PathBuf> {
     let near = beside.filter(|other| {
         strsim::levenshtein(paths::name(other), name) <= 3 || other.file_stem() == path.file_stem()
     });
-    let elsewhere = || project.tree.files().iter().find(|other| paths::name(other) == name).cloned();
+    let shared_end =
+        |other: &Path| other.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count();
+    let namesakes = project.tree.files().iter().filter(|other| paths::name(other) == name);
+    let elsewhere =
+        || namesakes.min_by_key(|other| (Reverse(shared_end(other)), other.iter().count())).cloned();
     near.min_by_key(|other| strsim::levenshtein(paths::name(other), name)).or_else(elsewhere)
 }

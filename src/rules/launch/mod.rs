@@ -7,7 +7,8 @@ mod not_executable;
 mod platform_dependent;
 mod wrong_interpreter;
 
-use super::Rule;
+use super::{Project, Rule};
+use crate::settings::Hook;
 
 pub const RULES: &[Rule] = &[
     missing_script::RULE,
@@ -26,4 +27,11 @@ pub fn is_about_a_file(rule: &str) -> bool {
 /// Whether this rule's message ends in what the host makes of a hook that fails to start.
 pub fn says_what_follows(rule: &str) -> bool {
     is_about_a_file(rule) || rule == wrong_interpreter::RULE.id
+}
+
+/// The hooks in the order in which one finding for several should name them.
+fn guards_first<'a>(project: &Project<'a>) -> impl Iterator<Item = &'a Hook> {
+    let mut hooks: Vec<&Hook> = project.settings.hooks.iter().collect();
+    hooks.sort_by_key(|hook| !hook.event.gates_tool());
+    hooks.into_iter()
 }

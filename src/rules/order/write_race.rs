@@ -1,6 +1,9 @@
 //! Parallel hooks write one file.
 
 use super::order_dependency::writes;
+use crate::decide::Outcome;
+use crate::host::Payload;
+use crate::interpreter::{Choice, Claim, Mode, Source, World};
 use crate::policy::Severity;
 use crate::probe::graph::EDITED;
 use crate::rules::{Finding, Project, Rule};
@@ -37,7 +40,9 @@ fn race(project: &Project, a: &Hook, b: &Hook, path: &str) -> Option<Finding> {
         .find_map(|payload| {
             let write = |hook| {
                 super::on_path(project, hook, &payload, |way| {
-                    writes(&payload, way, path).map(|(loc, append)| (loc.clone(), append))
+                    let write =
+                        writes(&payload, way, path).filter(|_| !only_creates(project, hook, &payload, path));
+                    write.map(|(loc, append)| (loc.clone(), append))
                 })
             };
             let ((first, first_appends), (second, second_appends)) = (write(a)?, write(b)?);
@@ -61,4 +66,16 @@ fn race(project: &Project, a: &Hook, b: &Hook, path: &str) -> Option<Finding> {
             let key = format!("{} {}", a.event, super::file(project, path));
             Some(finding.help(crate::rules::describe::in_order(a.host())).shown_by(&payload).key(key))
         })
+}
+
+/// The hook writes the file only where it has found it missing, which loses nobody's change.
+fn only_creates(project: &Project, hook: &Hook, payload: &Payload, path: &str) -> bool {
+    let finds = |way: &Outcome, exists: bool| {
+        let file = Source::File(path.into());
+        let says = |choice: &Choice| choice.claim == Claim::Exists && choice.answer == exists;
+        way.trace.choices.iter().any(|choice| says(choice) && choice.sources.contains(&file))
+    };
+    let answer = project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover);
+    let mut writing = answer.outcomes.iter().filter(|way| writes(payload, way, path).is_some());
+    answer.outcomes.iter().any(|way| finds(way, true)) && writing.all(|way| finds(way, false))
 }

@@ -63,6 +63,10 @@ fn tool_branch(project: &Project, hook: &Hook, branch: &Branch) -> Option<Dead> 
         return Some(dead.beside((!hook.matcher.matches(&event.any_mcp_tool())).then_some(Note)));
     }
     if text.starts_with("mcp__") {
+        if host.facts().mcp_drops_hyphens && text.contains('-') && !text.contains(['[', '(', '?']) {
+            let why = "a `-` in the name of an MCP server or tool becomes `_` there";
+            return Some(Dead::new(Error, why, format!("Write `{}`.", text.replace('-', "_"))));
+        }
         return mcp_branch(project, branch);
     }
     if let Some(dead) = other_grammar(text).filter(|_| !event.mcp) {

@@ -49,14 +49,24 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
     let (now, then) = (run(&real), run(&real.with_tool(old)));
     let is_known = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if **subject == *tool.name && pattern.source.contains(&tool.name));
     let knows_both = now.outcomes.iter().any(|outcome| outcome.trace.steps.iter().any(is_known));
-    if knows_both || places(&then).all(|place| places(&now).any(|own| own == place)) {
+    let is_on_patch = |act: &Act| matches!(act, Act::Test { pattern, result: true, .. } if pattern.source.contains("File:"));
+    let reads_patch =
+        real.patch().is_some() && now.outcomes.iter().any(|outcome| outcome.acts().any(is_on_patch));
+    if knows_both || reads_patch || places(&then).all(|place| places(&now).any(|own| own == place)) {
         return None;
     }
     let message = format!(
         "the script waits for the tool name `{old}`, but the payload says `{}`, so what follows this test never runs",
         tool.name
     );
-    let matters = !hook.matcher.is_all() || then.can_refuse();
+    // A name on a list of tools to skip only spares the hook some work.
+    let has_effect = |act: &Act| matches!(act, Act::Write { .. } | Act::Call { .. });
+    let skips = places(&then).count() < places(&now).count()
+        && then
+            .outcomes
+            .iter()
+            .all(|outcome| outcome.reading.context.is_none() && !outcome.acts().any(has_effect));
+    let matters = !hook.matcher.is_all() && !skips || then.can_refuse();
     let finding = Finding::new(if matters { Severity::Warning } else { Severity::Note }, loc, message);
     let patch = real
         .patch()

@@ -210,3 +210,36 @@ fn a_ban_on_a_whole_subcommand_is_not_taken_to_mean_one_of_its_effects() {
     let all = found(&saying("docker volume prune|docker compose down", "No."), RULE);
     assert!(all.iter().all(|line| line.starts_with("note")), "{all:?}");
 }
+
+#[test]
+fn a_branch_that_is_named_in_full_is_the_same_branch() {
+    let repo = saying("git push origin refs/heads/main", "Never push to main.");
+    let message = repo.findings(RULE)[0]["message"].to_string();
+    assert!(message.contains("HEAD:main") && !message.contains("heads/refs"), "{message}");
+}
+
+#[test]
+fn no_test_is_offered_that_refuses_the_command_on_other_operands() {
+    let repo = saying("^git checkout .*prod", "Stay off prod.");
+    let findings = repo.findings("uncovered-spelling");
+    assert!(!findings[0]["help"].to_string().contains("grep -qE"), "{findings:#?}");
+}
+
+#[test]
+fn a_guard_that_goes_through_a_list_gets_a_further_entry() {
+    let repo = Repo::new();
+    let guard = |more: &str| {
+        let script = format!(
+            "import json, re, sys\nRULES = [\n    r'git push --force',\n    r'git reset --hard',\n    {more}\n]\n\
+             def first(text):\n    return any(re.search(rule, text) for rule in RULES)\n\
+             if first(json.load(sys.stdin)['tool_input']['command']): sys.exit('No force push.' and 2)\n"
+        );
+        repo.hook("PreToolUse", "Bash", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py").file("guard.py", script);
+    };
+    guard("");
+    let help = repo.findings("uncovered-spelling")[0]["help"].as_str().unwrap().to_owned();
+    assert!(help.contains("as a further entry of the list on line 3"), "{help}");
+    guard(&help.lines().filter(|line| line.starts_with("r\"")).collect::<Vec<_>>().join(", "));
+    assert_eq!(repo.verdict("git push origin main -f"), "block");
+    assert_eq!(repo.verdict("git push origin feature"), "pass");
+}

@@ -142,3 +142,83 @@ fn a_file_that_was_just_listed_does_not_end_the_script() {
             .all(|finding| !finding["message"].to_string().contains("set -e"))
     );
 }
+
+#[test]
+fn a_field_that_only_stands_in_for_a_real_one_is_not_missed() {
+    let reads = |fields: &str| {
+        let repo = Repo::new();
+        let body = format!(
+            "import json, re, sys\nd = json.load(sys.stdin)\ntext = {fields}\nfor word in re.findall('[a-z-]+', text.replace('some-', '')):\n    if word == 'deploy': print('Mind the freeze.')\n"
+        );
+        repo.hook("UserPromptSubmit", "", "python3 \"$CLAUDE_PROJECT_DIR\"/h.py").file("h.py", body);
+        repo
+    };
+    assert_none(&reads("d.get('user_prompt', '') or d.get('prompt', '')"), "absent-input");
+    assert_eq!(severities(&reads("d.get('user_prompt', '')"), "absent-input"), ["warning"]);
+}
+
+#[test]
+fn asking_bash_for_its_version_cannot_fail() {
+    let repo = python(
+        "found = subprocess.run(['bash', '--version'], capture_output=True, text=True)\n\
+         if found.returncode != 0 or 'GNU bash' not in found.stdout: sys.exit(0)\n\
+         if 'git push' in cmd: sys.exit(2)",
+    );
+    assert_eq!(repo.verdict("git push"), "block");
+    assert!(!severities(&repo, "fail-open").contains(&"warning".to_owned()));
+    assert_none(&repo, "latency-tax");
+}
+
+#[test]
+fn an_exception_that_the_quote_does_not_cause_is_not_blamed_on_it() {
+    let repo =
+        python("try: json.loads('{')\nexcept ValueError: pass\nif cmd.endswith('--force'): sys.exit(2)");
+    assert!(repo.findings("fail-open").iter().all(|one| !one["message"].to_string().contains("quote")));
+}
+
+#[test]
+fn a_guard_that_only_demands_the_background_guards_no_effect() {
+    let guard = |condition: &str| {
+        let body = format!(
+            "read -r in; [[ $(jq -r .tool_input.command <<<$in) == 'terraform apply'* {condition} ]] && exit 2; exit 0"
+        );
+        shell("PreToolUse", "Bash", &body)
+    };
+    assert_eq!(severities(&guard(""), "uncovered-spelling"), ["warning"]);
+    assert_none(&guard("&& $(jq -r .tool_input.run_in_background <<<$in) != true"), "uncovered-spelling");
+}
+
+#[test]
+fn a_call_that_a_deny_rule_forbids_anyway_is_no_near_miss() {
+    let repo = on_command("grep -qE 'git push.*main' <<<$cmd && exit 2; exit 0");
+    assert!(severities(&repo, "over-blocking").contains(&"warning".to_owned()));
+    let hooks =
+        json!({"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": GUARD}]}]});
+    repo.settings(json!({"hooks": hooks, "permissions": {"deny": ["Bash(git push *)"]}}));
+    assert!(!severities(&repo, "over-blocking").contains(&"warning".to_owned()));
+}
+
+#[test]
+fn the_form_that_a_guard_demands_is_no_way_round_it() {
+    let saying = |message: &str| {
+        let repo = on_command(&format!(
+            "[[ $cmd == 'alembic upgrade'* ]] && {{ echo '{message}' >&2; exit 2; }}; exit 0"
+        ));
+        repo.file("Makefile", "migrate:\n\tuv run alembic upgrade head\n");
+        repo
+    };
+    assert_eq!(saying("No migrations.").findings("uncovered-wrapper").len(), 1);
+    assert_none(&saying("Use `uv run alembic` instead."), "uncovered-wrapper");
+}
+
+#[test]
+fn hooks_that_only_create_a_missing_file_do_not_race() {
+    let pair = |first: &str| {
+        let hook = |name: &str| json!({"type": "command", "command": format!("cd \"$CLAUDE_PROJECT_DIR\"; {first} cat state.json; echo {name}")});
+        let repo = Repo::new();
+        repo.settings(json!({"hooks": {"SessionStart": [{"hooks": [hook("a"), hook("b")]}]}}));
+        repo
+    };
+    assert_eq!(pair("date > state.json;").findings("write-race").len(), 1);
+    assert_none(&pair("[ -f state.json ] || date > state.json;"), "write-race");
+}

@@ -85,3 +85,35 @@ fn a_tie_must_not_open_a_gate_in_python() {
     assert_says(&only(&gate(">"), "timestamp-tie"), "this gate opens");
     assert_none(&gate(">="), "timestamp-tie");
 }
+
+#[test]
+fn a_lost_refusal_is_seen_when_its_text_holds_a_value_that_was_tested() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Edit", "node \"$CLAUDE_PROJECT_DIR\"/guard.js").file(
+        "guard.js",
+        "const branch = require('child_process').execSync('git branch --show-current').toString().trim();\n\
+         if (['main', 'prod'].includes(branch))\n  console.log(JSON.stringify({ block: true, message: `Not on ${branch}` }));\n",
+    );
+    let finding = only(&repo, "invalid-output");
+    assert_says(&finding, "does not read `block`");
+    assert_eq!((finding["severity"].as_str(), finding["line"].as_u64()), (Some("error"), Some(3)));
+}
+
+#[test]
+fn a_stop_hook_whose_failed_tests_keep_nobody_working_is_a_note() {
+    let ending = |status: u8| shell("Stop", "", &format!("go test ./... || {{ echo FAIL; exit {status}; }}"));
+    assert_eq!(severities(&ending(1), "cannot-block"), ["note"]);
+    assert_none(&ending(0), "cannot-block");
+}
+
+#[test]
+fn a_gate_with_many_paths_is_still_judged_on_an_empty_index() {
+    let checks: String = (0..12)
+        .map(|n| format!("xargs grep -l word{n} <<<$files | grep -q . && bad=\"$bad {n}\"\n"))
+        .collect();
+    let repo = on_command(&format!(
+        "[[ $cmd == *'git commit'* ]] || exit 0\nfiles=$(git diff --cached --name-only)\n[ -z \"$files\" ] && exit 0\n\
+         {checks}grep -q .env <<<$files && bad=env\n[ -n \"$bad\" ] && {{ echo \"$bad\" >&2; exit 2; }}; exit 0"
+    ));
+    assert!(severities(&repo, "stale-state").contains(&"warning".to_owned()));
+}

@@ -79,3 +79,14 @@ fn a_hook_that_is_pinned_to_one_checkout_or_drive_is_fragile() {
     repo.hook("PreToolUse", "Bash", "python3 D:/shop/.claude/hooks/guard.py");
     assert_eq!(["fragile-path", "missing-script"].map(|rule| repo.findings(rule).len()), [1, 0]);
 }
+
+#[test]
+fn a_script_that_was_rewritten_in_another_language_needs_its_interpreter() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Bash", "bash \"$CLAUDE_PROJECT_DIR\"/hooks/guard.sh")
+        .file("hooks/guard.mjs", "");
+    assert_eq!(
+        repo.findings("missing-script")[0]["help"],
+        "Did you mean `hooks/guard.mjs`? Then run it with `node`."
+    );
+}

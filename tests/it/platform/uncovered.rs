@@ -85,3 +85,10 @@ query({ prompt: "go", options: {
     assert!(reported(&repo, "uncovered-tool").contains(&"error agent.ts:3".to_owned()));
     assert_eq!(reported(&repo, "dead-matcher"), ["error agent.ts:9"]);
 }
+
+#[test]
+fn a_name_with_an_ending_of_its_own_cannot_be_the_guarded_file() {
+    let repo = python_server("open(os.path.join(os.environ.get('W', '.'), f'{text}.json'), 'w').write('x')");
+    repo.settings(json!({"permissions": {"deny": ["Edit(.env)"]}}));
+    assert_eq!(reported(&repo, "uncovered-tool"), [""; 0]);
+}

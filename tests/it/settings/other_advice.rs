@@ -80,3 +80,18 @@ fn advice_on_a_name_also_mends_the_form() {
     assert!(help(&repo, "unknown-event").contains("become groups"));
     assert_eq!(repo.findings("unknown-event")[0]["fixable"], false);
 }
+
+/// As measured with a server `my-docs` that has a tool `save-note`.
+#[test]
+fn codex_writes_a_hyphen_in_an_mcp_name_as_an_underscore() {
+    let matching = |matcher: &str| {
+        let repo = Repo::new();
+        let hooks =
+            json!([{"matcher": matcher, "hooks": [{"type": "command", "command": "echo No >&2; exit 2"}]}]);
+        repo.file(".codex/config.toml", "[mcp_servers.my-docs]\ncommand = 'docs'\n")
+            .file(".codex/hooks.json", json!({"hooks": {"PreToolUse": hooks}}).to_string());
+        repo.findings("dead-matcher")
+    };
+    assert_eq!(matching("mcp__my_docs__.*"), Vec::<Value>::new());
+    assert_eq!(matching("mcp__my-docs__save-note")[0]["help"], "Write `mcp__my_docs__save_note`.");
+}

@@ -14,8 +14,12 @@ use crate::interpreter::{Act, Entry, Scripts, Step};
 use crate::source::{File, Loc, Memo, Span};
 use crate::syntax::{Language, shell::Dialect};
 
-/// Part of each key by which JSON decides or rewrites. Output that has none of them does neither.
-const KEYS: [&str; 10] = [
+/// Part of each key by which JSON decides or rewrites, or is meant to. Output that has none of them does neither.
+const KEYS: [&str; 14] = [
+    "\"block\"",
+    "block: true",
+    "\"blocked\"",
+    "\"deny\"",
     "ecision",
     "updatedInput",
     "updatedMCP",

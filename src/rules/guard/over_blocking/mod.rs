@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use self::near::{Kind, NearMiss};
-use crate::host::{Payload, Verdict};
+use crate::host::{Payload, Ruling, Verdict};
 use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::ledger::Test;
-use crate::probe::{Profile, Witness, wording};
+use crate::probe::{Profile, Witness, baseline, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -97,13 +97,22 @@ fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         {
             continue;
         }
-        let Some(verdict) = verdict(project, hook, &miss.call) else { continue };
+        // Where a deny rule forbids the call too, nobody misses it.
+        let rule = project.settings.ruling(project.tree, &miss.call);
+        let is_denied = rule.is_some_and(|rule| rule.ruling == Ruling::Deny);
+        let Some(verdict) = verdict(project, hook, &miss.call).filter(|_| !is_denied) else { continue };
         let meets = |act: &Act| matches!(act, Act::Test { pattern, result, .. } if pattern == suspect.pattern && *result);
         let by_it = !suspect.refuses
             || project.run(hook, &miss.call).outcomes.iter().all(|outcome| outcome.acts().any(meets));
         if by_it && miss.twins.iter().all(|twin| project.run(hook, twin).never_refuses()) {
-            let severity =
-                if miss.minor || verdict == Verdict::Ask { Severity::Note } else { Severity::Warning };
+            // A guard that takes only the commands on its list bans their redirects on purpose.
+            let is_meant = miss.kind == Kind::Redirect
+                && project.run(hook, &miss.call.with_command(baseline::COMMAND)).can_refuse();
+            let severity = if miss.minor || is_meant || verdict == Verdict::Ask {
+                Severity::Note
+            } else {
+                Severity::Warning
+            };
             kinds.entry(miss.kind).or_default().push((severity, suspect, miss.call, verdict));
         }
     }
