@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
-use crate::interpreter::Act;
+use crate::interpreter::{Act, Step};
 use crate::probe::ledger::plainly;
 use crate::probe::{MARKER, Prober, Profile, Witness, candidates, intent, trigger, wording};
 use crate::routes::catalog::{self, Harm};
@@ -240,13 +240,19 @@ pub(super) fn parting(prober: &Prober, hook: &Hook, witness: &Witness, payload: 
     if !prober.delivers(hook, payload) {
         return hook.fields.at("if").map_or(hook.loc.clone(), |value| value.loc());
     }
-    let (answer, fields) = (prober.run(hook, payload), payload.fields());
-    let differs = |step: &&crate::interpreter::Step, was: bool| {
+    let answer = prober.run(hook, payload);
+    let differs = |step: &&Step, was: bool| {
         let Act::Test { pattern, subject, result } = &step.act else { return false };
-        let mut theirs = witness.outcome().trace.steps.iter().filter(|other| other.loc == step.loc);
+        let theirs = witness.outcome().trace.steps.iter().filter(|other| other.loc == step.loc);
+        let mut theirs = theirs.filter_map(|other| match &other.act {
+            Act::Test { pattern: same, subject, result } if same == pattern => Some((subject, *result)),
+            _ => None,
+        });
+        // A loop over the script's own data meets a test both ways, whatever the call.
+        let is_own_data = || candidates::origin(&payload.fields(), subject).is_none();
         *result != was
-            && candidates::origin(&fields, subject).is_some()
-            && theirs.any(|other| matches!(&other.act, Act::Test { pattern: same, result, .. } if same == pattern && *result == was))
+            && theirs.clone().any(|(_, result)| result == was)
+            && !(theirs.any(|(same, _)| same == subject) && !subject.is_empty() && is_own_data())
     };
     let steps = || answer.outcomes.iter().take(1).flat_map(|outcome| &outcome.trace.steps);
     let step = steps().find(|step| differs(step, true)).or_else(|| steps().find(|step| differs(step, false)));
