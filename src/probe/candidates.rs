@@ -11,16 +11,16 @@ pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Fiel
     if subject.is_empty() {
         return None;
     }
+    let values: Vec<String> = fields.iter().map(|field| field.value.to_lowercase()).collect();
     let find = |related: &dyn Fn(&str) -> bool| {
-        fields.iter().find(|field| !field.value.is_empty() && related(&field.value.to_lowercase()))
+        fields.get(values.iter().position(|value| !value.is_empty() && related(value))?)
     };
     let shares_word = |value: &str| {
         let mut words =
             value.split([' ', '/', '\n']).filter(|word| word.starts_with(MARKER) || word.len() > 3);
         words.next_back().is_some_and(|word| subject.contains(word))
     };
-    let holds = |field: &&Field| {
-        let value = field.value.to_lowercase();
+    let holds = |value: &str| {
         let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric());
         let is_whole = |at: usize, end: usize| {
             (is_edge(value[..at].chars().next_back()) || is_edge(subject.chars().next()))
@@ -31,7 +31,7 @@ pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Fiel
         value.match_indices(&subject).any(|(at, _)| fits(at, at + subject.len()))
     };
     find(&|value| value == subject)
-        .or_else(|| fields.iter().find(holds))
+        .or_else(|| find(&holds))
         .or_else(|| find(&|value| subject.contains(value)))
         .or_else(|| find(&shares_word))
 }

@@ -158,6 +158,8 @@ pub fn reports_trouble(text: &str) -> bool {
             "corrupt",
             "not installed",
             "not found",
+            "not set",
+            "is not a ",
             "not available",
             "could not",
             "unable to",
@@ -166,6 +168,15 @@ pub fn reports_trouble(text: &str) -> bool {
             "install ",
         ],
     )
+}
+
+/// It names the tool `other` as the way to go, in a clause that is not about the `refused` one.
+pub fn offers_tool(text: &str, other: &str, refused: &str) -> bool {
+    let names = |clause: &str, tool: &str| {
+        clause.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == tool)
+    };
+    let mut clauses = text.split(['\n', ';', '(']).flat_map(|part| part.split(". "));
+    clauses.any(|clause| names(clause, other) && !names(clause, refused) && !refuses(clause))
 }
 
 pub fn warns(text: &str) -> bool {

@@ -143,7 +143,7 @@ impl Prober<'_> {
         let spares = action.iter().flat_map(|action| &action.effect.spares);
         let harmless = catalog::harmless().map(|sample| &sample.command);
         let profile = self.profile(hook);
-        let allowed = allowed_beside(&profile, witness, action.is_none());
+        let allowed = allowed_beside(&profile, witness, kind.map(|sample| sample.command.as_str()));
         let mut spared: Vec<&str> =
             spares.chain(harmless).chain(&allowed).map(String::as_str).chain(self.must_pass()).collect();
         spared.retain(|command| !takes(command) || !self.refuses(hook, command));
@@ -179,9 +179,9 @@ impl Prober<'_> {
     }
 }
 
-/// Commands that the guard may let through on purpose, beside this refusal: those that it recommends or exempts, and
-/// with `other_operands` the same command on something else.
-fn allowed_beside(profile: &Profile, witness: &Witness, other_operands: bool) -> Vec<String> {
+/// Commands that the guard may let through on purpose, beside this refusal: those that it recommends or exempts, a
+/// mention where it looks only at the start of a command, and the `sample` of a kind of command on something else.
+fn allowed_beside(profile: &Profile, witness: &Witness, sample: Option<&str>) -> Vec<String> {
     let mut allowed = wording::demands(witness.outcome().said());
     let is_within = |tested_at: &Loc| {
         witness.trigger.as_ref().is_some_and(|(loc, _)| {
@@ -191,9 +191,14 @@ fn allowed_beside(profile: &Profile, witness: &Witness, other_operands: bool) ->
     };
     let exempt = profile.ledger.exemptions.iter().filter(|exemption| is_within(&exemption.tested_at));
     allowed.extend(exempt.filter_map(|exemption| exemption.passes.command().map(str::to_owned)));
-    let last = witness.payload.command().and_then(|command| command.rsplit_once(' '));
-    let last = last.filter(|(before, last)| other_operands && before.contains(' ') && !last.starts_with('-'));
-    allowed.extend(last.map(|(before, _)| format!("{before} other")));
+    let command = witness.payload.command();
+    let is_anchored = witness.trigger.as_ref().is_some_and(|(_, old)| old.source.starts_with("(^|[;"));
+    allowed.extend(
+        command.filter(|_| is_anchored).map(|command| format!("git commit -m 'Say why {command} is bad'")),
+    );
+    let ends = sample.into_iter().chain(sample.and(command)).filter_map(|command| command.rsplit_once(' '));
+    let ends = ends.filter(|(before, last)| before.contains(' ') && !last.starts_with('-'));
+    allowed.extend(ends.map(|(before, _)| format!("{before} other")));
     allowed
 }
 

@@ -28,7 +28,7 @@ use super::{Probe, Prober, baseline};
 use crate::host::Payload;
 use crate::interpreter::{Sides, World};
 use crate::settings::Hook;
-use crate::source::{Gap, Loc};
+use crate::source::{Gap, Loc, limits};
 
 /// Tests that one call has to meet together.
 const DEPTH: usize = 10;
@@ -37,6 +37,8 @@ const ATTEMPTS: u8 = 6;
 /// Interpreter steps that any search has, and those that a goal adds when it is met, counted in paths like its own.
 const STEPS: usize = 300_000;
 const PATHS_A_GOAL: usize = 16;
+/// Paths that a search has left after its first calls, however long those were.
+const LEAST_PATHS: usize = 100;
 /// A bound on length from here on is a cap on the input, and no rule about what an agent types.
 const VAST: i64 = 64 << 10;
 /// Calls tried on a hook that can refuse nothing, to see what else it does.
@@ -126,6 +128,7 @@ impl<'a, 'p> Search<'a, 'p> {
         {
             search.aim = Aim::Glance;
         }
+        search.steps.1 = search.steps.1.max(search.steps.0 + search.least_steps());
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();
         let shell =
@@ -149,7 +152,13 @@ impl<'a, 'p> Search<'a, 'p> {
 
     /// It ended at a limit, with goals still to try.
     pub fn is_cut(&self) -> bool {
-        self.steps.0 > self.steps.1
+        let most = if self.prober.settings.template { limits::TEMPLATE_STEPS } else { limits::SEARCH_STEPS };
+        self.steps.0 > self.steps.1.min(most)
+    }
+
+    fn least_steps(&self) -> usize {
+        let first = |tried: &Tried| Some(tried.probe.answer.outcomes.first()?.trace.work as usize);
+        LEAST_PATHS * self.tried.iter().filter_map(first).min().unwrap_or(0).min(limits::PROBE_STEPS as usize)
     }
 
     fn goes_on(&self) -> bool {

@@ -54,7 +54,9 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
             let loc = mend.listed.as_ref().unwrap_or(&mend.loc);
             let line = format!("line {} of {}", loc.line(), paths::name(loc.path()));
             let place = match (mend.replaces, &mend.condition) {
-                _ if mend.listed.is_some() => format!("as a further entry of the list on {line}"),
+                _ if mend.listed.is_some() => {
+                    format!("as the pattern of a further entry, written like that on {line}")
+                }
                 (true, _) => format!("in place of the test on {line}"),
                 (false, None) => format!("beside the test on {line}, with the same refusal"),
                 (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),

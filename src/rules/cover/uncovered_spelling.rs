@@ -75,7 +75,16 @@ fn spelled(misses: &[&Miss], most: usize) -> String {
 }
 
 fn finding(project: &Project, hook: &Hook, misses: &[Miss]) -> Option<Finding> {
-    let groups = by_command(project, hook, misses);
+    let mut groups = by_command(project, hook, misses);
+    // A refused command with a further word at its end shows nothing that the command alone does not.
+    let is_longer = |miss: &&Miss| {
+        let shorter = miss.refused.payload.command().and_then(|command| command.rsplit_once(' '));
+        shorter.is_some_and(|(start, _)| {
+            misses.iter().any(|other| other.refused.payload.command() == Some(start) && other.loc == miss.loc)
+        })
+    };
+    let later = groups.split_off(groups.len().min(1));
+    groups.extend(later.into_iter().filter(|group| !group.iter().all(is_longer)));
     let (same, others) = groups.split_first()?;
     let worst = *same.first()?;
     let refuses = advice::refuses(&worst.refused);
@@ -115,6 +124,7 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
         // Where `uncovered-equivalent` offers a test for the same line, this one must not undo it.
         let whole = sidesteps.iter().any(|one| one.matters() && one.refused.trigger == refused.trigger);
         let mend = project.mend(hook, refused, &missed, whole);
+        let mut is_at_fault = whole;
         for miss in group {
             let filtered = !project.delivers(hook, &miss.payload);
             // The old test would have taken it, had the script got that far with the whole command.
@@ -122,12 +132,13 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
                 .trigger
                 .as_ref()
                 .is_some_and(|(_, old)| old.is_match(&miss.spelling.command) == Ok(true));
+            is_at_fault |= !unreached || miss.spelling.form != Form::AfterAllowed;
             let line = help(hook, miss.spelling.form, filtered).to_owned();
             if (mend.is_none() || filtered || unreached) && !lines.contains(&line) {
                 lines.push(line);
             }
         }
-        mends.extend(mend);
+        mends.extend(mend.filter(|_| is_at_fault));
     }
     [lines, advice::tests(&mends)].concat().join("\n")
 }

@@ -7,6 +7,7 @@ use crate::host::{Capability, Payload, Verdict};
 use crate::interpreter::Act;
 use crate::policy::Severity;
 use crate::probe::cover::{OpenTool, open_tools};
+use crate::probe::wording;
 use crate::routes::Door;
 use crate::rules::platform::implemented_tools;
 use crate::rules::{Finding, Project, Rule};
@@ -55,6 +56,15 @@ fn severity(project: &Project, hook: &Hook, open: &OpenTool) -> Severity {
         Door::Dormant | Door::Mention | Door::Script => false,
         _ if hook.is_managed() => true,
         Door::Shell => open.unasked.is_some() && guards_path(open) && open.refused.path().is_some(),
+        Door::Twin
+            if wording::offers_tool(
+                open.witness.outcome().said(),
+                tool,
+                open.refused.tool().unwrap_or(""),
+            ) =>
+        {
+            false
+        }
         Door::Twin if is_exempt_by_name(project, hook, &open.sibling.payload) => false,
         Door::Twin if tool == "Monitor" => hook.matcher.text().contains(tool),
         // A guard on Write alone may be about new files, which Edit cannot make.

@@ -152,6 +152,7 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
     let field = field
         .filter(|_| hook.host().is_claude())
         .map(str::to_owned)
+        .or_else(|| name.ends_with("TOOL_NAME").then(|| hook.event.tool_field().to_owned()))
         .or_else(|| main_field(payload).filter(|_| !hook.host().is_claude()));
     let help = field.map_or("Read the JSON payload from stdin.".into(), |field| {
         format!("Read the payload from stdin: `jq -r '.{field}'`.")
@@ -210,12 +211,18 @@ fn is_option(profile: &Profile, name: &str, read: &Loc) -> bool {
 
 /// Whether a variable's name says that it should hold part of the payload.
 fn names_input(name: &str, hook: &Hook) -> bool {
-    const WORDS: [&str; 10] =
-        ["payload", "input", "tool", "command", "cmd", "file", "filepath", "path", "paths", "prompt"];
+    const WORDS: [&str; 6] = ["payload", "input", "tool", "command", "cmd", "prompt"];
+    const FILES: [&str; 4] = ["file", "filepath", "path", "paths"];
+    const BESIDE_FILES: [&str; 8] =
+        ["hook", "code", "name", "edited", "changed", "modified", "target", "current"];
     const SETTINGS: [&str; 8] = ["log", "config", "env", "dir", "bin", "state", "cache", "root"];
     let lower = name.to_lowercase();
     let has = |words: &[&str]| lower.split('_').any(|word| words.contains(&word));
-    hook.event.is_tool() && (name == "1" || (has(&WORDS) && !has(&SETTINGS)))
+    // With any other word, as in `RULES_PATH`, it names a file of the hook's own.
+    let is_plain =
+        |word: &str| FILES.contains(&word) || BESIDE_FILES.contains(&word) || Host::named(word).is_ok();
+    let is_file = has(&FILES) && lower.split('_').all(is_plain);
+    hook.event.is_tool() && (name == "1" || is_file || (has(&WORDS) && !has(&SETTINGS)))
 }
 
 /// With whether the hook does its work without the field.
@@ -250,7 +257,9 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
         // A wrong name for the input object, with the right field inside it.
         let own = payload.builtin().and_then(|tool| tool.subject.as_deref());
         let common = (payload.path().is_some() && own != Some("file_path")).then_some("file_path");
-        let mut inner = own.into_iter().chain(common).filter(|_| !path.contains('.'));
+        let output = meant_field(payload, path).filter(|field| *field == payload.event.response_field());
+        let mut inner =
+            own.into_iter().chain(common).chain(output.map(|_| "stdout")).filter(|_| !path.contains('.'));
         let is_lost = |path: &str| {
             let answer = planted(path);
             // A field that does arrive gets to the same places, so this one is only a fallback.
@@ -296,7 +305,8 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     } else {
         format!("{help} The payload also lacks {}.", describe::list(&others))
     };
-    let has_input = (!hook.event.is_tool() && (!present.is_empty() || hook.event.block != Block::Prevents))
+    let has_input = (!hook.event.is_tool()
+        && (!present.is_empty() || hook.event.block != Block::Prevents || payload.fields().is_empty()))
         || present.iter().any(|path| path.starts_with(&format!("{input}.")) || input.is_empty());
     Some(((loc.clone(), format!("{of} has no `{path}`"), help), has_input && !is_mistaken(payload, path)))
 }

@@ -43,6 +43,13 @@ fn flawed(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> 
         return None;
     }
     let why = Outcome::show(&flaw.why);
+    // Where the host is about to ask anyway, an `ask` that it cannot read loses nothing.
+    if flaw.meant == Some(Verdict::Ask) && hook.event.first_answer_wins() {
+        let help =
+            "Print nothing to let the host ask. To decide, print `hookSpecificOutput.decision.behavior`.";
+        let finding = Finding::warning(&step.loc, format!("this output has no effect: {why}"));
+        return Some(finding.help(help).shown_by(payload));
+    }
     let (severity, message) = match flaw.meant {
         Some(Verdict::Block | Verdict::Ask) if hook.event.block != crate::host::Block::Nothing => {
             (Severity::Error, format!("the refusal of {} is lost: {why}", describe::call(payload)))

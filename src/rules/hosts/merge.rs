@@ -39,8 +39,9 @@ fn is_same_fault(a: &Finding, b: &Finding) -> bool {
         Some(call.path().or(call.subject()).unwrap_or(call.event.common_name()).to_owned())
     };
     let is_alike = || a.message == b.message || (shown(a).is_some() && shown(a) == shown(b));
-    (a.rule, &a.key) == (b.rule, &b.key)
-        && (launch::is_about_a_file(a.rule) || (a.loc == b.loc && is_alike()))
+    // One host's script is often a link to another's, or a copy.
+    let is_same_place = a.loc.span == b.loc.span && (a.loc == b.loc || a.loc.file.text == b.loc.file.text);
+    (a.rule, &a.key) == (b.rule, &b.key) && (launch::is_about_a_file(a.rule) || (is_same_place && is_alike()))
 }
 
 fn ranked(project: &Project, mut finding: Finding) -> Finding {

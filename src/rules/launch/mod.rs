@@ -32,6 +32,6 @@ pub fn says_what_follows(rule: &str) -> bool {
 /// The hooks in the order in which one finding for several should name them.
 fn guards_first<'a>(project: &Project<'a>) -> impl Iterator<Item = &'a Hook> {
     let mut hooks: Vec<&Hook> = project.settings.hooks.iter().collect();
-    hooks.sort_by_key(|hook| !hook.event.gates_tool());
+    hooks.sort_by_key(|hook| !hook.event.gates_tool() || hook.event.first_answer_wins());
     hooks.into_iter()
 }

@@ -15,13 +15,23 @@ pub const RULE: Rule = rule!("shell-injection", check);
 const PROOF: &str = "injected";
 /// For text that lands bare or in double quotes, and for text that lands in single quotes.
 const TEXTS: [&str; 2] = ["$(touch injected)", "'$(touch injected)'"];
+/// For text that lands in single quotes in Python, and in JavaScript.
+const CODE: [&str; 2] =
+    ["'+str(open('injected','w').write('x'))+'", "'+require('fs').writeFileSync('injected','x')+'"];
 const MOST_TRIED: usize = 4;
 
 fn check(project: &Project) -> Vec<Finding> {
-    project.each_hook(of_hook)
+    project.each_hook(|project, hook, profile| {
+        of_hook(project, hook, profile).or_else(|| in_inline_code(project, hook, profile))
+    })
 }
 
-pub(super) fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+/// Each field that is in the source of a program, once for each place that runs it.
+fn places<'p>(
+    project: &Project,
+    hook: &Hook,
+    profile: &'p Profile,
+) -> Vec<(&'p Payload, Field<'p>, &'p Loc)> {
     let mut places: Vec<(&Payload, Field, &Loc)> = Vec::new();
     for (payload, outcome) in profile.outcomes() {
         for (field, loc) in spliced(payload, outcome) {
@@ -31,7 +41,28 @@ pub(super) fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Opti
         }
     }
     places.retain(|(payload, ..)| project.delivers(hook, payload));
-    places.into_iter().take(MOST_TRIED).find_map(|(payload, field, loc)| {
+    places.truncate(MOST_TRIED);
+    places
+}
+
+/// It takes an apostrophe, which few paths have, hence a note.
+fn in_inline_code(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let places = project.wants_notes.then(|| places(project, hook, profile))?;
+    places.into_iter().find_map(|(payload, field, loc)| {
+        let mut calls =
+            CODE.into_iter().map(|text| plainly(&payload.with(&field.path, with_text(&field, text))));
+        let call = calls.find(|call| project.run(hook, call).outcomes.iter().any(runs_text))?;
+        let message = format!(
+            "{} is pasted into this program's source, so after an apostrophe the rest of it runs as code",
+            describe::code(&field.path)
+        );
+        let help = "Pass it as an argument, and read `sys.argv[1]` or `process.argv[1]`.";
+        Some(Finding::note(loc, message).help(help).shown_by(&call))
+    })
+}
+
+pub(super) fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    places(project, hook, profile).into_iter().find_map(|(payload, field, loc)| {
         let calls = TEXTS.map(|text| payload.with(&field.path, with_text(&field, text)));
         let runs_it = |call: &Payload| project.run(hook, call).outcomes.iter().any(runs_text);
         let call = calls.into_iter().find(runs_it)?;

@@ -238,7 +238,7 @@ fn a_guard_that_goes_through_a_list_gets_a_further_entry() {
     };
     guard("");
     let help = repo.findings("uncovered-spelling")[0]["help"].as_str().unwrap().to_owned();
-    assert!(help.contains("as a further entry of the list on line 3"), "{help}");
+    assert!(help.contains("a further entry, written like that on line 3"), "{help}");
     guard(&help.lines().filter(|line| line.starts_with("r\"")).collect::<Vec<_>>().join(", "));
     assert_eq!(repo.verdict("git push origin main -f"), "block");
     assert_eq!(repo.verdict("git push origin feature"), "pass");

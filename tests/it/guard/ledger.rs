@@ -293,3 +293,12 @@ fn a_dead_entry_is_shown_by_the_command_that_it_was_written_for() {
     let command = finding["witness"]["tool_input"]["command"].as_str().unwrap();
     assert!(command.starts_with("rm -r") && command.ends_with("$HOME"), "{command}");
 }
+
+#[test]
+fn a_guard_whose_first_call_is_costly_still_has_its_rules_found() {
+    let forks: String = (0..40).map(|n| format!("[ -f .state{n} ] && seen=\"$seen {n}\"\n")).collect();
+    let repo = on_command(&format!(
+        "for ((i = 0; i < 1500; i++)); do total=$i; done\n{forks}[[ $cmd == *'terraform destroy'* ]] && exit 2; exit 0"
+    ));
+    assert!(repo.run(&["guards"]).stdout.contains("blocks   terraform destroy"));
+}

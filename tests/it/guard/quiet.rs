@@ -222,3 +222,32 @@ fn hooks_that_only_create_a_missing_file_do_not_race() {
     assert_eq!(pair("date > state.json;").findings("write-race").len(), 1);
     assert_none(&pair("[ -f state.json ] || date > state.json;"), "write-race");
 }
+
+#[test]
+fn a_variable_for_a_file_of_the_hooks_own_is_no_input() {
+    let reads = |name: &str| {
+        shell("PostToolUse", "Edit", &format!("[[ ${{{name}:-x}} == *.py ]] && ruff check; exit 0"))
+    };
+    assert_eq!(severities(&reads("EDITED_FILE"), "absent-input"), ["warning"]);
+    assert_none(&reads("CLAUDE_RULES_PATH"), "absent-input");
+}
+
+#[test]
+fn an_ask_that_is_lost_where_the_host_asks_anyway_is_no_lost_refusal() {
+    let finding =
+        only(&shell("PermissionRequest", "Bash", r#"echo '{"decision": "ask"}'"#), "invalid-output");
+    assert_eq!(finding["severity"], "warning");
+    assert!(!finding["help"].to_string().contains("deny"), "{finding:#}");
+}
+
+#[test]
+fn a_tool_that_the_refusal_offers_is_no_gap() {
+    let saying = |message: &str| {
+        let body = format!(
+            "[[ $(jq -r .tool_input.file_path) == *.env ]] && {{ echo '{message}' >&2; exit 2; }}; exit 0"
+        );
+        severities(&shell("PreToolUse", "Write", &body), "uncovered-tool")
+    };
+    assert_eq!(saying("No Write or Edit on this file."), ["warning"]);
+    assert_eq!(saying("Write would lose its other lines. Use Edit."), ["note"]);
+}

@@ -117,3 +117,28 @@ fn a_gate_with_many_paths_is_still_judged_on_an_empty_index() {
     ));
     assert!(severities(&repo, "stale-state").contains(&"warning".to_owned()));
 }
+
+#[test]
+fn a_command_that_the_refusal_lists_as_an_example_has_to_pass() {
+    let repo = on_command(
+        "grep -q 'pip install' <<<$cmd || exit 0\n\
+         printf 'Use uv instead of pip:\\n  uv add <name>\\n  uv pip install <name>  # as a last resort\\n' >&2; exit 2",
+    );
+    assert_says(&only(&repo, "over-blocking"), "`uv pip install example`, which its own message recommends");
+}
+
+#[test]
+fn a_path_that_is_pasted_into_python_can_run_as_code() {
+    let logging = |source: &str| {
+        shell("PostToolUse", "Write", &format!("path=$(jq -r .tool_input.file_path)\npython3 -c {source}"))
+    };
+    assert_eq!(severities(&logging("\"print('$path')\""), "shell-injection"), ["note"]);
+    assert_none(&logging("'import sys; print(sys.argv[1])' \"$path\""), "shell-injection");
+}
+
+#[test]
+fn the_output_of_a_command_is_missed_under_a_wrong_name() {
+    let repo =
+        shell("PostToolUse", "Bash", "[[ $(jq -r .tool_result.stdout) == *pull/* ]] && gh pr view; exit 0");
+    assert_says(&only(&repo, "absent-input"), "has no `tool_result");
+}

@@ -95,3 +95,14 @@ fn codex_writes_a_hyphen_in_an_mcp_name_as_an_underscore() {
     assert_eq!(matching("mcp__my_docs__.*"), Vec::<Value>::new());
     assert_eq!(matching("mcp__my-docs__save-note")[0]["help"], "Write `mcp__my_docs__save_note`.");
 }
+
+#[test]
+fn a_hook_that_complains_of_its_set_up_refuses_nothing() {
+    let saying = |message: &str| {
+        let (repo, command) = (Repo::new(), format!("echo '{message}' >&2; exit 2"));
+        let hooks = json!({"postToolUse": [{"type": "command", "bash": command}]});
+        repo.file(".github/hooks/hooks.json", json!({"version": 1, "hooks": hooks}).to_string());
+        repo.findings("cannot-block").len()
+    };
+    assert_eq!((saying("The tests are red."), saying("AUDIT_REPO is not set.")), (1, 0));
+}

@@ -12,6 +12,7 @@ use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::ledger::Test;
 use crate::probe::{Profile, Witness, baseline, wording};
+use crate::routes::catalog;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -256,7 +257,9 @@ fn own_advice(profile: &Profile, refusal: Refusal) -> Option<Finding> {
     profile.witnesses.iter().filter(|witness| witness.answer.always_refuses()).take(MOST_TRIED).find_map(
         |witness| {
             let (command, (loc, _)) = (witness.payload.command()?, witness.trigger.as_ref()?);
-            let demands = wording::demands(&witness.outcome().reading.reason);
+            let said = witness.outcome().said();
+            let mut demands = wording::demands(said);
+            demands.extend(examples(said, command));
             // "Use 'uv run pytest'" does not also recommend what follows its "run".
             let is_tail = |advice: &String| {
                 demands
@@ -273,11 +276,7 @@ fn own_advice(profile: &Profile, refusal: Refusal) -> Option<Finding> {
                         .replacen(flag, &advice, 1)
                         .replace(" main", " my-branch")
                         .replace(" master", " my-branch"),
-                    None if advice.starts_with('-')
-                        || !witness.outcome().reading.reason.contains("instead") =>
-                    {
-                        return None;
-                    }
+                    None if advice.starts_with('-') || !said.contains("instead") => return None,
                     None => advice,
                 };
                 // "Run `git push` yourself" is addressed to a person.
@@ -295,6 +294,22 @@ fn own_advice(profile: &Profile, refusal: Refusal) -> Option<Finding> {
             })
         },
     )
+}
+
+/// Commands of another program than the refused one's, which a message lists on indented lines.
+fn examples(said: &str, refused: &str) -> impl Iterator<Item = String> {
+    let is_offered = |line: &&str| {
+        let program = line.split(' ').next().unwrap_or("");
+        !refused.starts_with(program)
+            && said.lines().next().is_some_and(|first| first.contains(program))
+            && catalog::is_program(program)
+    };
+    let lines = said.lines().filter(|line| line.starts_with("  "));
+    let typed = |line: &str| {
+        let words = line.split(' ').map(|word| if word.starts_with('<') { "example" } else { word });
+        words.collect::<Vec<_>>().join(" ")
+    };
+    lines.filter_map(|line| line.split(" #").next()).map(str::trim).filter(is_offered).map(typed)
 }
 
 /// A pattern joins one command's start to another command's flag.
