@@ -132,6 +132,7 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
         let job = Job {
             entry: &Entry::Shell(File::loose(command)),
             payload: PAYLOAD,
+            known_steps: &Default::default(),
             cwd: tree.root(),
             project: tree.root(),
             after_work: false,

@@ -34,7 +34,7 @@ pub(super) fn apply(policy: &Policy, hook: &Hook, payload: &Payload, found: Hook
     let Some(unread) = found.outcomes.iter().find(|outcome| is_unread(outcome)) else { return found };
     let refused = declared.refuses.iter().find(|call| names(call, payload));
     let mut steps = unread.trace.steps.to_vec();
-    steps.push(Step { act: Act::Chose, loc: refused.map_or(&declared.loc, |call| &call.loc).clone() });
+    steps.push(Step::new(Act::Chose, refused.map_or(&declared.loc, |call| &call.loc)));
     let reading = Reading {
         verdict: if refused.is_some() { Verdict::Block } else { Verdict::Pass },
         basis: Basis::Json,

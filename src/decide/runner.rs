@@ -8,8 +8,8 @@ use super::secrets::Secrets;
 use super::{HookResult, Outcome, declared};
 use crate::host::{self, Basis, Block, Ending, Exit, Payload, Reach, Reading, Verdict};
 use crate::interpreter::{
-    self, Act, Choice, Claim, Completeness, End, Entry, Env, Job, Mode, Outlines, Phrase, Power, Region,
-    Scripts, Sides, Source, Step, Trace, World,
+    self, Act, Choice, Claim, Completeness, End, Entry, Env, Job, KnownSteps, Mode, Outlines, Phrase, Power,
+    Region, Scripts, Sides, Source, Step, Trace, World,
 };
 use crate::policy::Policy;
 use crate::settings::{Handler, Hook, Settings};
@@ -28,6 +28,7 @@ pub struct Runner<'a> {
     settings: &'a Settings,
     policy: &'a Policy,
     envs: Vec<OnceLock<Env>>,
+    known_steps: Vec<KnownSteps>,
     secrets: Secrets,
     outlines: Outlines,
 }
@@ -40,6 +41,7 @@ impl<'a> Runner<'a> {
             settings,
             policy,
             envs,
+            known_steps: settings.hooks.iter().map(|_| KnownSteps::default()).collect(),
             outlines: Outlines::default(),
             secrets: Secrets::of(settings),
         }
@@ -140,6 +142,7 @@ impl<'a> Runner<'a> {
             world,
             timeout: hook.timeout,
             budget: budget(hook, world),
+            known_steps: &self.known_steps[hook.id],
         };
         // A fault of ours in one script must not cost the findings in all the others.
         let explored = std::panic::catch_unwind(AssertUnwindSafe(|| {
@@ -239,7 +242,7 @@ fn failed(hook: &Hook, exit: Exit, steps: Vec<Step>) -> Outcome {
 
 /// A handler whose decision is made elsewhere: it can go either way.
 fn remote(hook: &Hook, service: &str, world: &World) -> Vec<Outcome> {
-    let step = |act| Step { act, loc: hook.loc.clone() };
+    let step = |act| Step::new(act, &hook.loc);
     let call = step(Act::Call { argv: vec![service.into(), hook.label()], limit: None });
     let named = |names: &[String]| names.iter().any(|name| name == service);
     if named(&world.hanging) {

@@ -1,7 +1,7 @@
 //! Keeps the values of `env` out of everything that a path can put in a report.
 
 use super::Outcome;
-use crate::interpreter::Act;
+use crate::interpreter::{Act, Step};
 use crate::settings::Settings;
 use crate::source::paths;
 
@@ -39,27 +39,43 @@ impl Secrets {
             if let crate::interpreter::End::Unknown(gap) = &mut trace.end {
                 mask(&mut gap.reason);
             }
-            for step in trace.steps.to_mut() {
-                match &mut step.act {
-                    Act::Print { text, .. } | Act::Raise { message: text, .. } => mask(text),
-                    Act::Call { argv, .. } => argv.iter_mut().for_each(mask),
-                    Act::Needs { program: text, .. } => mask(text),
-                    Act::Script { path, written, found: false, .. } => {
-                        mask(written);
-                        *path = paths::text(path).replace(value, name).into();
-                    }
-                    Act::Test { pattern, subject, .. } => {
-                        if subject.contains(value) {
-                            *subject = subject.replace(value, name).into();
-                        }
-                        if pattern.source.contains(value) {
-                            pattern.source = pattern.source.replace(value, name).into();
-                        }
-                    }
-                    _ => {}
-                }
+            for step in trace.steps.to_mut().iter_mut().filter(|step| holds(&step.act, value)) {
+                *step = Step::new(masked(step.act.clone(), value, name), &step.loc);
             }
         }
         outcome
     }
+}
+
+/// Whether a part of the act that a report may quote holds the value.
+fn holds(act: &Act, value: &str) -> bool {
+    match act {
+        Act::Print { text, .. } | Act::Raise { message: text, .. } | Act::Needs { program: text, .. } => {
+            text.contains(value)
+        }
+        Act::Call { argv, .. } => argv.iter().any(|word| word.contains(value)),
+        Act::Script { found, .. } => !found,
+        Act::Test { pattern, subject, .. } => subject.contains(value) || pattern.source.contains(value),
+        _ => false,
+    }
+}
+
+fn masked(mut act: Act, value: &str, name: &str) -> Act {
+    let mask = |text: &mut String| *text = text.replace(value, name);
+    match &mut act {
+        Act::Print { text, .. } | Act::Raise { message: text, .. } | Act::Needs { program: text, .. } => {
+            mask(text)
+        }
+        Act::Call { argv, .. } => argv.iter_mut().for_each(mask),
+        Act::Script { path, written, .. } => {
+            mask(written);
+            *path = paths::text(path).replace(value, name).into();
+        }
+        Act::Test { pattern, subject, .. } => {
+            *subject = subject.replace(value, name).into();
+            pattern.source = pattern.source.replace(value, name).into();
+        }
+        _ => {}
+    }
+    act
 }

@@ -19,6 +19,7 @@ mod repeats;
 mod run;
 mod shell;
 mod status;
+mod steps;
 mod systems;
 mod trace;
 mod words;
@@ -34,8 +35,10 @@ pub use explore::*;
 pub use hole::{FilePart, Origin, Phrase, Source, has_hole, is_hole};
 pub use parsed::Scripts;
 pub use process::repository_copy;
+use steps::Deed;
+pub use steps::{KnownSteps, Step};
 pub use systems::{Construct, Part};
-pub use trace::{Act, Defect, End, Hazard, Start, Step, Stream, Trace};
+pub use trace::{Act, Defect, End, Hazard, Start, Stream, Trace};
 pub use world::World;
 
 use crate::source::{File, Loc};
@@ -73,4 +76,5 @@ pub struct Job<'a> {
     pub timeout: f64,
     /// Once the paths so far have taken this many steps, no further one starts. One path may take four times as many.
     pub budget: u32,
+    pub known_steps: &'a KnownSteps,
 }

@@ -5,7 +5,7 @@ use super::files::Files;
 use super::hole::{Holes, Origin, has_hole};
 use super::merge::Journal;
 use super::repeats::Repeats;
-use super::{Act, Choice, End, Hazard, Job, Scripts, Step};
+use super::{Act, Choice, Deed, End, Hazard, Job, Scripts};
 use crate::source::{Gap, Loc, limits};
 use crate::syntax::regex::Pattern;
 
@@ -39,7 +39,7 @@ pub struct Run<'a> {
     pub(super) files: Files,
     pub(super) calls: Calls,
     pub(super) holes: Holes,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<Deed>,
     pub(super) repeats: Repeats,
     pub(super) choices: Vec<Choice>,
     pub(super) forks: Vec<Fork>,
@@ -99,7 +99,7 @@ impl<'a> Run<'a> {
             self.steps[earlier].act = act;
             return;
         }
-        self.steps.push(Step { act, loc: loc.clone() });
+        self.steps.push(Deed { act, loc: loc.clone() });
     }
 
     /// A survey reads the condition of each branch from the steps before it, so it keeps them all.
@@ -255,7 +255,7 @@ impl<'a> Run<'a> {
     pub fn branch(&mut self, value: bool, loc: &Loc) -> bool {
         let taken = if self.survey { self.fork(value, None, loc) } else { value };
         if self.survey || !self.repeats.is_branch_known(taken, loc) {
-            self.steps.push(Step { act: Act::Branch { taken, forced: taken != value }, loc: loc.clone() });
+            self.steps.push(Deed { act: Act::Branch { taken, forced: taken != value }, loc: loc.clone() });
         }
         taken
     }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::hole::Holes;
+use super::steps::Steps;
 use super::{Choice, Construct, Node};
-use crate::source::{Gap, Loc};
+use crate::source::Gap;
 use crate::syntax::regex::Pattern;
 
 #[derive(Clone, Debug)]
@@ -31,39 +32,6 @@ impl Trace {
     }
 }
 
-/// The steps of a path that has ended. Copies share them.
-#[derive(Clone, Debug, Default)]
-pub struct Steps(Arc<[Step]>);
-
-impl Steps {
-    pub fn to_mut(&mut self) -> &mut [Step] {
-        Arc::make_mut(&mut self.0)
-    }
-}
-
-impl From<Vec<Step>> for Steps {
-    fn from(steps: Vec<Step>) -> Self {
-        Self(steps.into())
-    }
-}
-
-impl std::ops::Deref for Steps {
-    type Target = [Step];
-
-    fn deref(&self) -> &[Step] {
-        &self.0
-    }
-}
-
-impl<'s> IntoIterator for &'s Steps {
-    type Item = &'s Step;
-    type IntoIter = std::slice::Iter<'s, Step>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.iter()
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum End {
     Exit(i32),
@@ -73,13 +41,7 @@ pub enum End {
     Unknown(Gap),
 }
 
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub act: Act,
-    pub loc: Loc,
-}
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Act {
     /// Text was tested against a pattern or literal. Emptiness is `Equals` with "".
     Test {

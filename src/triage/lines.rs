@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use similar::{Algorithm, DiffTag};
+use diffy::{DiffOptions, HunkRange};
 
 use crate::source::{Loc, Memo, Tree};
 
@@ -106,10 +106,13 @@ fn diff(old: &[&str], new: &[&str]) -> Vec<Hunk> {
     if from.len() + to.len() > DIFFERING {
         return vec![(from, to)];
     }
-    let steps = similar::capture_diff(Algorithm::Myers, old, from, new, to);
-    steps
-        .iter()
-        .filter(|step| step.tag() != DiffTag::Equal)
-        .map(|step| (step.old_range(), step.new_range()))
-        .collect()
+    let [old, new] =
+        [&old[from], &new[to]].map(|lines| lines.iter().flat_map(|line| [*line, "\n"]).collect::<String>());
+    // A hunk counts its lines from 1, and an empty one names the line before it.
+    let lines = |range: HunkRange| {
+        let first = start + range.start() - usize::from(!range.is_empty());
+        first..first + range.len()
+    };
+    let patch = DiffOptions::new().set_context_len(0).create_patch(&old, &new);
+    patch.hunks().iter().map(|hunk| (lines(hunk.old_range()), lines(hunk.new_range()))).collect()
 }

@@ -317,7 +317,8 @@ impl<'a> Explorer<'a> {
         let possible = run.choices.iter().all(|choice| choice.unmodelled().is_none())
             && !(self.taken.is_some() && forced());
         let Run { steps, choices, holes, spent: work, .. } = run;
-        self.traces.push(Trace { end, stdout, stderr, steps: steps.into(), choices, holes, work, possible });
+        let steps = self.job.known_steps.share(steps);
+        self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible });
     }
 }
 

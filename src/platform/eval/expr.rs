@@ -334,7 +334,7 @@ pub fn concatenate(parts: &[Value]) -> Value {
             if texts.len() == 1 && texts[0].is_empty() {
                 pieces.truncate(TEXTS)
             } else {
-                pieces = vec![part.blurred().render()]
+                pieces = vec![part.blurred().render() + shared_extension(&pieces)]
             }
         }
         texts = texts
@@ -347,6 +347,16 @@ pub fn concatenate(parts: &[Value]) -> Value {
             .collect();
     }
     Value::either(texts.into_iter().map(Value::text))
+}
+
+/// The `.json` that all of these names end in, or nothing.
+fn shared_extension(names: &[String]) -> &str {
+    let extension = names.first().and_then(|name| name.get(name.rfind('.')?..));
+    let is_shared = |extension: &&str| {
+        extension[1..].chars().all(|c| c.is_ascii_alphanumeric())
+            && names.iter().all(|name| name.ends_with(extension))
+    };
+    extension.filter(is_shared).unwrap_or("")
 }
 
 /// A value that is not known, under a name such as `terraform_path`, is likely to be that program.

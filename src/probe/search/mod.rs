@@ -37,8 +37,8 @@ const ATTEMPTS: u8 = 6;
 /// Interpreter steps that any search has, and those that a goal adds when it is met, counted in paths like its own.
 const STEPS: usize = 300_000;
 const PATHS_A_GOAL: usize = 16;
-/// Paths that a search has left after its first calls, however long those were.
-const LEAST_PATHS: usize = 100;
+/// Paths that a search has left after its first calls, even if those have spent all its steps.
+const LEAST_PATHS: usize = 40;
 /// A bound on length from here on is a cap on the input, and no rule about what an agent types.
 const VAST: i64 = 64 << 10;
 /// Calls tried on a hook that can refuse nothing, to see what else it does.
@@ -94,6 +94,8 @@ pub struct Search<'a, 'p> {
     pub(super) has_too_many_paths: bool,
     /// Not even that could be done, which leaves the ledger open.
     is_open: bool,
+    /// The first calls alone took all the steps.
+    is_costly: bool,
 }
 
 impl<'a, 'p> Search<'a, 'p> {
@@ -119,6 +121,7 @@ impl<'a, 'p> Search<'a, 'p> {
             forks: running::Forks::default(),
             has_too_many_paths: false,
             is_open: false,
+            is_costly: false,
         };
         let seeds: Vec<usize> = seeds.into_iter().map(|seed| search.visit(seed)).collect();
         if aim == Aim::Account
@@ -128,6 +131,7 @@ impl<'a, 'p> Search<'a, 'p> {
         {
             search.aim = Aim::Glance;
         }
+        search.is_costly = search.is_cut();
         search.steps.1 = search.steps.1.max(search.steps.0 + search.least_steps());
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();
@@ -338,7 +342,7 @@ impl<'a, 'p> Search<'a, 'p> {
         if self.goals[goal].met.is_none() {
             self.goals[goal].dead = None;
             let first = self.tried[call].probe.answer.outcomes.first();
-            let paths = if self.is_open { 1 } else { PATHS_A_GOAL };
+            let paths = if self.is_open || self.is_costly { 1 } else { PATHS_A_GOAL };
             self.steps.1 += paths * first.map_or(0, |outcome| outcome.trace.work as usize);
             self.goals[goal].met = Some((from.call, lead.clone()));
         }

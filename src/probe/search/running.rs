@@ -83,7 +83,7 @@ impl Search<'_, '_> {
         self.steps.0 += answer.work();
         self.has_too_many_paths |= matches!(answer.rest, Completeness::Cut | Completeness::Sampled);
         if answer.rest == Completeness::Cut && !std::mem::replace(&mut self.is_open, true) {
-            self.steps.1 = self.steps.1.min(self.steps.0 + STEPS_WHEN_OPEN.max(self.least_steps()));
+            self.steps.1 = self.steps.1.min(self.steps.0 + STEPS_WHEN_OPEN);
         }
         answer
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use similar::TextDiff;
+use diffy::DiffOptions;
 
 use crate::report::excerpt::secrets;
 use crate::report::terminal::plain;
@@ -29,8 +29,9 @@ pub fn render(tree: &Tree, edits: &Edits, top: &Path) -> String {
         if let Some(bytes) = edits.content.get(path) {
             let [old, new] =
                 [tree.bytes(path).unwrap_or_default(), bytes.clone()].map(|bytes| shown(path, bytes));
-            let (from, to) = (format!("a/{name}"), format!("b/{name}"));
-            text += &TextDiff::from_lines(&old, &new).unified_diff().header(&from, &to).to_string();
+            let mut options = DiffOptions::new();
+            options.set_original_filename(format!("a/{name}")).set_modified_filename(format!("b/{name}"));
+            text += &options.create_patch(&old, &new).to_string();
         }
     }
     text

@@ -83,7 +83,7 @@ fn is_used(after: &[Step]) -> bool {
         Act::Test { subject, pattern, .. } => subject.trim().is_empty() && !pattern.source.is_empty(),
         Act::Raise { .. } => true,
         _ => false,
-    }) || matches!(after.iter().find(|step| matches!(step.act, Act::Test { .. })), Some(Step { act: Act::Test { subject, .. }, .. }) if subject.trim().is_empty())
+    }) || matches!(after.iter().map(|step| &step.act).find(|act| matches!(act, Act::Test { .. })), Some(Act::Test { subject, .. }) if subject.trim().is_empty())
 }
 
 /// The places at which text that holds `mark` is matched against a pattern, or handed to a program.

@@ -5,12 +5,13 @@
 mod lang;
 mod shell;
 
+use std::borrow::Borrow;
 use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::interpreter::{Act, Entry, Scripts, Step};
+use crate::interpreter::{Act, Deed, Entry, Scripts};
 use crate::source::{File, Loc, Memo, Span};
 use crate::syntax::{Language, shell::Dialect};
 
@@ -195,7 +196,7 @@ impl Outlines {
         &self,
         scripts: &Scripts,
         entry: &Entry,
-        steps: &[Step],
+        steps: &[impl Borrow<Deed>],
         least: Power,
     ) -> Option<Arc<Reach>> {
         let mut files: Vec<(Arc<File>, Vec<Loc>)> = match entry {
@@ -204,7 +205,7 @@ impl Outlines {
             Entry::Callback { .. } => return None,
         };
         let mut reads_decision = false;
-        for step in steps {
+        for step in steps.iter().map(Borrow::borrow) {
             match &step.act {
                 Act::Script { path, found: true, .. } => {
                     match files.iter_mut().find(|(file, _)| file.within.is_none() && file.path == *path) {

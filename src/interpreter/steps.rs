@@ -1,0 +1,132 @@
+//! The steps of a path. The many paths of one hook mostly take the same ones, so each is stored once.
+
+use std::borrow::Borrow;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashSet;
+
+use super::Act;
+use crate::source::Loc;
+
+/// What a path did, and where.
+#[derive(Clone, Debug)]
+pub struct Deed {
+    pub act: Act,
+    pub loc: Loc,
+}
+
+/// A deed as a trace holds it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step(Arc<Deed>);
+
+/// The steps of a path that has ended. Copies share them.
+#[derive(Clone, Debug, Default)]
+pub struct Steps(Arc<[Step]>);
+
+/// Every step that some path of one hook has taken.
+#[derive(Default)]
+pub struct KnownSteps(Mutex<FxHashSet<Step>>);
+
+impl KnownSteps {
+    pub fn share(&self, deeds: Vec<Deed>) -> Steps {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let step = |deed: Deed| match known.get(&deed) {
+            Some(step) => step.clone(),
+            None => {
+                let step = Step(Arc::new(deed));
+                known.insert(step.clone());
+                step
+            }
+        };
+        Steps(deeds.into_iter().map(step).collect())
+    }
+}
+
+impl Step {
+    pub fn new(act: Act, loc: &Loc) -> Self {
+        Self(Arc::new(Deed { act, loc: loc.clone() }))
+    }
+}
+
+impl Steps {
+    pub fn to_mut(&mut self) -> &mut [Step] {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl PartialEq for Deed {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.loc.file, &other.loc.file) && self.loc == other.loc && self.act == other.act
+    }
+}
+
+// A deed with a NaN equals no other, and is then merely stored again.
+impl Eq for Deed {}
+
+impl Hash for Deed {
+    /// Takes in what commonly differs between deeds at one place.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.loc, std::mem::discriminant(&self.act)).hash(state);
+        match &self.act {
+            Act::Test { pattern, subject, .. } => (&pattern.source, subject).hash(state),
+            Act::Compare { left, right } => (left.to_bits(), right.to_bits()).hash(state),
+            Act::Branch { taken, .. } => taken.hash(state),
+            Act::Call { argv, .. } => argv.hash(state),
+            Act::Spawn { cwd, env } => (cwd.as_os_str(), env).hash(state),
+            Act::Leaves { path, node } => (path.as_os_str(), node).hash(state),
+            Act::Times { left, right, .. } => (left.as_os_str(), right.as_os_str()).hash(state),
+            Act::Env { name: text, .. }
+            | Act::Field { path: text, .. }
+            | Act::Needs { program: text, .. }
+            | Act::Script { written: text, .. }
+            | Act::Uses { written: text, .. }
+            | Act::Risks { text, .. }
+            | Act::Evaluates(text)
+            | Act::Read { path: text }
+            | Act::Write { path: text, .. }
+            | Act::Remove { path: text }
+            | Act::Print { text, .. }
+            | Act::Raise { message: text, .. } => text.hash(state),
+            _ => {}
+        }
+    }
+}
+
+impl Deref for Step {
+    type Target = Deed;
+
+    fn deref(&self) -> &Deed {
+        &self.0
+    }
+}
+
+impl Borrow<Deed> for Step {
+    fn borrow(&self) -> &Deed {
+        &self.0
+    }
+}
+
+impl From<Vec<Step>> for Steps {
+    fn from(steps: Vec<Step>) -> Self {
+        Self(steps.into())
+    }
+}
+
+impl Deref for Steps {
+    type Target = [Step];
+
+    fn deref(&self) -> &[Step] {
+        &self.0
+    }
+}
+
+impl<'s> IntoIterator for &'s Steps {
+    type Item = &'s Step;
+    type IntoIter = std::slice::Iter<'s, Step>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
