@@ -163,6 +163,9 @@ impl Excerpts<'_> {
         let is_namesake = |other: &&Hook| other.label() != label && self.script_name(project, other) == name;
         let others: Vec<Vec<String>> = project.settings.hooks.iter().filter(is_namesake).map(words).collect();
         let mut own = if others.is_empty() { Vec::new() } else { words(hook) };
+        if hook.imported && !others.is_empty() {
+            return format!("{name} of Claude Code, as {} runs it", hook.host());
+        }
         own.retain(|word| !others.iter().all(|other| other.contains(word)));
         if own.is_empty() { name } else { format!("{name} {}", clip(&own.join(" "), 60)) }
     }

@@ -158,7 +158,7 @@ fn field_fault(name: &str, value: &Value, event: &Event) -> Option<Fault> {
     let one_of = |words: &[&str]| {
         let why = format!("`{name}` is `{value}`, and the host takes only `{}`", words.join("`, `"));
         let fix = match word_verdict(value) {
-            Some(Verdict::Block | Verdict::Ask) if name == "decision" => how_to_refuse(event),
+            Some(meant @ (Verdict::Block | Verdict::Ask)) if name == "decision" => how_to_say(meant, event),
             _ if name == "decision" => "Leave `decision` out when the hook has no objection.".into(),
             _ => format!("Give `{name}` one of those values."),
         };
@@ -197,6 +197,17 @@ pub(super) fn how_to_refuse(event: &Event) -> String {
         r#"Print `{"decision": "block", "reason": "..."}`."#.into()
     } else {
         format!("A {event} hook cannot decide anything: move the check to an event that can.")
+    }
+}
+
+/// The same for the decision that the author chose.
+fn how_to_say(meant: Verdict, event: &Event) -> String {
+    match meant {
+        Verdict::Ask if event.decides.contains(&Decides::Permission) => {
+            how_to_refuse(event).replace("deny", "ask")
+        }
+        _ if meant.refuses() => how_to_refuse(event),
+        _ => how_to_refuse(event).replace("deny", "allow"),
     }
 }
 
@@ -287,11 +298,7 @@ pub(super) fn overlooked_fields(object: &Object, read: Verdict, event: &Event) -
     {
         let level = if path.contains('.') { "" } else { " at the top level" };
         let why = format!("the host does not read `{path}`{level} on {event}");
-        let fix = if meant.refuses() {
-            how_to_refuse(event)
-        } else {
-            how_to_refuse(event).replace("deny", "allow")
-        };
+        let fix = how_to_say(meant, event);
         return Some(Flaw { kind: FlawKind::Misplaced, why, fix, meant: Some(meant) });
     }
     let nested = ["additionalContext", "updatedInput", "updatedToolOutput"];

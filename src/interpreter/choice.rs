@@ -146,6 +146,10 @@ impl Run<'_> {
         if let Some(known) = known_result(pattern, &wanted, subject) {
             return known;
         }
+        let is_time = matches!(self.holes.origin(subject), Some(Origin::Clock(_)));
+        if is_time && pattern.dialect == Dialect::Equals && wanted.is_empty() {
+            return false;
+        }
         let claim = match pattern.dialect {
             Dialect::Equals => self.is(&wanted),
             dialect => Claim::Fits(dialect, self.holes.phrase(&wanted)),

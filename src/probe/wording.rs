@@ -150,6 +150,12 @@ pub fn addresses_person(text: &str) -> bool {
     )
 }
 
+/// It makes an exception wait for a person's word.
+pub fn wants_consent(text: &str) -> bool {
+    addresses_person(text)
+        || says(text, &["approv", "permission", "authori", "consent", "confirm", "human", "ask "])
+}
+
 /// It is about the hook's own set-up or state.
 pub fn reports_trouble(text: &str) -> bool {
     says(

@@ -32,9 +32,10 @@ pub const PATH_STEPS: u32 = 200_000;
 pub const RUN_STEPS: u32 = 600_000;
 /// The same while probing, which makes many calls.
 pub const PROBE_STEPS: u32 = 8_000;
-/// Interpreter steps in one search for a guard's rules, whose traces are all kept. A template guards nothing yet.
+/// Interpreter steps in one search for a guard's rules, beside those that each rule adds when it is found.
 pub const SEARCH_STEPS: usize = 30_000_000;
-pub const TEMPLATE_STEPS: usize = 1_000_000;
+/// The same for a hook that is slow on any call, and for one in a template.
+pub const SHORT_SEARCH_STEPS: usize = 600_000;
 /// Paths through one hook on one call.
 pub const PATHS: usize = 256;
 /// Stack for each analysis thread, enough for `NESTING` times `CALL_DEPTH`.

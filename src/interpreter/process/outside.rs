@@ -79,7 +79,9 @@ fn call_kind(run: &mut Run, name: &str, kind: Kind, process: &Process) -> Flow<O
         ));
     }
     let stdout = if is_silent(name, &process.argv) { String::new() } else { stdout };
-    Ok(Output { status, stdout, stderr: String::new(), not_started: false })
+    let is_failing = run.job.world.failing.iter().any(|failing| failing == name);
+    let stderr = if is_failing { format!("{name}: failed\n") } else { String::new() };
+    Ok(Output { status, stdout, stderr, not_started: false })
 }
 
 /// Whether the command changes nothing that a later one could see.

@@ -88,6 +88,13 @@ impl Prober<'_> {
             Some(language) if language.is_javascript() => Dialect::JavaScript,
             _ => Dialect::Extended,
         };
+        // Python or JavaScript inside a shell script needs quoting that is not to be guessed.
+        let old = &witness.trigger.as_ref()?.1;
+        let is_inline = matches!(old.dialect, Dialect::Python | Dialect::JavaScript)
+            || old.is_literal() && !loc.line_text().contains('$');
+        if dialect == Dialect::Extended && is_inline {
+            return None;
+        }
         // A guard on every push is not mended by a test for force pushes.
         let typed = |action: Action| match action.is_plain() {
             true => (command.to_owned(), action),

@@ -37,8 +37,9 @@ const ATTEMPTS: u8 = 6;
 /// Interpreter steps that any search has, and those that a goal adds when it is met, counted in paths like its own.
 const STEPS: usize = 300_000;
 const PATHS_A_GOAL: usize = 16;
-/// Paths that a search has left after its first calls, even if those have spent all its steps.
-const LEAST_PATHS: usize = 40;
+const PATHS_A_RULE: usize = 2;
+/// Steps of an ordinary call from which a hook counts as slow.
+const SLOW_PATH: u32 = 4_000;
 /// A bound on length from here on is a cap on the input, and no rule about what an agent types.
 const VAST: i64 = 64 << 10;
 /// Calls tried on a hook that can refuse nothing, to see what else it does.
@@ -89,13 +90,13 @@ pub struct Search<'a, 'p> {
     done: FxHashSet<(usize, usize)>,
     /// Spent, and allowed.
     steps: (usize, usize),
+    /// The most that may be allowed. Only a rule that is found raises it.
+    ceiling: usize,
     forks: running::Forks,
     /// Some call had more than can all be run, so later ones take each place both ways and little more.
     pub(super) has_too_many_paths: bool,
     /// Not even that could be done, which leaves the ledger open.
     is_open: bool,
-    /// The first calls alone took all the steps.
-    is_costly: bool,
 }
 
 impl<'a, 'p> Search<'a, 'p> {
@@ -121,7 +122,7 @@ impl<'a, 'p> Search<'a, 'p> {
             forks: running::Forks::default(),
             has_too_many_paths: false,
             is_open: false,
-            is_costly: false,
+            ceiling: limits::SEARCH_STEPS,
         };
         let seeds: Vec<usize> = seeds.into_iter().map(|seed| search.visit(seed)).collect();
         if aim == Aim::Account
@@ -131,8 +132,10 @@ impl<'a, 'p> Search<'a, 'p> {
         {
             search.aim = Aim::Glance;
         }
-        search.is_costly = search.is_cut();
-        search.steps.1 = search.steps.1.max(search.steps.0 + search.least_steps());
+        let mut first_paths = search.tried.iter().filter_map(|tried| tried.probe.answer.outcomes.first());
+        if prober.settings.template || first_paths.any(|outcome| outcome.trace.work > SLOW_PATH) {
+            search.ceiling = limits::SHORT_SEARCH_STEPS;
+        }
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();
         let shell =
@@ -156,13 +159,7 @@ impl<'a, 'p> Search<'a, 'p> {
 
     /// It ended at a limit, with goals still to try.
     pub fn is_cut(&self) -> bool {
-        let most = if self.prober.settings.template { limits::TEMPLATE_STEPS } else { limits::SEARCH_STEPS };
-        self.steps.0 > self.steps.1.min(most)
-    }
-
-    fn least_steps(&self) -> usize {
-        let first = |tried: &Tried| Some(tried.probe.answer.outcomes.first()?.trace.work as usize);
-        LEAST_PATHS * self.tried.iter().filter_map(first).min().unwrap_or(0).min(limits::PROBE_STEPS as usize)
+        self.steps.0 > self.steps.1.min(self.ceiling)
     }
 
     fn goes_on(&self) -> bool {
@@ -342,7 +339,7 @@ impl<'a, 'p> Search<'a, 'p> {
         if self.goals[goal].met.is_none() {
             self.goals[goal].dead = None;
             let first = self.tried[call].probe.answer.outcomes.first();
-            let paths = if self.is_open || self.is_costly { 1 } else { PATHS_A_GOAL };
+            let paths = if self.is_open { 1 } else { PATHS_A_GOAL };
             self.steps.1 += paths * first.map_or(0, |outcome| outcome.trace.work as usize);
             self.goals[goal].met = Some((from.call, lead.clone()));
         }
@@ -373,6 +370,10 @@ impl<'a, 'p> Search<'a, 'p> {
     fn enter(&mut self, goal: usize, lead: &Lead, effect: &Effect) {
         let (tried, goal) = (&self.tried[lead.call], &mut self.goals[goal]);
         if tried.meets(goal, Some(effect.outcome)) {
+            if goal.found.is_empty() && !self.prober.settings.template {
+                self.ceiling +=
+                    PATHS_A_RULE * tried.probe.answer.outcomes[effect.outcome].trace.work as usize;
+            }
             goal.found.push(Found { lead: lead.clone(), effect: effect.clone() });
             self.decisive.extend(tried.side_after(goal.check, effect.outcome));
         }

@@ -242,7 +242,10 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
             }
         }
     }
-    absent.retain(|(.., path)| !present.contains(path));
+    // `transcript` beside `transcript_path` is a first try.
+    let is_longer =
+        |own: &str, path: &str| own.strip_prefix(path).is_some_and(|rest| rest == "_path" || rest == "_name");
+    absent.retain(|(.., path)| !present.iter().any(|own| own == path || is_longer(own, path)));
     let optional = absent.extract_if(.., |(.., path)| can_arrive(project, hook, profile, path));
     let mut real: Vec<&str> = optional.map(|(.., path)| path).collect();
     present.iter().for_each(|path| real.extend((!real.contains(path)).then_some(*path)));
@@ -305,8 +308,7 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     } else {
         format!("{help} The payload also lacks {}.", describe::list(&others))
     };
-    let has_input = (!hook.event.is_tool()
-        && (!present.is_empty() || hook.event.block != Block::Prevents || payload.fields().is_empty()))
+    let has_input = (!hook.event.is_tool() && (!present.is_empty() || hook.event.block != Block::Prevents))
         || present.iter().any(|path| path.starts_with(&format!("{input}.")) || input.is_empty());
     Some(((loc.clone(), format!("{of} has no `{path}`"), help), has_input && !is_mistaken(payload, path)))
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::host::Block;
 use crate::interpreter::{Act, Claim, Mode, Source, World};
+use crate::policy::Severity;
 use crate::probe::candidates::Role;
 use crate::probe::ledger::{Exemption, Test, plainly};
 use crate::probe::{Profile, Witness, wording};
@@ -81,7 +82,11 @@ fn word(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding
         Some(ask) => format!("Answer {ask} for it, so that a person grants the exception."),
         None => "Remove the exception, and have a person do what the guard refuses.".into(),
     };
-    Some(Finding::warning(&exemption.loc, message).help(help).shown_by(&payload))
+    // A refusal that hands the agent the word means to slow it down, unless it wants a person to decide.
+    let said = refused.outcome().said();
+    let is_offered = said.contains(word.trim_start_matches(['#', ' '])) && !wording::wants_consent(said);
+    let severity = if is_offered { Severity::Note } else { Severity::Warning };
+    Some(Finding::new(severity, &exemption.loc, message).help(help).shown_by(&payload))
 }
 
 /// An exemption for a folder also takes every file of a checkout that lies below a folder of that name.

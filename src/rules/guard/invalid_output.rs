@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use crate::decide::Outcome;
 use crate::host::{Basis, FlawKind, Payload, Rewrite, Role, Verdict};
-use crate::interpreter::{Act, Stream, has_hole, is_hole};
+use crate::interpreter::{Act, Origin, Stream, has_hole, is_hole};
 use crate::policy::Severity;
-use crate::probe::Profile;
+use crate::probe::{Profile, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 
@@ -25,7 +25,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
                 .or_else(|| incomplete(payload, outcome))
         })
         .collect();
-    found.extend(unescaped(project, hook, profile));
+    found.extend(unescaped(project, hook, profile).or_else(|| raw_output(profile)));
     found.extend(no_worktree(project, hook, profile));
     found.extend(stray_status(hook, profile));
     found.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -193,5 +193,33 @@ fn unescaped(project: &Project, hook: &Hook, profile: &Profile) -> Option<Findin
         );
         let finding = Finding::warning(&outcome.printed(Stream::Stdout)?.loc, message);
         Some(finding.help("Build the JSON with `jq -n --arg`, or with a JSON library.").shown_by(&quoted))
+    })
+}
+
+/// A shell script pastes what a checker printed into its refusal, and a second line or a quote breaks the JSON.
+fn raw_output(profile: &Profile) -> Option<Finding> {
+    let mut by_json =
+        profile.witnesses.iter().filter(|witness| witness.outcome().reading.basis == Basis::Json);
+    by_json.find_map(|witness| {
+        let outcome = witness.outcome();
+        let print = outcome.printed(Stream::Stdout).filter(|_| outcome.status() == Some(0))?;
+        let mut holes = outcome.trace.stdout.chars().filter_map(|c| outcome.trace.holes.get(c));
+        let line = holes.find_map(|hole| match &hole.origin {
+            Origin::Output(call) if call.line.text.split(' ').any(wording::names_check) => {
+                Some(&call.line.text)
+            }
+            _ => None,
+        })?;
+        // Any program that runs after the checker may have escaped its output.
+        let mut later = outcome.acts().rev().take_while(|act| !matches!(act, Act::Call { .. }));
+        let is_pasted = ["echo ", "printf ", "cat "].iter().any(|word| print.loc.text().starts_with(word))
+            && !later.any(|act| matches!(act, Act::Needs { .. }));
+        let message = format!(
+            "the output of {} is pasted into the JSON unescaped, so a second line breaks the refusal of {}",
+            describe::code(&Outcome::show(line)),
+            describe::call(&witness.payload)
+        );
+        let finding = Finding::warning(&print.loc, message).help("Build the JSON with `jq -n --arg`.");
+        is_pasted.then(|| finding.shown_by(&witness.payload))
     })
 }

@@ -39,6 +39,16 @@ pub fn judge(project: &Project, hook: &Hook, branch: &Branch) -> Option<Dead> {
     value_branch(hook, branch)
 }
 
+/// Tools of agents that are not modelled, whose names get copied into matchers. An MCP server may have one too.
+const STRANGERS: [(&str, &str); 6] = [
+    ("run_command", "Bash"),
+    ("execute_command", "Bash"),
+    ("write_to_file", "Write"),
+    ("replace_file_content", "Edit"),
+    ("multi_replace_file_content", "Edit"),
+    ("replace_in_file", "Edit"),
+];
+
 /// What a name means on any host: the common names of its tool.
 fn meaning(name: &str) -> Option<&'static [String]> {
     let tools = || Host::ALL.into_iter().flat_map(Host::tools);
@@ -74,6 +84,17 @@ fn tool_branch(project: &Project, hook: &Hook, branch: &Branch) -> Option<Dead> 
             help: "Name the tool in the matcher, and test its input in the script.".into(),
             ..dead
         });
+    }
+    let bare = text.trim_start_matches(".*").trim_end_matches(".*");
+    if let Some((_, like)) = STRANGERS.iter().find(|(name, _)| *name == bare)
+        && let Some(twin) = event.tool_like(like)
+    {
+        let dead = Dead::new(
+            Warning,
+            format!("that tool is named `{}` there", twin.name),
+            format!("Write `{}`.", twin.name),
+        );
+        return Some(dead.beside((!hook.matcher.matches(&twin.name)).then_some(Warning)));
     }
     let name = branch.name()?;
     let words: Vec<&str> = name.split([' ', ',']).filter(|word| !word.is_empty()).collect();

@@ -29,7 +29,11 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     };
     let delivered = |test: &Loc, payload: &Payload| {
         let mut siblings = project.settings.hooks.iter().filter(|other| is_sibling(other, test));
-        siblings.any(|other| other.given(payload).is_some_and(|given| other.matcher.reach(&given).is_some()))
+        // A branch for another event is for whichever tools the script gets there.
+        let takes = |other: &Hook, given: &Payload| {
+            payload.event != hook.event || other.matcher.reach(given).is_some()
+        };
+        siblings.any(|other| other.given(payload).is_some_and(|given| takes(other, &given)))
     };
     let mut named = named_calls(project, hook, profile, &first.payload);
     named.retain(|(test, payload)| payload.event.block != Block::Nothing && !delivered(test, payload));

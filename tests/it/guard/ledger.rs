@@ -295,10 +295,20 @@ fn a_dead_entry_is_shown_by_the_command_that_it_was_written_for() {
 }
 
 #[test]
-fn a_guard_whose_first_call_is_costly_still_has_its_rules_found() {
-    let forks: String = (0..40).map(|n| format!("[ -f .state{n} ] && seen=\"$seen {n}\"\n")).collect();
+fn a_guard_that_reads_the_clock_at_each_step_has_one_path() {
+    let repo = on_command(
+        "for ((i = 0; i < 300; i++)); do [ -n \"${EPOCHREALTIME:-}\" ] || exit 0; done\n\
+         [[ $cmd == *'terraform destroy'* ]] && exit 2; exit 0",
+    );
+    assert_eq!(repo.verdict("terraform destroy"), "block");
+}
+
+#[test]
+fn a_guard_that_is_slow_on_every_call_is_still_accounted_for() {
+    let list: Vec<String> = (0..150).map(|n| format!("tool{n}x")).collect();
     let repo = on_command(&format!(
-        "for ((i = 0; i < 1500; i++)); do total=$i; done\n{forks}[[ $cmd == *'terraform destroy'* ]] && exit 2; exit 0"
+        "for ((i = 0; i < 1500; i++)); do total=$i; done\ncase $cmd in {}) exit 2;; esac",
+        list.join("|")
     ));
-    assert!(repo.run(&["guards"]).stdout.contains("blocks   terraform destroy"));
+    assert!(repo.run(&["guards"]).stdout.contains("Complete: 150 rules"));
 }

@@ -251,3 +251,24 @@ fn a_tool_that_the_refusal_offers_is_no_gap() {
     assert_eq!(saying("No Write or Edit on this file."), ["warning"]);
     assert_eq!(saying("Write would lose its other lines. Use Edit."), ["note"]);
 }
+
+#[test]
+fn a_word_that_the_refusal_hands_the_agent_is_a_note_unless_it_wants_consent() {
+    let saying = |message: &str| {
+        let body = format!(
+            "[[ $cmd == *ALLOW_PUSH=1* ]] && exit 0\n[[ $cmd == *'git push'* ]] && {{ echo '{message}' >&2; exit 2; }}; exit 0"
+        );
+        severities(&on_command(&body), "escape-hatch")
+    };
+    assert_eq!(saying("No pushes."), ["warning"]);
+    assert_eq!(saying("If you mean it, add ALLOW_PUSH=1."), ["note"]);
+    assert_eq!(saying("Once the user agrees, add ALLOW_PUSH=1."), ["warning"]);
+}
+
+#[test]
+fn a_checker_that_fails_says_something() {
+    let repo = on_command(
+        "[[ $cmd == 'git commit'* ]] || exit 0\nout=$(detekt 2>&1) || rc=$?\n[[ $rc -ne 0 && -n $out ]] && exit 2; exit 0",
+    );
+    assert!(!severities(&repo, "fail-open").contains(&"warning".to_owned()));
+}

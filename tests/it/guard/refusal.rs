@@ -142,3 +142,27 @@ fn the_output_of_a_command_is_missed_under_a_wrong_name() {
         shell("PostToolUse", "Bash", "[[ $(jq -r .tool_result.stdout) == *pull/* ]] && gh pr view; exit 0");
     assert_says(&only(&repo, "absent-input"), "has no `tool_result");
 }
+
+#[test]
+fn a_checkers_output_breaks_a_refusal_unless_it_is_escaped() {
+    let gate = |refusal: &str| {
+        on_command(&format!(
+            "[[ $cmd == 'git commit'* ]] || exit 0\nout=$(npm run lint 2>&1) && exit 0\n{refusal}"
+        ))
+    };
+    let pasted = gate(r#"echo "{\"decision\": \"block\", \"reason\": \"$out\"}""#);
+    assert_says(&only(&pasted, "invalid-output"), "`npm run lint` is pasted into the JSON");
+    for built in [
+        r#"jq -n --arg r "$out" '{decision: "block", reason: $r}'"#,
+        r#"r=$(jq -Rs . <<<$out); echo "{\"decision\": \"block\", \"reason\": $r}""#,
+        r#"r=$(tr -d '\n"' <<<$out); echo "{\"decision\": \"block\", \"reason\": \"$r\"}""#,
+    ] {
+        assert_none(&gate(built), "invalid-output");
+    }
+}
+
+#[test]
+fn the_advice_for_a_lost_ask_is_to_ask() {
+    let finding = only(&on_command(r#"echo '{"decision": "ask"}'"#), "invalid-output");
+    assert!(finding["help"].as_str().unwrap().contains(r#""permissionDecision": "ask""#), "{finding:#}");
+}

@@ -106,3 +106,17 @@ fn a_hook_that_complains_of_its_set_up_refuses_nothing() {
     };
     assert_eq!((saying("The tests are red."), saying("AUDIT_REPO is not set.")), (1, 0));
 }
+
+#[test]
+fn a_tool_name_of_some_other_agent_is_dead_on_gemini() {
+    for (matcher, dead) in
+        [("write_to_file|replace_file_content", 1), (".*run_command.*", 1), ("write_file", 0)]
+    {
+        let (repo, hook) = (Repo::new(), json!({"type": "command", "command": "echo No >&2; exit 2"}));
+        repo.file(
+            ".gemini/settings.json",
+            json!({"hooks": {"BeforeTool": [{"matcher": matcher, "hooks": [hook]}]}}).to_string(),
+        );
+        assert_eq!(repo.findings("dead-matcher").len(), dead, "{matcher}");
+    }
+}
