@@ -152,7 +152,7 @@ impl<'a> Prober<'a> {
     pub fn starts_as_committed(&self, hook: &Hook) -> bool {
         let profile = self.profile(hook);
         profile.witnesses.first().is_none_or(|witness| {
-            self.run_until(hook, &witness.payload, &World::brief(), HookResult::can_refuse).can_refuse()
+            !self.run_until(hook, &witness.payload, &World::brief(), HookResult::can_refuse).never_refuses()
         })
     }
 

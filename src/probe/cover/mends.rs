@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::spellings::parting;
 use crate::host::Payload;
 use crate::interpreter::World;
-use crate::probe::{Prober, Profile, Witness, wording};
+use crate::probe::{MARKER, Prober, Profile, Witness, wording};
 use crate::routes::effects::{self, Action};
 use crate::routes::mend::{self, Bound, Shape};
 use crate::routes::{Line, Parsed, catalog, spellings};
@@ -39,9 +39,14 @@ impl Prober<'_> {
         let seen: Vec<Action> = seen.filter(|other| other.effect.name == action.effect.name).collect();
         let bound = |(name, own): (&String, &String)| {
             let (before, after) = command.rsplit_once(own.as_str())?;
-            let refused = |value: &&String| self.refuses(hook, &format!("{before}{value}{after}"));
+            let with = |value: &str| format!("{before}{value}{after}");
+            let refused = |value: &&String| self.refuses(hook, &with(value));
+            // A word that some other rule refuses anywhere, or that the search made up, is no value of this one.
+            let is_own =
+                |value: &&String| !value.contains(MARKER) && !self.refuses(hook, &format!("echo {value}"));
             let samples = effects::slot_values(name);
-            let values = samples.iter().chain(seen.iter().filter_map(|other| other.slots.get(name)));
+            let values =
+                samples.iter().chain(seen.iter().filter_map(|other| other.slots.get(name)).filter(is_own));
             let values: BTreeSet<&String> = values.filter(refused).chain([own]).collect();
             let is_free = samples.iter().all(|sample| values.contains(sample));
             (!is_free).then(|| (name.clone(), values.into_iter().cloned().collect()))
@@ -161,10 +166,10 @@ impl Prober<'_> {
             .witnesses
             .iter()
             .filter(|other| other.trigger.as_ref().is_some_and(|(own, _)| own == loc));
-        let is_single = witness
-            .trigger
-            .as_ref()
-            .is_some_and(|(_, old)| old.samples(SAMPLES).iter().all(|text| takes(text)));
+        let is_single = witness.trigger.as_ref().is_some_and(|(_, old)| {
+            let mut known = catalog::samples().filter(|sample| old.is_match(&sample.command) == Ok(true));
+            old.samples(SAMPLES).iter().all(|text| takes(text)) && known.all(|sample| takes(&sample.command))
+        });
         // The last test that a refused call meets may be an exemption's, or only pick the commands to look at.
         let parting = missed
             .first()
@@ -187,7 +192,8 @@ impl Prober<'_> {
 }
 
 /// Commands that the guard may let through on purpose, beside this refusal: those that it recommends or exempts, a
-/// mention where it looks only at the start of a command, and the `sample` of a kind of command on something else.
+/// mention where it looks only at the start of a command, the command without its flags, and the `sample` of a kind
+/// of command on something else.
 fn allowed_beside(profile: &Profile, witness: &Witness, sample: Option<&str>) -> Vec<String> {
     let mut allowed = wording::demands(witness.outcome().said());
     let is_within = |tested_at: &Loc| {
@@ -205,6 +211,10 @@ fn allowed_beside(profile: &Profile, witness: &Witness, sample: Option<&str>) ->
     );
     let ends = sample.into_iter().chain(sample.and(command)).filter_map(|command| command.rsplit_once(' '));
     let ends = ends.filter(|(before, last)| before.contains(' ') && !last.starts_with('-'));
+    let bare = |command: &str| {
+        command.split(' ').filter(|word| !word.starts_with('-')).collect::<Vec<_>>().join(" ")
+    };
+    allowed.extend(command.map(bare));
     allowed.extend(ends.map(|(before, _)| format!("{before} other")));
     allowed
 }

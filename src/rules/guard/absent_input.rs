@@ -4,6 +4,7 @@ use crate::decide::HookResult;
 use crate::host::{self, Block, Host, Payload};
 use crate::interpreter::{Act, Defect, Mode, Step, World};
 use crate::policy::Severity;
+use crate::probe::ledger::{Entry, Proof, Status};
 use crate::probe::{MARKER, Probe, Profile};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
@@ -23,8 +24,10 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     let certain = stream(profile)
         .or_else(|| variable(project, hook, profile))
         .or_else(|| parsed_twice(project, hook, profile));
-    let ((loc, fault, help), spare) =
-        certain.map(|absence| (absence, false)).or_else(|| field(project, hook, profile))?;
+    let ((loc, fault, help), spare) = certain
+        .map(|absence| (absence, false))
+        .or_else(|| field(project, hook, profile))
+        .or_else(|| Some((unread(profile)?, false)))?;
     let (severity, reading) = match (project.is_guard(hook), profile.tries_to_refuse()) {
         (true, false) if is_by_name(profile) && project.policy.systems != [System::Linux] => {
             (Severity::Warning, "on Linux the guard refuses nothing")
@@ -75,6 +78,21 @@ fn stream(profile: &Profile) -> Option<Absence> {
             _ => None,
         })
     })
+}
+
+/// The guard takes its input from somewhere else, such as an argument, and its rules test what is not there.
+fn unread(profile: &Profile) -> Option<Absence> {
+    let is_blind =
+        profile.witnesses.is_empty() && !profile.steps().any(|step| matches!(step.act, Act::Stdin { .. }));
+    let tests_nothing =
+        |entry: &&Entry| matches!(&entry.status, Status::Dead(Proof::Constant(text)) if text.is_empty());
+    let entry = profile.ledger.entries.iter().find(tests_nothing).filter(|_| is_blind)?;
+    let fault = "the hook never reads stdin, and what it tests here is empty for every call";
+    Some((
+        entry.tested_at.clone(),
+        fault.into(),
+        "Read the JSON payload from stdin: the host passes no arguments.".into(),
+    ))
 }
 
 /// Something tests or parses the nothing that was read.
@@ -253,6 +271,12 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     let has_own =
         |payload: &Payload| main_field(payload).is_some_and(|field| present.contains(&field.as_str()));
     absent.retain(|(payload, _, path)| !(has_own(payload) && is_another_hosts(payload, path)));
+    // One that takes the files from a patch only tries `file_path` for other hosts.
+    let reads_patch =
+        |step: &Step| matches!(&step.act, Act::Test { pattern, .. } if pattern.source.contains("File:"));
+    if !hook.host().is_claude() && profile.steps().any(reads_patch) {
+        absent.retain(|(.., path)| !path.ends_with("path"));
+    }
     let (payload, loc, path) = absent.iter().copied().take(MOST_TRIED).find(|(payload, _, path)| {
         let planted = |path: &str| {
             project.run_in(hook, &payload.with(path, PLANTED), &World::past_launch_faults(), Mode::Cover)

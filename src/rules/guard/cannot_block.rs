@@ -100,7 +100,9 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
     let says = if intent.message.is_empty() {
         "refuses".into()
     } else {
-        format!("says {}", describe::said(payload, &intent.message))
+        let telling = intent.message.lines().find(|line| wording::claims_prevention(line));
+        let from = telling.and_then(|line| intent.message.find(line)).unwrap_or(0);
+        format!("says {}", describe::said(payload, &intent.message[from..]))
     };
     let field = |name| hook.fields.key(name).unwrap_or_else(|| hook.loc.clone());
     let sure = if intent.certain { Severity::Error } else { Severity::Warning };

@@ -95,7 +95,10 @@ fn never_opened(project: &Project, gate: &Gate) -> Option<Finding> {
         // A tool may write any file of its own, but none in the folder of the hooks.
         let is_marker = !gate.demands.is_empty()
             && gate.hook.loc.path().parent().is_some_and(|own| own != project.dir && path.starts_with(own));
-        if (twin.is_none() && !is_marker) || is_named_elsewhere(project, name, &evidence.loc) {
+        // A name that the gate computes is written by whatever names its folder.
+        let is_computed = !evidence.loc.file.text.contains(name);
+        let known_as = path.parent().filter(|_| is_computed && twin.is_none()).map_or(name, paths::name);
+        if (twin.is_none() && !is_marker) || is_named_elsewhere(project, known_as, &evidence.loc) {
             return None;
         }
         let message = format!(

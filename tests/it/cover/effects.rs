@@ -243,3 +243,10 @@ fn a_guard_that_goes_through_a_list_gets_a_further_entry() {
     assert_eq!(repo.verdict("git push origin main -f"), "block");
     assert_eq!(repo.verdict("git push origin feature"), "pass");
 }
+
+#[test]
+fn the_test_that_is_offered_keeps_to_what_the_rule_is_about() {
+    let help = |pattern: &str| saying(pattern, "No.").findings("uncovered-spelling")[0]["help"].to_string();
+    assert!(!help("^git push origin main|mkfs").contains("mkfs)"));
+    assert!(!help("^docker system prune -a").contains("prune($|"));
+}

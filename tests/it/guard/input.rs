@@ -83,3 +83,17 @@ fn a_rule_file_that_is_not_committed_may_set_several_keys() {
     );
     assert_eq!(repo.verdict("rm -rf /"), "depends");
 }
+
+#[test]
+fn a_guard_that_looks_for_the_payload_in_an_argument_refuses_nothing() {
+    let reading = |source: &str| {
+        let repo = Repo::new();
+        let script = format!(
+            "const command = JSON.parse({source} || '{{}}').tool_input?.command || '';\nif (/reset --hard/.test(command)) process.exit(2);\n"
+        );
+        repo.hook("PreToolUse", "Bash", "node \"$CLAUDE_PROJECT_DIR\"/guard.js").file("guard.js", script);
+        repo
+    };
+    assert_eq!(severities(&reading("process.argv[2]"), "absent-input"), ["error"]);
+    assert_none(&reading("require('fs').readFileSync(0, 'utf8')"), "absent-input");
+}
