@@ -2,7 +2,7 @@
 
 use super::page::*;
 use super::{Part, fleet, head};
-use crate::audit::{Fleet, Priority, Urgency};
+use crate::audit::{Fault, Fleet, Priority, Urgency};
 use crate::rules;
 
 /// Further items, and further cases of one item, start folded.
@@ -53,10 +53,9 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
                     format!("{}{scope}", few(calls, 3)),
                 )
             }
-            (_, Some(at)) => (
-                part.to_finding(at, name),
-                part.audited.findings.get(at).map(|fault| sentence(&fault.message)).unwrap_or_default(),
-            ),
+            (_, Some(at)) => {
+                (part.to_finding(at, name), told(&part.audited.findings, at).unwrap_or_default())
+            }
             _ => (fleet::link(part), String::new()),
         };
         cases.push((case.repository, link, line(detail)));
@@ -101,4 +100,12 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
         prose(format!(", in {}", head::repositories(priority.repositories))),
     ];
     Block::Card(Card { anchor: String::new(), tone, title, body })
+}
+
+/// A finding's message, with its place if another of the repository reads the same.
+fn told(findings: &[Fault], at: usize) -> Option<String> {
+    let fault = findings.get(at)?;
+    let (text, place) = (sentence(&fault.message), &fault.at.note.place);
+    let has_twin = findings.iter().filter(|other| other.message == fault.message).count() > 1;
+    Some(if has_twin { format!("{text} ({}:{})", place.path, place.line) } else { text })
 }

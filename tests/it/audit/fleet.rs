@@ -132,3 +132,12 @@ fn an_exemption_counts_until_it_expires_and_only_from_the_central_policy() {
     );
     assert_eq!(repo.run(&["audit", "bare", "site", "--policy", "org.toml"]).status, 0);
 }
+
+#[test]
+fn two_errors_that_read_alike_are_told_apart_by_their_places() {
+    let repo = fleet();
+    let hooks = json!({"hooks": {"PreToolUse": [group("edit", &["true"])], "PostToolUse": [group("edit", &["true"])]}});
+    repo.file("api/.claude/settings.json", hooks.to_string());
+    let page = written(&repo, "fleet.md", &["api", "web"]);
+    assert_eq!(page.matches("case-sensitive. (").count(), 2, "{page}");
+}
