@@ -115,6 +115,11 @@ pub fn program_of(argv: &[String]) -> &str {
     argv.first().and_then(|word| word.rsplit('/').next()).unwrap_or("")
 }
 
+/// The call only shows that the program is there.
+pub fn asks_version(argv: &[String]) -> bool {
+    matches!(argv, [_, flag] if flag == "--version")
+}
+
 impl<'a> Prober<'a> {
     /// The fault table of a guard, over the calls that it refuses.
     pub fn failures(&self, hook: &Hook) -> Vec<Failure> {
@@ -282,9 +287,7 @@ fn dependency_faults(witness: &Witness) -> Vec<Fault> {
             Act::Needs { program, present: true } if !matches!(program.as_str(), "sh" | "bash" | "env") => {
                 faults.push(Fault::Absent(program.clone()));
             }
-            // It only asks whether the program is there.
-            Act::Call { argv, .. } if matches!(&argv[..], [_, flag] if flag == "--version") => {}
-            Act::Call { argv, .. } => {
+            Act::Call { argv, .. } if !asks_version(argv) => {
                 let name = program_of(argv);
                 faults.extend([Fault::Failing(name.into()), Fault::Hanging(name.into())]);
                 faults.extend(output_counts(name).then(|| Fault::Garbled(name.into())));

@@ -17,7 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use candidates::MARKER;
-pub use faults::{Direction, Failure, Fault, program_of};
+pub use faults::{Direction, Failure, Fault, asks_version, program_of};
 pub use intent::{Intent, Loss, intent};
 pub use profile::{Probe, Profile, Witness, refusal_site, trigger};
 

@@ -108,11 +108,9 @@ fn open_siblings(prober: &Prober, hook: &Hook, profile: &Profile) -> Vec<OpenToo
 /// A guard may hold one subagent, or one mode, to its rule.
 fn by_same_agent(call: Payload, refused: &Payload) -> Payload {
     let context = ["agent_id", "agent_type", "permission_mode"].into_iter();
-    let given = context.filter_map(|field| Some((field, refused.get(field)?)));
-    given.fold(call, |call, (field, value)| match call.event == refused.event {
-        true => call.with(field, value.clone()),
-        false => call,
-    })
+    let is_same_event = call.event == refused.event;
+    let given = context.filter(|_| is_same_event).filter_map(|field| Some((field, refused.get(field)?)));
+    given.fold(call, |call, (field, value)| call.with(field, value.clone()))
 }
 
 impl Prober<'_> {

@@ -74,16 +74,25 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
 }
 
 fn test(mend: &Mend) -> String {
-    let (source, variable) = (&mend.pattern.source, variable(mend));
+    let source = &mend.pattern.source;
     if let Some(item) = &mend.listed {
         return entry(source, item);
     }
+    let variable = variable(mend);
     match mend.pattern.dialect {
-        Dialect::Python if source.contains('"') => format!("re.search(r\"\"\"{source}\"\"\", {variable})"),
-        Dialect::Python => format!("re.search(r\"{source}\", {variable})"),
-        Dialect::JavaScript => format!("/{}/.test({variable})", source.replace('/', "\\/")),
+        Dialect::Python => format!("re.search({}, {variable})", python_literal(source)),
+        Dialect::JavaScript => format!("{}.test({variable})", javascript_literal(source)),
         _ => format!("printf '%s\\n' \"${variable}\" | grep -qE {}", shell::quote(source)),
     }
+}
+
+fn python_literal(source: &str) -> String {
+    let quote = if source.contains('"') { "\"\"\"" } else { "\"" };
+    format!("r{quote}{source}{quote}")
+}
+
+fn javascript_literal(source: &str) -> String {
+    format!("/{}/", source.replace('/', "\\/"))
 }
 
 /// The pattern as the list's own items are written.
@@ -91,9 +100,8 @@ fn entry(source: &str, item: &Loc) -> String {
     let opening =
         item.file.text.get(..item.span.start as usize).and_then(|before| before.chars().next_back());
     match (Language::of_path(item.path()), opening) {
-        (Some(Language::Python), _) if source.contains('"') => format!("r\"\"\"{source}\"\"\""),
-        (Some(Language::Python), _) => format!("r\"{source}\""),
-        (Some(_), Some('/')) => format!("/{}/", source.replace('/', "\\/")),
+        (Some(Language::Python), _) => python_literal(source),
+        (Some(_), Some('/')) => javascript_literal(source),
         (Some(_), _) => serde_json::Value::from(source).to_string(),
         _ if paths::extension(item.path()) == "json" => serde_json::Value::from(source).to_string(),
         (None, Some('\'' | '"')) => shell::quote(source),

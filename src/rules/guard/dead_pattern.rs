@@ -160,11 +160,11 @@ fn misread(profile: &Profile) -> Vec<Dead> {
 
 fn foreign_escape(pattern: &Pattern) -> Option<(String, &'static str)> {
     let (escape, meant) = pattern.foreign_escape()?;
-    let missed = meant.samples(SAMPLES).into_iter().find(|sample| pattern.is_match(sample) == Ok(false));
     if escape.starts_with("(?") {
         let why = format!("a POSIX pattern has no `{escape}`, so the test does not match what it should");
         return Some((why, "Write a plain group, and test what has to be absent with a second `grep -v`."));
     }
+    let missed = meant.samples(SAMPLES).into_iter().find(|sample| pattern.is_match(sample) == Ok(false));
     let effect = missed
         .map_or("it matches its own characters, and not the one that it stands for".into(), |sample| {
             format!("the test misses {}", describe::code(&sample))

@@ -77,7 +77,7 @@ fn before_test(hook: &Hook, profile: &Profile) -> Option<Finding> {
 
 fn is_slow(argv: &[String]) -> bool {
     let program = program_of(argv);
-    !QUICK.contains(&program) && !matches!(argv, [_, flag] if flag == "--version")
+    !QUICK.contains(&program) && !crate::probe::asks_version(argv)
         || (program == "git" && argv.iter().any(|word| NETWORK_GIT.contains(&word.as_str())))
 }
 

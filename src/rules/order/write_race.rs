@@ -39,11 +39,10 @@ fn race(project: &Project, a: &Hook, b: &Hook, path: &str) -> Option<Finding> {
         .into_iter()
         .find_map(|payload| {
             let write = |hook| {
-                super::on_path(project, hook, &payload, |way| {
-                    let write =
-                        writes(&payload, way, path).filter(|_| !only_creates(project, hook, &payload, path));
-                    write.map(|(loc, append)| (loc.clone(), append))
-                })
+                let found = super::on_path(project, hook, &payload, |way| {
+                    writes(&payload, way, path).map(|(loc, append)| (loc.clone(), append))
+                });
+                found.filter(|_| !only_creates(project, hook, &payload, path))
             };
             let ((first, first_appends), (second, second_appends)) = (write(a)?, write(b)?);
             // Appends do not overwrite each other.

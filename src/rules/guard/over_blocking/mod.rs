@@ -100,8 +100,10 @@ fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         }
         // Where a deny rule forbids the call too, nobody misses it.
         let rule = project.settings.ruling(project.tree, &miss.call);
-        let is_denied = rule.is_some_and(|rule| rule.ruling == Ruling::Deny);
-        let Some(verdict) = verdict(project, hook, &miss.call).filter(|_| !is_denied) else { continue };
+        if rule.is_some_and(|rule| rule.ruling == Ruling::Deny) {
+            continue;
+        }
+        let Some(verdict) = verdict(project, hook, &miss.call) else { continue };
         let meets = |act: &Act| matches!(act, Act::Test { pattern, result, .. } if pattern == suspect.pattern && *result);
         let by_it = !suspect.refuses
             || project.run(hook, &miss.call).outcomes.iter().all(|outcome| outcome.acts().any(meets));
