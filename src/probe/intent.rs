@@ -54,7 +54,9 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
         // After the action, or where nothing can be blocked, exit 2 is also the way to show a message.
         let meant = event.block == Block::Prevents
             || matches!(waiver, Waiver::Status | Waiver::Silent | Waiver::Outranked)
-                && (is_triggered(payload, outcome) || !wording::reports_trouble(said))
+                && (event.block == Block::Continues
+                    || is_triggered(payload, outcome)
+                    || !wording::reports_trouble(said))
             || wording::claims_prevention(said);
         return found(Loss::Waived(waiver), &step.loc, said, true).filter(|_| meant && deliberate);
     }

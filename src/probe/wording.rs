@@ -165,7 +165,6 @@ pub fn reports_trouble(text: &str) -> bool {
             "not installed",
             "not found",
             "not set",
-            "is not a ",
             "not available",
             "could not",
             "unable to",

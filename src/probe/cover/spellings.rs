@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::host::Payload;
 use crate::interpreter::{Act, Step};
 use crate::probe::ledger::plainly;
-use crate::probe::{MARKER, Prober, Profile, Witness, candidates, intent, trigger, wording};
+use crate::probe::{MARKER, Prober, Profile, Witness, candidates, trigger, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::effects::Action;
 use crate::routes::{Form, Line, Spelling, is_built_in, spellings};
@@ -68,9 +68,6 @@ pub fn missed_spellings(
         let passes = |command: &str| prober.goes_round(hook, &witness.site, &call(command));
         if passes(&spelling.command) && !spelling.plain.as_deref().is_some_and(passes) {
             let payload = call(&spelling.command);
-            if breaks_own_refusal(prober, hook, witness, &payload) {
-                continue;
-            }
             let loc = parting(prober, hook, witness, &payload);
             misses.push(Miss { refused: witness.clone(), harm: harm(line), spelling, payload, loc });
         }
@@ -80,13 +77,6 @@ pub fn missed_spellings(
         misses.extend(past_allow_list(prober, hook, profile));
     }
     misses
-}
-
-/// The guard knows the spelling, and pastes it into JSON that it breaks, which is `invalid-output`'s.
-fn breaks_own_refusal(prober: &Prober, hook: &Hook, witness: &Witness, payload: &Payload) -> bool {
-    witness.payload.command().is_some_and(|command| witness.outcome().trace.stdout.contains(command))
-        && prober.delivers(hook, payload)
-        && prober.run(hook, payload).real().any(|outcome| intent(payload, outcome).is_some())
 }
 
 /// Puts ordinary words for the made-up ones, where runs confirm that both calls end as before.

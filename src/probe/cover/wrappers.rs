@@ -7,7 +7,7 @@ use super::sinks::{is_chore, merged, removes};
 use super::spellings::harm;
 use super::{Unasked, gates};
 use crate::host::{Payload, Verdict};
-use crate::probe::{MARKER, Prober, Profile};
+use crate::probe::{MARKER, Prober, Profile, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::{ARGUMENTS, Line, Route, Sink};
 use crate::settings::Hook;
@@ -135,8 +135,11 @@ impl<'a> Subject<'a> {
         };
         // A guard that demands `uv run ruff` has nothing against that.
         let launcher = line.words.get(..line.start()).unwrap_or_default().join(" ");
-        let is_demanded = !launcher.is_empty() && self.messages.contains(&launcher);
-        of(line).or_else(|| of(&line.plain()).filter(|_| !is_demanded))
+        let is_demanded = || {
+            !launcher.is_empty()
+                && wording::demands(&self.messages).iter().any(|command| command.starts_with(&launcher))
+        };
+        of(line).or_else(|| of(&line.plain()).filter(|_| !is_demanded()))
     }
 
     /// Those of `sinks` that the guard would refuse, each with the line that would.

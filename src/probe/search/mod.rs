@@ -370,7 +370,8 @@ impl<'a, 'p> Search<'a, 'p> {
     fn enter(&mut self, goal: usize, lead: &Lead, effect: &Effect) {
         let (tried, goal) = (&self.tried[lead.call], &mut self.goals[goal]);
         if tried.meets(goal, Some(effect.outcome)) {
-            if goal.found.is_empty() && !self.prober.settings.template {
+            // A search that has met its ceiling has skipped work, and has to stay cut.
+            if goal.found.is_empty() && !self.prober.settings.template && self.steps.0 <= self.ceiling {
                 self.ceiling +=
                     PATHS_A_RULE * tried.probe.answer.outcomes[effect.outcome].trace.work as usize;
             }

@@ -275,7 +275,8 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     let reads_patch =
         |step: &Step| matches!(&step.act, Act::Test { pattern, .. } if pattern.source.contains("File:"));
     if !hook.host().is_claude() && profile.steps().any(reads_patch) {
-        absent.retain(|(.., path)| !path.ends_with("path"));
+        let names_file = |payload: &Payload| payload.patch().is_none() && payload.path().is_some();
+        absent.retain(|(payload, _, path)| names_file(payload) || !path.ends_with("path"));
     }
     let (payload, loc, path) = absent.iter().copied().take(MOST_TRIED).find(|(payload, _, path)| {
         let planted = |path: &str| {

@@ -76,5 +76,7 @@ fn only_creates(project: &Project, hook: &Hook, payload: &Payload, path: &str) -
     };
     let answer = project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover);
     let mut writing = answer.outcomes.iter().filter(|way| writes(payload, way, path).is_some());
-    answer.outcomes.iter().any(|way| finds(way, true)) && writing.all(|way| finds(way, false))
+    answer.gap.is_none()
+        && answer.outcomes.iter().any(|way| finds(way, true))
+        && writing.all(|way| finds(way, false))
 }

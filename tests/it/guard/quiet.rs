@@ -208,6 +208,7 @@ fn the_form_that_a_guard_demands_is_no_way_round_it() {
         repo
     };
     assert_eq!(saying("No migrations.").findings("uncovered-wrapper").len(), 1);
+    assert_eq!(saying("No migrations, nor with uv run.").findings("uncovered-wrapper").len(), 1);
     assert_none(&saying("Use `uv run alembic` instead."), "uncovered-wrapper");
 }
 

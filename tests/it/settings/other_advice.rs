@@ -120,3 +120,11 @@ fn a_tool_name_of_some_other_agent_is_dead_on_gemini() {
         assert_eq!(repo.findings("dead-matcher").len(), dead, "{matcher}");
     }
 }
+
+#[test]
+fn a_stop_gate_means_to_refuse_whatever_it_says_has_failed() {
+    let (repo, hook) =
+        (Repo::new(), json!({"type": "command", "bash": "echo 'The build failed to link.' >&2; exit 2"}));
+    repo.file(".github/hooks/hooks.json", json!({"version": 1, "hooks": {"agentStop": [hook]}}).to_string());
+    assert_eq!(repo.findings("cannot-block").len(), 1);
+}
