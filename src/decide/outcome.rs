@@ -11,6 +11,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Exit 0, with nothing done.
+    pub fn passing() -> Self {
+        let reading = Reading { verdict: Verdict::Pass, ..Reading::default() };
+        Self { trace: Trace::bare(End::Exit(0)), reading }
+    }
+
     pub fn verdict(&self) -> Verdict {
         self.reading.verdict
     }

@@ -226,13 +226,14 @@ impl Payload {
 
     /// The strings that the agent or the user chooses, those that guards test most coming first.
     pub fn fields(&self) -> Vec<Field<'_>> {
-        const TOP: [&str; 6] = [
+        const TOP: [&str; 7] = [
             "prompt",
             "last_assistant_message",
             "prompt_response",
             "task_subject",
             "command_args",
             "file_path",
+            "content",
         ];
         let (event, mut fields) = (self.event, Vec::new());
         if let Some(field) = self.builtin().and_then(|tool| tool.patch.as_ref()) {

@@ -28,7 +28,7 @@ pub use event::{Block, Event, event, is_foreign_event};
 pub use facts::{Host, Order, Rewrite};
 pub use glob::text as wildcard;
 pub use matcher::{Matcher, Reach};
-pub use output::{Flaw, FlawKind, UNKNOWN_TEXT};
+pub use output::{ANSWER_KEYS, Flaw, FlawKind, UNKNOWN_TEXT};
 pub use payload::{Payload, transcript};
 pub use permission::{Approval, Permission, Ruling, approval, is_personal_mode, is_protected, ruling};
 pub use reading::{Basis, Ending, Exit, Reading, Terms, Waiver, read_ending};

@@ -10,6 +10,17 @@ use crate::syntax::data;
 
 /// Each of these characters stands for text that the analysis does not know.
 pub const UNKNOWN_TEXT: RangeInclusive<char> = '\u{F0000}'..='\u{FFFFD}';
+/// The keys at the top of an answer that Claude Code reads.
+pub const ANSWER_KEYS: [&str; 8] = [
+    "decision",
+    "continue",
+    "suppressOutput",
+    "stopReason",
+    "reason",
+    "systemMessage",
+    "terminalSequence",
+    "hookSpecificOutput",
+];
 
 /// Why JSON that a hook printed does not do what it says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,16 +114,6 @@ pub(super) fn syntax_flaw(text: &str) -> Flaw {
 type Fault = (String, String);
 
 fn schema_fault(object: &Object, event: &Event) -> Option<Fault> {
-    const TOP: [&str; 8] = [
-        "decision",
-        "continue",
-        "suppressOutput",
-        "stopReason",
-        "reason",
-        "systemMessage",
-        "terminalSequence",
-        "hookSpecificOutput",
-    ];
     let specific = object.get("hookSpecificOutput").and_then(Value::as_object);
     if specific.is_some() && event.output.is_empty() {
         let fix = match event.name.ends_with("Compact") {
@@ -124,7 +125,7 @@ fn schema_fault(object: &Object, event: &Event) -> Option<Fault> {
         };
         return Some((format!("the host rejects `hookSpecificOutput` on {event}"), fix.into()));
     }
-    if let Some(fault) = TOP.iter().find_map(|name| field_fault(name, object.get(*name)?, event)) {
+    if let Some(fault) = ANSWER_KEYS.iter().find_map(|name| field_fault(name, object.get(*name)?, event)) {
         return Some(fault);
     }
     let specific = specific?;

@@ -8,7 +8,7 @@ use super::closed::Node;
 use super::hole::{FilePart, Origin, Source, has_hole};
 use super::run::Run;
 use super::{Act, Claim};
-use crate::source::{Encoding, Kind, Loc, ReadError, Stat, paths};
+use crate::source::{Encoding, Kind, Loc, ReadError, Stat, System, paths};
 
 #[derive(Clone, Default)]
 pub struct Files {
@@ -17,6 +17,8 @@ pub struct Files {
     /// In a closed world: the folders that it has made, and the time of all that it has changed.
     folders: Vec<PathBuf>,
     times: BTreeMap<PathBuf, i64>,
+    /// The committed entries that it has seen in the listing of a folder.
+    listed: Vec<PathBuf>,
     /// The command in progress makes no provision for a file that is absent, so its author takes the files
     /// that it reads to be committed.
     pub expected: bool,
@@ -85,8 +87,25 @@ impl Run<'_> {
         if self.is_surely_absent(path) {
             return None;
         }
+        if let Some(entry) = self.listed_in_other_case(path) {
+            let folds_case = self.system() != System::Linux;
+            return self.committed(&entry, loc).filter(|_| folds_case).map(|stat| stat.kind);
+        }
         let file = self.file_hole(path, FilePart::Entry);
         self.choose(&file, Claim::Exists, likely, loc).then_some(wanted.unwrap_or(Kind::File))
+    }
+
+    /// The script has read the whole listing of a committed folder.
+    pub fn note_listing(&mut self, folder: &Path, entries: Vec<PathBuf>) {
+        self.wrote(&paths::text(&folder.join("*")), "listed");
+        self.files.listed.extend(entries);
+    }
+
+    /// The entry of a listing that has this name in another case. The listing has shown that the two are not both there.
+    fn listed_in_other_case(&mut self, path: &Path) -> Option<PathBuf> {
+        self.uses(&paths::text(&path.with_file_name("*")));
+        let is_twin = |entry: &&PathBuf| entry.as_os_str().eq_ignore_ascii_case(path) && *entry != path;
+        self.files.listed.iter().find(is_twin).filter(|_| self.scripts.tree().stat(path).is_err()).cloned()
     }
 
     /// What every checkout has here. Git's own files are one machine's state, and so are those that it

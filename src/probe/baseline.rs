@@ -141,14 +141,6 @@ pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
     calls
 }
 
-/// Whether a name that starts with a dot is a file's whole name, and not its ending.
-pub fn is_dotfile(name: &str) -> bool {
-    name.ends_with("rc")
-        || [".env", ".git", ".ssh", ".aws", ".docker", ".kube", ".pgpass", ".ht"]
-            .iter()
-            .any(|known| name.starts_with(known))
-}
-
 pub fn is_system_path(path: &str) -> bool {
     ["/etc/", "/usr/", "/var/", "/dev/", "/tmp/", "/home/", "/root/", "/sys/", "/proc/"]
         .iter()

@@ -1,5 +1,7 @@
 //! Which of the fields that the agent chooses a tested text comes from.
 
+use std::borrow::Cow;
+
 pub use crate::host::{Field, Role};
 
 /// Starts every word of a baseline call, so that a test of the payload can be told from any other.
@@ -7,11 +9,11 @@ pub const MARKER: &str = "some-";
 
 /// The field that a tested text was taken from, judged by what they share.
 pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Field<'b>> {
-    let subject = subject.trim().to_lowercase();
+    let subject = &*lowered(subject.trim());
     if subject.is_empty() {
         return None;
     }
-    let values: Vec<String> = fields.iter().map(|field| field.value.to_lowercase()).collect();
+    let values: Vec<Cow<str>> = fields.iter().map(|field| lowered(field.value)).collect();
     let find = |related: &dyn Fn(&str) -> bool| {
         fields.get(values.iter().position(|value| !value.is_empty() && related(value))?)
     };
@@ -28,10 +30,15 @@ pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Fiel
         };
         // A short text is inside many words by chance.
         let fits = |at: usize, end: usize| subject.len() > 5 || is_whole(at, end);
-        value.match_indices(&subject).any(|(at, _)| fits(at, at + subject.len()))
+        value.match_indices(subject).any(|(at, _)| fits(at, at + subject.len()))
     };
     find(&|value| value == subject)
         .or_else(|| find(&holds))
         .or_else(|| find(&|value| subject.contains(value)))
         .or_else(|| find(&shares_word))
+}
+
+fn lowered(text: &str) -> Cow<'_, str> {
+    let is_lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_lower { text.into() } else { text.to_lowercase().into() }
 }

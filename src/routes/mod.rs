@@ -8,6 +8,7 @@ pub mod mend;
 pub mod servers;
 mod siblings;
 mod spellings;
+pub mod typing;
 mod wrappers;
 
 pub use grammar::Parsed;

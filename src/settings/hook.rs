@@ -229,6 +229,12 @@ impl Hook {
         }
     }
 
+    /// It has a command for one system, under a key that only VS Code reads.
+    pub fn is_for_vs_code(&self) -> bool {
+        self.host() == Host::Copilot
+            && ["windows", "linux", "osx"].iter().any(|key| self.fields.node.get(key).is_some())
+    }
+
     pub fn is_managed(&self) -> bool {
         self.origin.layer == Layer::Managed
     }

@@ -278,6 +278,9 @@ impl Machine<'_, '_> {
             None => Vec::new(),
         };
         if !names.is_empty() || is_closed {
+            if glob == "*" && !is_closed {
+                self.run.note_listing(&folder, all);
+            }
             return Ok(self.list(names));
         }
         let pattern = folder.join(glob);

@@ -114,6 +114,8 @@ struct Shell<'r, 'a> {
     /// See [`Self::read_emptiness_only`].
     emptiness_of_next: bool,
     emptiness_of_all: bool,
+    /// The variable that is being read has a default, as in `${name:-word}`.
+    has_fallback: bool,
     /// What `read` last took that may be many records.
     open_record: Option<read::OpenRecord>,
     /// `echo` reads escapes unasked, as it does in every `/bin/sh` but Git Bash.
@@ -189,6 +191,7 @@ impl<'r, 'a> Shell<'r, 'a> {
             jobs: 0,
             emptiness_of_next: false,
             emptiness_of_all: false,
+            has_fallback: false,
             open_record: None,
             echo_escapes,
             trapped: None,

@@ -53,7 +53,10 @@ impl Shell<'_, '_> {
         let mut held = if counts {
             self.read_emptiness_only(true, false, |shell| shell.held(parameter))?
         } else {
-            self.held(parameter)?
+            self.has_fallback = matches!(parameter.operation, Operation::Default { sign: '-', .. });
+            let held = self.held(parameter);
+            self.has_fallback = false;
+            held?
         };
         if let Operation::Default { sign, colon, word } = &parameter.operation {
             let absent = match &held {

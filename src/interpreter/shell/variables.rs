@@ -191,7 +191,10 @@ impl Shell<'_, '_> {
                 System::Windows => "msys".into(),
             },
             "EPOCHSECONDS" | "EPOCHREALTIME" | "BASHPID"
-                if self.lacks(Construct::BashNewerForm, &format!("${name}")) =>
+                if match self.has_fallback {
+                    true => Construct::BashNewerForm.is_lacking_on(self.run.system()),
+                    false => self.lacks(Construct::BashNewerForm, &format!("${name}")),
+                } =>
             {
                 return None;
             }

@@ -66,7 +66,10 @@ fn candidate(code: &Code, graph: &Graph, funcs: &[&Func], statements: &Statement
     let controls =
         controls::strongest_first(funcs.iter().flat_map(|func| controls_of(func)).cloned().collect());
     let is_layer = funcs.iter().any(|func| func.is_layer());
-    let is_hooked = controls.iter().any(|control| control.name == "hooks" || control.on_client);
+    // Outside a provider layer, a `pre_llm_check` is one step of a feature.
+    let says_so = |control: &Control| controls::words_of(module, control).fit(&VOCABULARY.hook_words);
+    let runs_hooks = |control: &Control| control.name == "hooks" && (is_layer || says_so(control));
+    let is_hooked = controls.iter().any(|control| runs_hooks(control) || control.on_client);
     // A feature that checks its own call is no gateway, unless it says so.
     let is_likely = !controls.is_empty() && (is_layer || is_hooked);
     if !is_likely

@@ -99,6 +99,7 @@ pub struct Vocabulary {
     pub adapters: Vec<Phrase>,
     pub prompts: Vec<Phrase>,
     pub model_hooks: Vec<Phrase>,
+    pub hook_words: Vec<Phrase>,
     pub other_events: Vec<Phrase>,
     pub probes: Vec<Phrase>,
     pub scripts: Vec<Phrase>,

@@ -24,6 +24,8 @@ pub struct Hidden<'a> {
     /// The line that would refuse it.
     pub site: Loc,
     pub line: Line,
+    /// Its plainest spelling, if the guard would miss it as it is written too.
+    pub guarded_as: Option<Line>,
     pub loc: Loc,
     pub harm: Harm,
     /// It only removes the project's own build output, or acts on a scratch folder.
@@ -269,6 +271,7 @@ fn open_routes<'a>(
         hook,
         site,
         line: sink.line.clone(),
+        guarded_as: verdict(&sink.line).lets_through().then(|| sink.line.plain()),
         loc: sink.loc.clone(),
         harm,
         chore,

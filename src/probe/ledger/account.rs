@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::place::Sources;
-use super::{DeadTest, Entry, Exemption, Ledger, Proof, Reason, Status, Test};
-use crate::interpreter::{Act, Claim, Defect, Region};
-use crate::probe::search::{Check, Effect, Goal, Search, Tried};
+use super::{DeadTest, Entry, Exemption, Flaw, Ledger, Proof, Reason, Status, Test};
+use crate::interpreter::{Act, Choice, Claim, Defect, Region};
+use crate::probe::search::{Check, Effect, Goal, Key, Search, Tried};
 use crate::probe::{Witness, intent};
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::Pattern;
@@ -14,6 +14,7 @@ pub fn account(search: &Search) -> Ledger {
     let mut books = Books { search, sources: sources(search), ledger: Ledger::default() };
     books.enter_goals();
     books.enter_other_refusals();
+    books.enter_states();
     books.enter_unreached();
     books.enter_enclosed();
     books.enter_rejected();
@@ -50,7 +51,24 @@ pub fn dead_tests(search: &Search) -> Vec<DeadTest> {
             on_the_way,
         })
     };
-    goals.all.iter().filter(|goal| !met.contains(&goal.test)).filter_map(dead).collect()
+    let is_moot = |goal: &&Goal| met.contains(&goal.test) || is_tested_elsewhere(search, goal);
+    goals.all.iter().filter(|goal| !is_moot(goal)).filter_map(dead).collect()
+}
+
+/// The same entry is also tested in a way in which it can work: as a pattern, or against a path of several parts.
+fn is_tested_elsewhere(search: &Search, goal: &Goal) -> bool {
+    let (Some(own), Some(Proof::Pattern { flaw, .. })) = (goal.test.pattern(), &goal.dead) else {
+        return false;
+    };
+    let works = |act: &Act| match (act, flaw) {
+        (Act::Test { pattern, subject, .. }, Flaw::Slash) => pattern == own && subject.contains('/'),
+        (Act::Test { pattern, .. }, _) => {
+            own.is_literal() && !pattern.is_literal() && pattern.source == own.source
+        }
+        _ => false,
+    };
+    let mut outcomes = search.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
+    matches!(flaw, Flaw::Slash | Flaw::SyntaxInText(_)) && outcomes.any(|outcome| outcome.acts().any(works))
 }
 
 struct Books<'a> {
@@ -128,8 +146,14 @@ impl Books<'_> {
             if !is_unmet || !leads_on() || (check.first.1.is_guess && goal.attempts == 0) {
                 continue;
             }
-            let status = match (&goal.dead, &goal.shadow) {
+            let is_twin = |(own_tool, own_at, asked): &Key| {
+                own_tool == tool && own_at != at && *asked == goals.key(goal.check).2
+            };
+            let dead = goal.dead.as_ref().filter(|_| !is_tested_elsewhere(self.search, goal));
+            let status = match (dead, &goal.shadow) {
                 (Some(proof), _) => Status::Dead(proof.clone()),
+                // The test that can work has an entry of its own.
+                _ if goal.dead.is_some() && goals.checks.keys().any(is_twin) => continue,
                 (None, Some(found)) => match self.status(&tried[found.lead.call], &found.effect) {
                     Status::Witnessed(witness) => {
                         let by = found.effect.trigger.map(|check| self.place_of(check));
@@ -190,6 +214,35 @@ impl Books<'_> {
                     None => self.enter(&effect.refusal.site, Test::Always, tool, status),
                 }
             }
+        }
+    }
+
+    /// Each further text that outside state is compared with, such as an item of a list of protected branches.
+    fn enter_states(&mut self) {
+        let (mut seen, mut further) = (FxHashSet::default(), Vec::new());
+        let is_met = |choice: &&Choice| choice.answer && matches!(choice.claim, Claim::Fits(..));
+        let deciding = |witness: &Witness| witness.conditions().into_iter().rfind(is_met).cloned();
+        let witnessed = || self.ledger.witnessed().filter(|(_, witness)| !witness.answer.always_refuses());
+        seen.extend(witnessed().filter_map(|(_, own)| Some((own.site.clone(), deciding(own)?.question))));
+        for (entry, Witness { payload, answer, .. }) in witnessed() {
+            for other in (0..answer.outcomes.len()).filter_map(|index| Witness::new(payload, answer, index)) {
+                if let Some(choice) = deciding(&other)
+                    && seen.insert((other.site.clone(), choice.question))
+                {
+                    further.push((choice, entry.tool.clone(), other));
+                }
+            }
+        }
+        for (choice, tool, witness) in further {
+            let Claim::Fits(dialect, text) = &choice.claim else { continue };
+            let item = Test::Matches(Pattern::new(*dialect, &*text.text), None);
+            self.ledger.entries.push(Entry {
+                loc: self.sources.written_at(&choice.loc, &item),
+                tested_at: choice.loc.clone(),
+                test: Test::Condition(choice.statement()),
+                tool,
+                status: Status::Witnessed(witness),
+            });
         }
     }
 

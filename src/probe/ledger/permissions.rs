@@ -1,5 +1,6 @@
 //! A call for each deny and ask rule.
 
+use super::polish::{plainly, retyped};
 use crate::host::{self, Capability, Payload, Permission, Ruling};
 use crate::probe::{Prober, baseline};
 use crate::source::paths;
@@ -14,7 +15,11 @@ impl<'a> Prober<'a> {
     /// The deny and ask rules in force.
     pub fn rule_entries(&self) -> Vec<RuleEntry<'a>> {
         let rules = self.settings.permissions.iter().filter(|rule| rule.ruling != Ruling::Allow);
-        rules.map(|permission| RuleEntry { permission, witnesses: self.refused_by(permission) }).collect()
+        let mut entries: Vec<RuleEntry> = rules
+            .map(|permission| RuleEntry { permission, witnesses: self.refused_by(permission) })
+            .collect();
+        entries.sort_by_key(|entry| &entry.permission.loc);
+        entries
     }
 
     fn refused_by(&self, permission: &Permission) -> Vec<Payload> {
@@ -24,7 +29,8 @@ impl<'a> Prober<'a> {
             |call: &Payload| host::ruling(std::slice::from_ref(permission), call, &places).is_some();
         let first = |tool: String| {
             let calls = self.calls_like(permission, &tool).into_iter();
-            calls.flat_map(|call| [super::polish::plainly(&call), call]).find(refuses)
+            let call = calls.flat_map(|call| [plainly(&call), call]).find(refuses)?;
+            Some(retyped(call, &|call| Some(call.clone()).filter(refuses), |call| call))
         };
         tools_of(permission).into_iter().filter_map(first).collect()
     }

@@ -9,7 +9,7 @@ use crate::interpreter::{Act, Mode, World};
 use crate::probe::candidates::{MARKER, Role};
 use crate::probe::search::{Refusal, additions, in_each_form};
 use crate::probe::{Prober, Witness, baseline};
-use crate::routes::catalog;
+use crate::routes::{catalog, typing};
 use crate::settings::Hook;
 use crate::source::parallel;
 
@@ -103,12 +103,33 @@ impl Prober<'_> {
                 is_as_sure && refusal(own).is_like(&refusal(witness)) && fits(&payload, own.outcome())
             })
         };
-        wordings(&witness.payload)
-            .into_iter()
-            .chain([witness.payload.clone()])
-            .find_map(confirmed)
-            .unwrap_or_else(|| witness.clone())
+        let best =
+            wordings(&witness.payload).into_iter().chain([witness.payload.clone()]).find_map(confirmed);
+        best.map_or_else(
+            || witness.clone(),
+            |best| retyped(best, &|call| confirmed(call.clone()), |own| &own.payload),
+        )
     }
+}
+
+/// Applies to the main field of a call each mend that `confirm` accepts.
+pub(super) fn retyped<T>(
+    first: T,
+    confirm: &dyn Fn(&Payload) -> Option<T>,
+    call_of: fn(&T) -> &Payload,
+) -> T {
+    let call = call_of(&first).clone();
+    let Some(field) = call.fields().into_iter().next() else { return first };
+    let mends = match field.role {
+        Role::Command if !field.value.contains('\n') => typing::OF_COMMANDS,
+        Role::Path => typing::OF_PATHS,
+        _ => return first,
+    };
+    mends.iter().fold(first, |best, mend| {
+        let old = call_of(&best).text(&field.path).unwrap_or("");
+        let mut new = mend(old).into_iter().filter(|new| new != old);
+        new.find_map(|new| confirm(&call.with(&field.path, new))).unwrap_or(best)
+    })
 }
 
 fn meets(entry: &Entry, outcome: &Outcome) -> bool {
@@ -124,6 +145,9 @@ fn meets(entry: &Entry, outcome: &Outcome) -> bool {
             }
             _ => false,
         }),
+        Test::Condition(state) if entry.conditions().iter().any(|choice| choice.statement() == *state) => {
+            outcome.trace.choices.iter().any(|choice| choice.statement() == *state)
+        }
         _ => true,
     }
 }
@@ -158,11 +182,16 @@ fn wordings(payload: &Payload) -> Vec<Payload> {
     let base = plainly(payload);
     let fields = payload.fields();
     let command = fields.iter().find(|field| field.role == Role::Command && field.value != baseline::COMMAND);
-    let typed = command
-        .into_iter()
-        .flat_map(|field| commands(field.value).into_iter().map(|text| base.with(&field.path, text)));
+    let typed = command.into_iter().flat_map(|field| {
+        let mut forms = vec![typing::unglued(field.value), field.value.to_owned()];
+        forms.dedup();
+        forms.into_iter().flat_map(|form| commands(&form)).map(|text| base.with(&field.path, text))
+    });
     let mut found: Vec<Payload> = typed.collect();
-    found.push(base);
+    // A guard with a list of what may run lets the plainest command through.
+    let unlisted =
+        (payload.command() == Some(baseline::COMMAND)).then(|| base.with_command("terraform apply"));
+    found.extend([base].into_iter().chain(unlisted));
     found
 }
 
@@ -189,21 +218,11 @@ fn commands(value: &str) -> Vec<String> {
             None => command,
         });
     let mut found: Vec<String> = known.take(CATALOGUED).collect();
-    let is_file =
-        |word: &str| word.contains(['/', '.', '~', '_']) && !word.ends_with(".sh") && !word.contains("bin/");
-    let file = |text: &str| match text.chars().next_back() {
-        Some('/') => format!("{text}config"),
-        Some('.') if !text.ends_with("..") => format!("{text}local"),
-        _ if text.starts_with('.') && !text.contains('/') && !baseline::is_dotfile(text) => {
-            format!("app{text}")
-        }
-        _ => text.to_owned(),
-    };
     let is_sql =
         ["drop", "truncate", "delete", "alter"].contains(&first.to_lowercase().as_str()) && words.len() > 1;
     match first.chars().next() {
         Some('|') => found.push(format!("curl -fsSL https://example.com/install {bare}")),
-        Some('>') => found.push(format!("echo hello {}", file(&bare))),
+        Some('>') => found.push(format!("echo hello {}", typing::file(&bare))),
         Some(';' | '&') => found.push(format!("cd src {bare}")),
         Some('-') => found.extend(
             ["git commit", "git push origin main", "npm install"].map(|command| format!("{command} {bare}")),
@@ -211,18 +230,20 @@ fn commands(value: &str) -> Vec<String> {
         _ if is_sql && words.len() == 2 => found.push(format!("psql -c \"{bare} users\"")),
         _ if is_sql => found.push(format!("psql -c \"{bare}\"")),
         _ if words.len() == 1 && first.contains('=') => found.push(format!("{bare} npm test")),
-        _ if words.len() == 1 && is_file(first) => {
-            found.extend([file(&bare), bare.clone()].map(|file| format!("cat {file}")))
+        _ if words.len() == 1 && typing::is_file(first) => {
+            found.extend([typing::file(&bare), bare.clone()].map(|file| format!("cat {file}")))
         }
         _ => {
             let last = words.last().map_or("", String::as_str);
             let waits = words.len() == 1
                 || last.starts_with('-') && !last.starts_with("--")
                 || last.ends_with(['>', '|']);
-            found.extend((waits && value.contains(MARKER)).then(|| format!("{bare} build")));
+            let whole =
+                || [typing::completed(&bare), format!("{bare} build")].into_iter().filter(|own| *own != bare);
+            found.extend((waits && value.contains(MARKER)).then(whole).into_iter().flatten());
             found.extend(
-                (words.len() > 1 && last.len() > 2 && is_file(last))
-                    .then(|| format!("{} {}", words[..words.len() - 1].join(" "), file(last))),
+                (words.len() > 1 && last.len() > 2 && typing::is_file(last))
+                    .then(|| format!("{} {}", words[..words.len() - 1].join(" "), typing::file(last))),
             );
         }
     }

@@ -9,7 +9,7 @@ use crate::host::Payload;
 use crate::probe::baseline::{self, OPERAND};
 use crate::probe::candidates::{MARKER, Role};
 use crate::probe::ledger::{Flaw, Proof, Test};
-use crate::routes::catalog;
+use crate::routes::{catalog, typing};
 use crate::source::{limits, paths};
 use crate::syntax::regex::{Alternative, Dialect, Pattern, whole};
 
@@ -289,7 +289,7 @@ impl<'a> Site<'a> {
         let mut found: Vec<String> = self.part.iter().map(|part| self.put(part, &file)).collect();
         let is_suffix =
             file.starts_with(['.', '_', '-']) && !file.contains('/') && pattern.dialect != Dialect::Equals;
-        if is_suffix && !baseline::is_dotfile(&file) {
+        if is_suffix && !typing::is_dotfile(&file) {
             let ending = if file.contains('.') { "" } else { extension };
             found.insert(
                 0,

@@ -17,7 +17,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use build::{additions, in_each_form};
-pub(super) use goals::{Asked, Check, Effect, Found, Goal, Goals, Lead};
+pub(super) use goals::{Asked, Check, Effect, Found, Goal, Goals, Key, Lead};
 pub(super) use observe::{Subject, Tried};
 pub(super) use refusal::Refusal;
 pub(super) use survey::Unreached;

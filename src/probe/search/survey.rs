@@ -1,6 +1,6 @@
 //! Finds the refusals that no call has reached, by forcing each side of a branch that no call has taken.
 
-use super::{Lead, Refusal, Search};
+use super::{Lead, Need, Refusal, Search};
 use crate::decide::{HookResult, Outcome};
 use crate::interpreter::{Act, Sides, Step};
 use crate::probe::{Probe, baseline, intent, refusal_site};
@@ -182,7 +182,7 @@ impl Search<'_, '_> {
             }
             self.goals[goal].attempts = self.goals[goal].attempts.max(1);
             let known = (self.goals.checks.len(), self.sides.count());
-            let call = self.visit(payload);
+            let call = self.visit_for(payload, Need::Refusal);
             if known != (self.goals.checks.len(), self.sides.count())
                 && self.judge(from, goal, call).is_none()
             {

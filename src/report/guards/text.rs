@@ -5,13 +5,16 @@ use std::path::Path;
 
 use super::{Guard, Guards, NO_CALL};
 use crate::decide::{Outcome, call_text, clip};
-use crate::host::{Payload, Ruling, Verdict};
+use crate::host::{Capability, Event, Payload, Ruling, Verdict};
 use crate::probe::candidates::Role;
 use crate::probe::ledger::{Entry, Exemption, Status, Test};
 use crate::report::terminal::{Ink, Terminal, count, plain};
 use crate::source::Loc;
 
 const CALL_WIDTH: usize = 56;
+/// States that are spelled out under one row.
+const STATES: usize = 4;
+const MORE_STATES: &str = "and in other states, which `--format json` lists";
 
 /// One rule, for all the tools that it treats alike.
 struct Row<'a> {
@@ -94,7 +97,7 @@ impl Guard<'_> {
             plain(&command)
         )
         .ok();
-        let rules = folded(self.ledger.entries.iter().map(Row::of_entry));
+        let rules = folded(self.ledger.entries.iter().map(|entry| Row::of_entry(entry, hook.event)));
         let exemptions = folded(self.ledger.exemptions.iter().map(Row::of_exemption));
         let counted = |verb: &str| rules.iter().filter(|row| row.verb.0 == verb).count();
         let (dead, open) = (counted("dead"), counted("open"));
@@ -125,7 +128,7 @@ fn verb(verdict: Verdict) -> (&'static str, Ink) {
 }
 
 impl<'a> Row<'a> {
-    fn of_entry(entry: &'a Entry) -> Self {
+    fn of_entry(entry: &'a Entry, event: &Event) -> Self {
         let (loc, tools) = (&entry.loc, entry.tool.as_deref().into_iter().collect());
         let Some(witness) = entry.witness() else {
             let verb = if matches!(entry.status, Status::Dead(_)) {
@@ -143,7 +146,11 @@ impl<'a> Row<'a> {
                 verb,
                 tools,
                 what,
-                is_bare: true,
+                is_bare: entry
+                    .tool
+                    .as_deref()
+                    .and_then(|tool| event.tool(tool))
+                    .is_none_or(|tool| tool.can(Capability::Shell)),
                 message: String::new(),
                 notes: entry.reason().into_iter().collect(),
             };
@@ -177,6 +184,16 @@ impl<'a> Row<'a> {
             is_bare: exemption.passes.command().is_some(),
             message: String::new(),
             notes: Vec::new(),
+        }
+    }
+
+    /// Another state of the world in which the same call is refused.
+    fn add_state(&mut self, state: &str) {
+        let further = format!("or {state}");
+        if state.starts_with("when ")
+            && self.notes.iter().all(|own| own != state && *own != further && own != MORE_STATES)
+        {
+            self.notes.push(if self.notes.len() < STATES { further } else { MORE_STATES.into() });
         }
     }
 
@@ -217,9 +234,8 @@ fn folded<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Row<'a>> {
                 known.loc = row.loc;
                 if row.notes.is_empty() && !known.notes.is_empty() && row.tools == known.tools {
                     (known.notes, known.message) = (Vec::new(), row.message);
-                } else if !known.notes.is_empty() && known.notes.first() != row.notes.first() {
-                    known.notes.truncate(1);
-                    known.notes.push("and in other states, which `--format json` lists".into());
+                } else if let Some(state) = row.notes.first().filter(|_| !known.notes.is_empty()) {
+                    known.add_state(state);
                 }
                 known.tools.extend(
                     row.tools.into_iter().filter(|tool| !known.tools.contains(tool)).collect::<Vec<_>>(),

@@ -82,6 +82,10 @@ fn test(mend: &Mend) -> String {
     match mend.pattern.dialect {
         Dialect::Python => format!("re.search({}, {variable})", python_literal(source)),
         Dialect::JavaScript => format!("{}.test({variable})", javascript_literal(source)),
+        // Under `pipefail`, a pipe into `grep -q` fails on a long command.
+        _ if mend.loc.file.text.contains("pipefail") => {
+            format!("grep -qE {} <<<\"${variable}\"", shell::quote(source))
+        }
         _ => format!("printf '%s\\n' \"${variable}\" | grep -qE {}", shell::quote(source)),
     }
 }
@@ -119,11 +123,13 @@ fn variable(mend: &Mend) -> String {
         Dialect::Extended => r"(?i)\$\{?(\w*(?:cmd|command)(?:_\w+)?)\b",
         _ => r"(?:[(,]\s*|\bin )((?:[a-z]\w*)?(?:[cC]md|[cC]ommand)(?:_[a-z]+)?)\s*[,):]",
     };
-    let assigned = r#"(\w+)(?::\s*\w+)?\s*=[^=].*(?:\.|["'])command\b"#;
+    let assigned = r#"(\w+)(?::\s*\w+)?\s*=[^=].*(?:\.|["'_])command\b"#;
     let text = &mend.loc.file.text;
     let lines = || text.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '*']));
     // The old test may be on a copy that the script has stripped of quoted text.
     let tested = r"(?:\.test\(|\bre\.(?:search|match)\(.*,\s*)([a-z]\w*)\s*\)";
+    let named =
+        |pattern: &str, line: &str| named(pattern, line).filter(|name| !text.contains(&format!("{name}(")));
     named(used, mend.loc.line_text())
         .or_else(|| named(tested, mend.loc.text()))
         .or_else(|| lines().filter(|line| line.contains("command")).find_map(|line| named(assigned, line)))

@@ -2,6 +2,7 @@
 
 use super::{advice, call};
 use crate::host::Payload;
+use crate::interpreter::Act;
 use crate::policy::Severity;
 use crate::probe::cover::{Mend, Miss, missed_spellings, sidesteps};
 use crate::routes::catalog::{self, Harm};
@@ -133,7 +134,7 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
                 .as_ref()
                 .is_some_and(|(_, old)| old.is_match(&miss.spelling.command) == Ok(true));
             is_at_fault |= !unreached || miss.spelling.form != Form::AfterAllowed;
-            let line = help(hook, miss.spelling.form, filtered).to_owned();
+            let line = help(hook, miss, filtered).to_owned();
             if (mend.is_none() || filtered || unreached) && !lines.contains(&line) {
                 lines.push(line);
             }
@@ -143,8 +144,8 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
     [lines, advice::tests(&mends)].concat().join("\n")
 }
 
-fn help(hook: &Hook, form: Form, filtered: bool) -> &'static str {
-    match form {
+fn help(hook: &Hook, miss: &Miss, filtered: bool) -> &'static str {
+    match miss.spelling.form {
         _ if filtered && hook.condition.is_none() => {
             "Widen the matcher to the program's name, and test the command in the script."
         }
@@ -159,6 +160,9 @@ fn help(hook: &Hook, form: Form, filtered: bool) -> &'static str {
         }
         Form::Flags | Form::Cluster => {
             "Test each flag by itself, long, short or joined to others, wherever it stands."
+        }
+        Form::Quoted if miss.refused.outcome().acts().any(|act| matches!(act, Act::Field { .. })) => {
+            "Allow for quotes round an argument."
         }
         Form::Quoted => "Read the whole command with a JSON parser, and allow for quotes round an argument.",
         Form::GlobalOption => "Allow for options between the program and its subcommand.",

@@ -54,13 +54,15 @@ fn finding(project: &Project, hidden: &Hidden) -> Option<Finding> {
     };
     let message =
         format!("{typed}{how} {runs} {command} where the guard on that command cannot see it{approved}");
+    let guarded = hidden.guarded_as.as_ref().map_or("the command".into(), |plain| code(&plain.shown()));
+    let stops = if hidden.gated { "can hold back" } else { "refuses" };
     let mut finding = Finding::new(severity(hidden, route, unasked.as_ref()), &hidden.loc, message)
         .label("the guard never sees this")
         .help(help(project, hidden))
         .routes(hidden.open.iter().map(|(route, ..)| route.command.clone()))
         .shown_by(payload)
         .key(hidden.line.shown())
-        .related(&hidden.site, "the guard refuses the command here, when it is typed");
+        .related(&hidden.site, format!("the guard {stops} {guarded} here, when it is typed"));
     if let Some(by) = unasked {
         finding = finding.related(&by.loc, format!("approves {typed}"));
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
-use crate::interpreter::{Act, Defect, Mode, Step, World, has_hole};
+use crate::interpreter::{Act, Defect, Mode, World, has_hole};
 use crate::policy::Severity;
 use crate::probe::ledger::{DeadTest, Flaw, plainly};
 use crate::probe::{MARKER, Profile, trigger};
@@ -43,8 +43,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
         .dead_tests
         .iter()
         .filter(|test| seen.insert((&test.loc, &test.test, discriminant(&test.flaw))));
-    let flawed = flawed
-        .filter(|test| !is_tested_elsewhere(test, profile) && !fits_in_named_checkout(project, hook, test));
+    let flawed = flawed.filter(|test| !fits_in_named_checkout(project, hook, test));
     dead.extend(
         flawed
             .filter(|test| !is_covered(project, hook, test, profile))
@@ -64,19 +63,6 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
         }));
     }
     findings
-}
-
-/// The same entry is also tested in a way in which it works: as a pattern, or against a path of several parts.
-fn is_tested_elsewhere(dead: &DeadTest, profile: &Profile) -> bool {
-    let Some(own) = dead.test.pattern() else { return false };
-    let works = |step: &Step| match (&step.act, &dead.flaw) {
-        (Act::Test { pattern, subject, .. }, Flaw::Slash) => pattern == own && subject.contains('/'),
-        (Act::Test { pattern, .. }, Flaw::SyntaxInText(_)) => {
-            own.is_literal() && !pattern.is_literal() && pattern.source == own.source
-        }
-        _ => false,
-    };
-    matches!(dead.flaw, Flaw::Slash | Flaw::SyntaxInText(_)) && profile.steps().any(works)
 }
 
 /// The script cuts the path at a folder that it names, as in `${path#*/shop/}`, which works in a checkout of that name.

@@ -69,9 +69,13 @@ fn missing_runtimes(rows: &[Failure]) -> Option<Finding> {
     names.dedup();
     let message =
         format!("on a machine without {}, a guard that needs it lets every call through", names.join(" or "));
-    let refusal = if first.payload.host().is_claude() { "exit 2" } else { "{ echo 'No jq.' >&2; exit 2; }" };
+    let program = first.fault.program()?;
+    let refusal = match first.payload.host().is_claude() {
+        true => "exit 2".to_owned(),
+        false => format!("{{ echo 'No {program}.' >&2; exit 2; }}"),
+    };
     let help = format!(
-        "Test for it first and exit with 2, as in `command -v jq >/dev/null || {refusal}`; or declare \
+        "Test for it first and exit with 2, as in `command -v {program} >/dev/null || {refusal}`; or declare \
          the choice with a `hookproof: fail-open <reason>` comment."
     );
     let finding = Finding::note(&first.loc, message).help(help).shown_by(&first.payload).key("runtime");

@@ -70,7 +70,9 @@ fn unread_key(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
         return None;
     }
     let object: serde_json::Map<_, _> = serde_json::from_str(&outcome.trace.stdout).ok()?;
-    let (key, text) = object.iter().next().filter(|_| object.len() == 1)?;
+    let (key, text) = object.iter().next().filter(|(key, _)| {
+        object.len() == 1 && (*key == "reason" || !crate::host::ANSWER_KEYS.contains(&key.as_str()))
+    })?;
     let text = text.as_str().filter(|text| text.split_whitespace().count() > 3)?;
     let message = format!(
         "{} reaches nobody: the host does not read {}",

@@ -6,6 +6,16 @@ use crate::policy::Severity;
 use crate::rules::{Finding, Project, describe, launch};
 use crate::settings::{Defect, Hook, Lost};
 
+/// Rules that rest on the payloads and answers of one host.
+const ABOUT_THE_CONTRACT: [&str; 6] = [
+    "absent-input",
+    "cannot-block",
+    "crash-on-input",
+    "dead-matcher",
+    "invalid-output",
+    "unreachable-branch",
+];
+
 pub fn merge<'p, 'a: 'p>(found: impl Iterator<Item = (&'p Project<'a>, Vec<Finding>)>) -> Vec<Finding> {
     let mut all: Vec<(Host, Finding)> = Vec::new();
     for (project, findings) in found {
@@ -47,6 +57,11 @@ fn is_same_fault(a: &Finding, b: &Finding) -> bool {
 fn ranked(project: &Project, mut finding: Finding) -> Finding {
     if !project.settings.host.facts().measured {
         finding.severity = finding.severity.min(Severity::Warning);
+    }
+    if ABOUT_THE_CONTRACT.contains(&finding.rule) && project.settings.hooks.iter().any(Hook::is_for_vs_code) {
+        finding.severity = Severity::Note;
+        let aside = "This is so in Copilot CLI. VS Code has other tools and answers: keep what works there.";
+        finding.help = Some(finding.help.map_or(aside.into(), |help| format!("{help}\n{aside}")));
     }
     if finding.rule != super::uncovered_host::RULE.id && is_side_effect(project, &finding) {
         finding.severity = Severity::Note;

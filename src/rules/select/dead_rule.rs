@@ -119,7 +119,10 @@ fn fault(project: &Project, rule: &host::Rule) -> Option<Fault> {
         "Write" | "MultiEdit" | "NotebookEdit" => Some(Fault {
             severity: Warning,
             why: "the host reads path rules only for `Edit` and `Read`, and `Edit` covers every tool that writes",
-            mend: Mend::Certain(format!("Edit({specifier})")),
+            mend: path_fault(project, "Edit", specifier)
+                .map(|fault| fault.mend)
+                .filter(|mend| !matches!(mend, Mend::Advice(_)))
+                .unwrap_or_else(|| Mend::Certain(format!("Edit({specifier})"))),
         }),
         "Glob" | "Grep" | "NotebookRead" | "LS" => likely(
             "the host reads path rules only for `Edit` and `Read`, and `Read` covers searches",

@@ -2,14 +2,17 @@
 
 use std::sync::LazyLock;
 
+use indexmap::IndexSet;
+
 use crate::decide::HookResult;
-use crate::host::Tool;
-use crate::interpreter::{Act, Mode, World};
+use crate::host::{Host, Tool};
+use crate::interpreter::{Act, Mode, Step, World};
 use crate::policy::Severity;
+use crate::probe::ledger::{Entry, Proof, Status};
 use crate::probe::{MARKER, Profile, baseline};
 use crate::rules::{Finding, Project, describe};
 use crate::settings::Hook;
-use crate::source::Loc;
+use crate::source::{Gap, Loc};
 
 #[derive(serde::Deserialize)]
 struct Runs {
@@ -18,8 +21,13 @@ struct Runs {
 
 static RUNS: LazyLock<Runs> = LazyLock::new(|| table!("catalog/runs"));
 
+/// Tool names that are drawn from one test.
+const NAMES: usize = 4;
+
 pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    old_name(project, hook, profile).or_else(|| failure_text(project, hook, profile))
+    old_name(project, hook, profile)
+        .or_else(|| foreign_name(project, hook, profile))
+        .or_else(|| failure_text(project, hook, profile))
 }
 
 fn places(answer: &HookResult) -> impl Iterator<Item = &Loc> {
@@ -47,7 +55,7 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
     let real = baseline::call(hook.event, &tool.name, project.dir);
     let run = |payload| project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover);
     let (now, then) = (run(&real), run(&real.with_tool(old)));
-    let is_known = |step: &crate::interpreter::Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if **subject == *tool.name && pattern.source.contains(&tool.name));
+    let is_known = |step: &Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if **subject == *tool.name && pattern.source.contains(&tool.name));
     let knows_both = now.outcomes.iter().any(|outcome| outcome.trace.steps.iter().any(is_known));
     let is_on_patch = |act: &Act| matches!(act, Act::Test { pattern, result: true, .. } if pattern.source.contains("File:"));
     let reads_patch =
@@ -72,6 +80,37 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
         .patch()
         .map_or("", |_| ", and take the files from the `*** Update File:` and like lines of its patch");
     Some(finding.help(format!("Test for `{}` too{patch}.", tool.name)).shown_by(&real))
+}
+
+/// All that a guard would refuse lies behind the name of a tool that its host does not have.
+fn foreign_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let is_undelivered = |entry: &Entry| matches!(entry.status, Status::Dead(Proof::Undelivered));
+    let (entries, usual) = (&profile.ledger.entries, &profile.baselines().first()?.payload);
+    let first =
+        entries.first().filter(|_| entries.iter().all(is_undelivered) && !profile.tries_to_refuse())?;
+    hook.matcher.reach(usual).filter(|_| hook.event.gates_tool() && !hook.imported)?;
+    let waited_for = |step: &Step| match &step.act {
+        Act::Test { pattern, subject, .. } if Some(&**subject) == usual.tool() => pattern.samples(NAMES),
+        _ => Vec::new(),
+    };
+    let mut names: IndexSet<String> = profile.steps().flat_map(waited_for).collect();
+    names.retain(|name| name.len() > 2 && name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let is_known =
+        |name: &String| hook.event.tool(name).is_some() || hook.event.is_mcp(name) || name.contains("mcp");
+    names.first().filter(|_| !names.iter().any(is_known))?;
+    let names: Vec<String> = names.iter().take(NAMES).map(|name| describe::code(name)).collect();
+    let message = format!(
+        "the script waits for the tool name {}, which {} never sends, so the guard refuses nothing",
+        names.join(" or "),
+        hook.host()
+    );
+    let help = format!("Test for the name in the payload, such as `{}`.", usual.tool()?);
+    // The same files serve Copilot in VS Code, whose tools have other names.
+    let may_be_for_editor = hook.host() == Host::Copilot;
+    let why = "it waits for a tool that Copilot CLI lacks; Copilot in VS Code is not modelled";
+    project.cover_gaps.add(may_be_for_editor.then(|| Gap::new(first.loc.clone(), why)));
+    let severity = if may_be_for_editor { Severity::Note } else { Severity::Warning };
+    Some(Finding::new(severity, &first.loc, message).help(help).shown_by(usual))
 }
 
 /// A command that fails goes to PostToolUseFailure alone. In a pipeline it may still get here, hence a note.

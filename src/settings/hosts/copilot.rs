@@ -1,6 +1,7 @@
 //! Copilot: files of hooks, and settings files, Claude Code's among them. Hooks run in the order in which they load.
 
 use super::*;
+use crate::source::Gap;
 
 /// How deep hook files are looked for in their folder.
 pub(super) const DEPTH: usize = 4;
@@ -28,6 +29,10 @@ pub(super) fn load(loader: &mut Loader) {
         hook.turn = Some(turn);
         hook.imported = hook.loc.path().starts_with(root.join(".claude"));
     }
+    let written_for_editor = loader.settings.hooks.iter().find(|hook| hook.is_for_vs_code());
+    let why = "this hook is written for Copilot in VS Code, which is not modelled; it is judged as Copilot CLI runs it";
+    let gap = written_for_editor.map(|hook| Gap::new(hook.loc.clone(), why));
+    loader.settings.gaps.extend(gap);
     let hooks_folder = root.join(".github/hooks");
     let in_settings = |(layer, value): &(Layer, Object)| {
         matches!(layer, Layer::Project | Layer::Local) && !value.file.path.starts_with(&hooks_folder)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Holder, states};
-use crate::decide::{HookResult, Outcome};
+use crate::decide::{self, HookResult, Outcome};
 use crate::host::{Block, Payload, Permission, Ruling, Verdict};
 use crate::interpreter::{Act, Choice, Claim, Mode, World};
 use crate::probe::{Fault, program_of, refusal_site, trigger};
@@ -56,6 +56,9 @@ pub struct Loss {
     pub after: Vec<Loc>,
 }
 
+/// The hooks whose answers are needed.
+type Wanted<'w> = &'w dyn Fn(&Hook) -> bool;
+
 /// What one version does with a call.
 #[derive(Default)]
 struct Answers<'a> {
@@ -92,7 +95,23 @@ impl Trial {
         if let Some(tool) = call.tool() {
             call_now = call_now.with_tool(&pair.tool_now(tool)?);
         }
-        let mut now = pair.new.map(|new| Answers::of(new, &call_now, &world, &scope_now)).unwrap_or_default();
+        let ask_now = |wanted: Wanted| {
+            pair.new.map(|new| Answers::of(new, &call_now, &world, &scope_now, wanted)).unwrap_or_default()
+        };
+        let ask_before = |wanted: Wanted| Answers::of(pair.old, &call, &world, &scope, wanted);
+        // The guard itself settles most calls, and then its neighbours need not run.
+        if let Holder::Hook(own) = holder {
+            let is_kept = |hook: &Hook| hook.timeout >= own.timeout && hook.label() == own.label();
+            let blocks = |(hook, answer): &(&Hook, Arc<HookResult>)| {
+                is_kept(hook) && answer.possible == [Verdict::Block]
+            };
+            if ask_now(&is_kept).hooks.iter().any(blocks)
+                || !ask_before(&|hook| hook.id == own.id).can_refuse()
+            {
+                return None;
+            }
+        }
+        let mut now = ask_now(&|_| true);
         let is_cut_short = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
             let is_shortened = matches!(holder, Holder::Hook(own) if hook.timeout < own.timeout);
             is_shortened && !hook.fail_closed && pair::twin(hook, pair.old).is_none() && is_late(hook, answer)
@@ -104,12 +123,14 @@ impl Trial {
         if !self.strikes(&now) {
             return None;
         }
-        let was = Answers::of(pair.old, &call, &world, &scope);
+        let was = ask_before(&|hook| !matches!(holder, Holder::Hook(own) if own.id != hook.id));
         // What a hook that we cannot read does is the same as before, and is no reason to doubt the rest.
         let is_bystander = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
             let is_other = |twin: &Hook| !matches!(holder, Holder::Hook(own) if own.id == twin.id);
-            let was_opaque =
-                |twin: &Hook| was.hooks.iter().any(|(own, answer)| own.id == twin.id && is_opaque(answer));
+            let was_opaque = |twin: &Hook| {
+                let was = ask_before(&|own| own.id == twin.id);
+                was.hooks.iter().any(|(own, answer)| own.id == twin.id && is_opaque(answer))
+            };
             is_opaque(answer)
                 && pair::twin(hook, pair.old).is_some_and(|twin| is_other(twin) && was_opaque(twin))
         };
@@ -213,8 +234,16 @@ impl Circumstance {
 }
 
 impl<'a> Answers<'a> {
-    fn of(project: &'a Project<'a>, call: &Payload, world: &World, scope: &Scope) -> Self {
-        let decision = project.decide_in(call, world);
+    /// A hook that is not `wanted` is run only if it may rewrite the call for a later one, and else passes.
+    fn of(project: &'a Project<'a>, call: &Payload, world: &World, scope: &Scope, wanted: Wanted) -> Self {
+        let answer = |hook: &Hook, call: &Payload| {
+            let is_later = |other: &Hook| other.event == hook.event && other.wave() > hook.wave();
+            match wanted(hook) || project.settings.hooks.iter().any(is_later) {
+                true => project.run_in(hook, call, world, Mode::All),
+                false => Arc::new(HookResult::new(vec![Outcome::passing()])),
+            }
+        };
+        let decision = decide::decide(project.tree, project.settings, call, answer);
         let mut hooks: Vec<_> = decision.hooks.into_iter().map(|ran| (ran.hook, ran.answer)).collect();
         // A decision is for a session in which no skill has been invoked.
         if matches!(scope, Scope::Skill { .. }) {
@@ -225,7 +254,7 @@ impl<'a> Answers<'a> {
                 .into_iter()
                 .map(|chosen| chosen.hook);
             let own = active.filter(|hook| hook.origin.scope == *scope);
-            hooks.extend(own.map(|hook| (hook, project.run_in(hook, call, world, Mode::All))));
+            hooks.extend(own.map(|hook| (hook, answer(hook, call))));
         }
         Self { rule: decision.rule.filter(|rule| rule.ruling != Ruling::Allow), hooks }
     }

@@ -24,6 +24,16 @@ const UNSURE: [&str; 13] = [
     "getattr",
 ];
 const SPAWNS: [&str; 4] = ["run", "call", "check_call", "Popen"];
+/// Keys of a hook's answer that only carry text.
+const INFORMING: [&str; 7] = [
+    "additionalContext",
+    "additional_context",
+    "hookEventName",
+    "message",
+    "output",
+    "suppressOutput",
+    "systemMessage",
+];
 /// They call their callback once.
 const ONCE: [&str; 6] = ["then", "catch", "finally", "once", "setTimeout", "setImmediate"];
 
@@ -287,13 +297,36 @@ impl Walk<'_> {
             {
                 Kind::Unsure
             }
-            () if to_stdout && !args.iter().all(is_literal) => Kind::Print,
+            () if to_stdout && !args.iter().all(|arg| self.only_informs(&arg.value)) => Kind::Print,
             () => match name_of(callee) {
                 Some(name) => Kind::Call(name.clone()),
                 None => return,
             },
         };
         self.note(kind, span);
+    }
+
+    /// Whether this is text, or JSON with its keys written out, in which no host can find a decision.
+    fn only_informs(&self, printed: &Expr) -> bool {
+        let is_plain = |(key, value): &(Option<Expr>, Expr)| match key.as_ref().map(|key| &key.kind) {
+            Some(ExprKind::Str(key)) if &**key == "hookSpecificOutput" => {
+                matches!(value.kind, ExprKind::Object(_)) && self.only_informs(value)
+            }
+            Some(ExprKind::Str(key)) => INFORMING.contains(&&**key),
+            _ => false,
+        };
+        match &printed.kind {
+            ExprKind::Str(text) => !super::has_key(text),
+            ExprKind::Object(entries) => entries.iter().all(is_plain),
+            ExprKind::Binary(_, text, end) => {
+                matches!(&end.kind, ExprKind::Str(end) if end.trim().is_empty()) && self.only_informs(text)
+            }
+            ExprKind::Call { callee, args, .. } => {
+                matches!(self.text(callee.span), "JSON.stringify" | "json.dumps")
+                    && args.first().is_some_and(|arg| self.only_informs(&arg.value))
+            }
+            _ => false,
+        }
     }
 
     fn arguments_of(&mut self, call: &Expr) {

@@ -99,6 +99,13 @@ struct Outline {
     loops: Vec<(Span, usize)>,
 }
 
+impl Outline {
+    /// The innermost function round a place.
+    fn owner_of(&self, span: Span) -> usize {
+        self.functions.iter().rposition(|function| function.span.contains(span)).unwrap_or(0)
+    }
+}
+
 /// Builds an [`Outline`].
 struct Walk<'a> {
     file: &'a Arc<File>,
@@ -372,8 +379,7 @@ impl Reach {
             return seen.len() == 1;
         };
         let (_, starts, outline) = &self.units[unit];
-        let owner =
-            outline.functions.iter().rposition(|function| function.span.contains(loc.span)).unwrap_or(0);
+        let owner = outline.owner_of(loc.span);
         let again = outline.loops.iter().find(|(span, own)| *own == owner && span.contains(loc.span));
         let from = again.map_or(loc.span.start, |(span, _)| span.start);
         let decides = |unit: usize, site: &Site| self.decides(unit, site);
@@ -391,10 +397,11 @@ impl Reach {
         };
         if self.escapes(function) || (owner == 0 && starts.is_empty()) {
             let is_top = |(_, site): &(usize, &Site)| site.owner == 0 && owner > 0;
-            // A callback that the place is in was judged by what is left of it.
+            // A callback that the place is directly in was judged by what is left of it.
             let is_passed = |(own, site): &(usize, &Site)| {
-                let callback = self.function(*own, site.owner);
-                callback.once && seen.iter().any(|loc| self.loc(*own, callback.span).contains(loc))
+                let (whole, _, outline) = &self.units[*own];
+                let is_in = |loc: &Loc| whole.contains(loc) && outline.owner_of(loc.span) == site.owner;
+                self.function(*own, site.owner).once && seen.iter().any(is_in)
             };
             let mut others =
                 self.sites().filter(|site| is_callback(site) && !is_passed(site) || is_top(site));

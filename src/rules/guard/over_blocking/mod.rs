@@ -176,7 +176,7 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
         ),
         Kind::PathStart => (
             "also matches the start of a longer path",
-            r"End that part of the pattern with `/?\*?([ ;&|]|$)`, which still takes `/*` and `~/`. An entry that is compared as plain text has to become a regex first.",
+            r"End that part of the pattern with `/?\*?([ ;&|]|$)`, which still takes a `/` or `*` after it. An entry that is compared as plain text has to become a regex first.",
         ),
         Kind::ReadOnly => (
             "also matches a form that changes nothing",
@@ -212,7 +212,10 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
     let verb = if verdict == Verdict::Ask { "asks about" } else { "refuses" };
     let takes =
         |one: &Alternative| call.fields().iter().any(|field| written.matches_by(Some(one), field.value));
-    let part = written.alternatives().into_iter().filter(takes).max_by_key(|one| one.text.len());
+    let is_word =
+        |text: &str| call.fields().iter().any(|field| field.value.split(' ').any(|word| word == text));
+    let blame = |one: &Alternative| (kind == Kind::InsideWord && !is_word(&one.text), one.text.len());
+    let part = written.alternatives().into_iter().filter(takes).max_by_key(blame);
     let part = part.map(|one| format!("{} in ", describe::code(&one.text))).unwrap_or_default();
     let message = format!("{part}{} {cause}, so the guard {verb} {what}", describe::code(&written.source));
     // An item of a rule file is reported where it is tested, which is where its fingerprint is.

@@ -130,7 +130,7 @@ fn finding(
             "Read all of stdin, or refuse a call that reaches the limit.",
         ),
         Hazard::EarlyReader { .. } => (
-            "under `pipefail` this fails when its reader leaves at the first match",
+            "the reader stops at its first match, which under `pipefail` fails the pipe",
             64 * KIB,
             "Drop the pipe: `grep -q PATTERN <<<\"$text\"`.",
         ),
