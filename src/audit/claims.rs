@@ -5,10 +5,12 @@ use serde::Serialize;
 use super::coverage::{self, Route};
 use super::found::Found;
 use super::state::{self, Exemption, Judged, State};
-use super::{Excerpts, Note, Quote, push_new};
-use crate::host::Ruling;
+use super::{Excerpts, Note, Quote, ledger, push_new};
+use crate::decide::parse_call;
+use crate::host::{Payload, Ruling, Verdict};
+use crate::interpreter::World;
 use crate::policy::Call;
-use crate::probe::cover::{self, RouteKind, Standing};
+use crate::probe::cover::{self, RouteKind, Standing, Status};
 use crate::rules::{Project, known};
 use crate::settings::Layer;
 use crate::source::Loc;
@@ -33,6 +35,8 @@ pub struct Claim {
     pub passes: Vec<String>,
     /// The hooks and rules that can refuse its calls.
     pub guards: Vec<Note>,
+    /// When there are none: those that can in a plugin, a launch, a nested project or on another host.
+    pub guards_elsewhere: Vec<Note>,
     pub breaches: Vec<Breach>,
     pub conditions: Vec<Condition>,
     /// Calls that could not be judged.
@@ -56,6 +60,8 @@ pub struct Breach {
     /// Follows the call: "gets through".
     pub fault: &'static str,
     pub should_pass: bool,
+    /// For a call that is not always refused: one state in which it passes.
+    pub passes_when: Vec<String>,
 }
 
 /// Follows "holds only while".
@@ -77,7 +83,7 @@ pub struct Restriction {
     pub place: Place,
 }
 
-pub fn claim(judged: &Judged, found: &Found, excerpts: &Excerpts) -> Claim {
+pub fn claim(judged: &Judged, projects: &[&Project], found: &Found, excerpts: &Excerpts) -> Claim {
     let Judged { project, tried, .. } = judged;
     let calls = |calls: &[Call]| -> Vec<String> {
         let shown = |call: &Call| {
@@ -109,9 +115,23 @@ pub fn claim(judged: &Judged, found: &Found, excerpts: &Excerpts) -> Claim {
         let unless = breach.unless.iter().map(|hook| excerpts.note(&hook.loc, &excerpts.code(&hook.name)));
         let route =
             Route { unless: unless.collect(), ..coverage::route(project, &breach.route, found, excerpts) };
-        Breach { route, fault: breach.fault, should_pass: state::should_pass(tried, &breach.route) }
+        let should_pass = state::should_pass(tried, &breach.route);
+        let is_gated = route.status == Status::Gated && !should_pass;
+        let passes_when =
+            if is_gated { passing(project, &breach.route.payload, excerpts) } else { Vec::new() };
+        Breach { route, fault: breach.fault, should_pass, passes_when }
     };
     let invariant = &tried.invariant;
+    let mut guards_elsewhere = Vec::new();
+    for other in projects.iter().filter(|_| guards.is_empty()) {
+        let Some(scope) = excerpts.setting(other) else { continue };
+        let stated = invariant.refused.iter().chain(&invariant.gated);
+        let payloads = stated
+            .filter_map(|call| parse_call(&call.text, other.settings.host.before_tool(), other.dir).ok());
+        for note in payloads.flat_map(|payload| coverage::controls(other, &payload, excerpts)) {
+            push_new(&mut guards_elsewhere, Note { text: format!("{}, {scope}", note.text), ..note });
+        }
+    }
     Claim {
         name: invariant.name.clone(),
         place: excerpts.place(&invariant.loc),
@@ -124,6 +144,7 @@ pub fn claim(judged: &Judged, found: &Found, excerpts: &Excerpts) -> Claim {
         gated: calls(&invariant.gated),
         passes: calls(&invariant.passes),
         guards,
+        guards_elsewhere,
         breaches: tried.breaches.iter().chain(&tried.unguarded).map(breach).collect(),
         conditions: tried
             .conditions
@@ -138,6 +159,20 @@ pub fn claim(judged: &Judged, found: &Found, excerpts: &Excerpts) -> Claim {
         exemption: judged.exemption.map(|entry| Exemption { used: true, ..Exemption::of(entry) }),
         finding: found.at(known::UNENFORCED_RULE, &invariant.loc),
     }
+}
+
+/// What has to be so for every hook and rule to let this call go ahead, on one path of each.
+fn passing(project: &Project, payload: &Payload, excerpts: &Excerpts) -> Vec<String> {
+    let decision = project.decide_in(payload, &World::default());
+    let (mut states, mut asks) = (Vec::new(), decision.rule.is_some_and(|rule| rule.ruling == Ruling::Ask));
+    for answer in decision.hooks.iter().map(|ran| &ran.answer).filter(|answer| answer.can_refuse()) {
+        let passes = answer.real().filter(|outcome| outcome.verdict() != Verdict::Block);
+        let Some(outcome) = passes.min_by_key(|outcome| outcome.refuses()) else { continue };
+        asks |= outcome.refuses();
+        states.extend(ledger::states(&answer.conditions(outcome), excerpts));
+    }
+    states.extend(asks.then(|| "a person approves it".into()));
+    states
 }
 
 pub fn condition(text: &str, loc: &Loc, declared: bool, found: &Found, excerpts: &Excerpts) -> Condition {

@@ -1,6 +1,6 @@
 //! Each guarded effect, against every route to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -32,9 +32,12 @@ pub struct Effect {
     pub scope: Option<String>,
     /// The call itself comes first.
     pub routes: Vec<Route>,
-    /// The word by which prose would mention it: `commit`.
+    /// The words by which prose would mention it: `push` and `force`.
     #[serde(skip)]
-    pub verb: Option<String>,
+    pub words: Vec<String>,
+    /// What the hooks say when they refuse it.
+    #[serde(skip)]
+    pub said: String,
 }
 
 #[derive(Serialize)]
@@ -93,14 +96,15 @@ pub fn of(projects: &[&Project], found: &Found, excerpts: &Excerpts) -> (Vec<Eff
 /// A call, and how the report words it.
 type Worded = (String, Payload);
 
-/// What the invariants name, then what the guards refuse, then what the rules do; and a guard's further calls.
+/// What the invariants name, then one call for each refusal and program, then the second of each, and so on;
+/// and a guard's further calls.
 fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<Worded>, Vec<Worded>) {
     let worded = |payload: Payload| (excerpts.call(payload.value()), payload);
     let invariants = project.policy.invariants.iter().filter(|_| project.owns_policy);
     let stated = invariants.flat_map(|invariant| invariant.refused.iter().chain(&invariant.gated));
     let stated = stated
         .filter_map(|call| parse_call(&call.text, project.settings.host.before_tool(), project.dir).ok());
-    let (mut calls, mut further): (Vec<_>, _) = (stated.map(worded).collect(), Vec::new());
+    let (mut calls, mut further): (Vec<_>, _) = (stated.map(|call| (0, worded(call))).collect(), Vec::new());
     for (hook, profile) in project.tool_guards() {
         // A made-up word says nothing about other spellings. The ledger has the call as someone would type it.
         let (ledger, raw) = (project.ledger(hook), &profile.ledger.entries);
@@ -120,20 +124,44 @@ fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<Worded>, Vec<Wo
             sites.push(site);
             is_new
         });
-        let mut own = distinct.map(typed).map(|one| (excerpts.refused(&one), one.payload));
-        calls.extend(own.by_ref().take(EFFECTS_A_GUARD));
-        further.extend(own);
+        let mut own: Vec<&Witness> = distinct.collect();
+        own.sort_by_key(|one| one.trigger.as_ref().map_or(&one.site, |(loc, _)| loc).clone());
+        let own = in_turns(own, |one| (one.site.clone(), first_line(&one.payload).map(|line| action(&line))));
+        let mut own = own.into_iter().map(|(turn, one)| (turn, typed(one)));
+        let worded = |one: Witness| (excerpts.refused(&one), one.payload);
+        calls.extend(own.by_ref().take(EFFECTS_A_GUARD).map(|(turn, one)| (turn, worded(one))));
+        further.extend(own.map(|(_, one)| worded(one)));
     }
-    let rules = project.settings.permissions.iter().filter(|rule| rule.ruling != Ruling::Allow);
-    let described = rules.filter_map(|rule| {
-        let calls =
-            baseline::described(&rule.rule, project.settings.host.before_tool(), project.dir).into_iter();
+    let mut rules: Vec<_> =
+        project.settings.permissions.iter().filter(|rule| rule.ruling != Ruling::Allow).collect();
+    rules.sort_by_key(|rule| &rule.loc);
+    let described = rules.into_iter().filter_map(|rule| {
+        let calls = baseline::described(&rule.rule, project.settings.host.before_tool(), project.dir);
         calls
             .into_iter()
             .find(|call| project.settings.ruling(project.tree, call).is_some_and(|own| own.loc == rule.loc))
     });
-    calls.extend(described.map(worded));
-    (calls, further)
+    let program = |call: &Payload| {
+        first_line(call).map(|line| line.program().to_owned()).or_else(|| call.tool().map(str::to_owned))
+    };
+    calls.extend(in_turns(described.collect(), program).into_iter().map(|(turn, call)| (turn, worded(call))));
+    calls.sort_by_key(|(turn, _)| *turn);
+    (calls.into_iter().map(|(_, call)| call).collect(), further)
+}
+
+/// The first item of each group, then the second of each; every one with the number of its turn.
+fn in_turns<T, K: Ord>(items: Vec<T>, group: impl Fn(&T) -> K) -> Vec<(usize, T)> {
+    let mut turns = BTreeMap::new();
+    let turn = |item: T| (*turns.entry(group(&item)).and_modify(|turn| *turn += 1).or_insert(0), item);
+    let mut all: Vec<(usize, T)> = items.into_iter().map(turn).collect();
+    all.sort_by_key(|(turn, _)| *turn);
+    all
+}
+
+/// The program, and its subcommand if it has such: `git push`, `rm`.
+fn action(line: &Line) -> (String, Option<String>) {
+    let has_verbs = line.entry().is_some_and(|program| program.has_global_options());
+    (line.program().to_owned(), line.subcommand().filter(|_| has_verbs).map(str::to_owned))
 }
 
 fn first_line(payload: &Payload) -> Option<Line> {
@@ -183,12 +211,26 @@ fn effect(project: &Project, call: &str, payload: &Payload, found: &Found, excer
         direct.call = call.to_owned();
     }
     let line = first_line(payload).filter(|line| line.entry().is_some());
+    let kind = line.map_or(String::new(), |line| match catalog::classify(&line) {
+        Some(sample) => sample.kind.strip_prefix(sample.program()).unwrap_or("").to_owned(),
+        None => line
+            .operands()
+            .into_iter()
+            .take(2)
+            .filter(|word| !word.contains(MARKER))
+            .collect::<Vec<_>>()
+            .join(" "),
+    });
+    let said = |hook| {
+        project.run(hook, payload).refusals().map(|one| one.said().to_owned() + " ").collect::<String>()
+    };
     Effect {
         call: call.to_owned(),
         guards: controls(project, payload, excerpts),
         scope: excerpts.setting(project),
         routes,
-        verb: line.and_then(|line| line.subcommand().map(str::to_owned)),
+        words: catalog::words(&kind).into_iter().filter(|word| word.len() > 2).collect(),
+        said: refusers(project, payload).into_iter().map(said).collect(),
     }
 }
 

@@ -8,20 +8,22 @@ use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::decide::{Outcome, call_text, clip};
-use crate::host::Payload;
+use crate::decide::call_text;
+use crate::host::{Payload, Role};
+use crate::interpreter::is_hole;
 use crate::probe::{MARKER, Witness};
-use crate::replay::{move_all, moved};
+use crate::replay::moved;
 use crate::rules::Project;
 use crate::settings::{Handler, Hook, SiteKind};
 use crate::source::Place;
-use crate::source::{Loc, paths};
+use crate::source::{Loc, paths, secrets};
 
 const CALL_CHARS: usize = 120;
 const TEXT_CHARS: usize = 600;
 const MESSAGE_CHARS: usize = 4000;
-/// Stands for the auditor's home in a witness, which needs an absolute path.
+/// These stand for the auditor's folders in a call. A guard may treat `~` or a relative path otherwise.
 const ANY_HOME: &str = "/home/user";
+const ANY_ROOT: &str = "/project";
 /// In a command this short, the name of a script is that of the script it runs.
 const SIMPLE_WORDS: usize = 6;
 
@@ -57,7 +59,7 @@ pub struct Quote {
 pub struct Excerpts<'a> {
     pub root: &'a Path,
     pub excerpt: Excerpter,
-    /// Each is shown as `~`: the folder that stands for the user's home, then the auditor's own.
+    /// Neither is shown: the folder that stands for the user's home, then the auditor's own.
     pub homes: Vec<String>,
 }
 
@@ -67,13 +69,26 @@ impl Excerpts<'_> {
     }
 
     fn homeless(&self, text: String) -> String {
-        self.homes.iter().fold(text, |text, home| moved(&text, home, "~"))
+        let text = self.homes.iter().fold(text, |text, home| moved(&text, home, "~"));
+        secrets::mask_in(self.root, &text).into_owned()
+    }
+
+    /// With anyone's home for the auditor's, also as Windows spells it.
+    fn neutral(&self, text: &str) -> String {
+        let backward = |folder: &str| format!("{folder}/").replace('/', "\\");
+        let text = self.homes.iter().filter(|home| home.len() > 1).fold(text.to_owned(), |text, home| {
+            moved(&text, home, ANY_HOME).replace(&backward(home), &backward(ANY_HOME))
+        });
+        secrets::mask_in(self.root, &text).into_owned()
     }
 
     pub fn witness(&self, payload: &Value) -> Value {
-        let mut payload = payload.clone();
-        self.homes.iter().for_each(|home| move_all(&mut payload, home, ANY_HOME));
-        payload
+        with_strings(payload.clone(), &|text| self.neutral(&text))
+    }
+
+    /// Without this repository's secrets.
+    pub fn masked(&self, value: Value) -> Value {
+        with_strings(value, &|text| secrets::mask_in(self.root, &text).into_owned())
     }
 
     pub fn place(&self, loc: &Loc) -> Place {
@@ -87,21 +102,27 @@ impl Excerpts<'_> {
 
     /// The same for what a guard says, which a reader needs whole.
     pub fn message(&self, text: &str) -> String {
+        clip(&one_line(&self.exact(text, None)), MESSAGE_CHARS)
+    }
+
+    /// With its spaces as they are. Paths in the repository start at `root_as`, or else become relative.
+    fn exact(&self, text: &str, root_as: Option<&str>) -> String {
         let root = paths::text(self.root);
         let inside = self.homes.iter().filter(|home| home.starts_with(&format!("{root}/")));
-        let text = inside.fold(text.to_owned(), |text, home| moved(&text, home, "~"));
-        let text = Outcome::show(&self.homeless(moved(&text.replace(&format!("{root}/"), ""), &root, ".")));
-        clip(
-            &STAND_IN.as_ref().map_or(text.as_str().into(), |run| run.replace_all(&text, "…")),
-            MESSAGE_CHARS,
-        )
+        let text = inside.fold(text.to_owned(), |text, home| moved(&text, home, ANY_HOME));
+        let text = match root_as {
+            Some(other) => moved(&text, &root, other),
+            None => moved(&text.replace(&format!("{root}/"), ""), &root, "."),
+        };
+        let text = self.neutral(&text).replace(is_hole, "…");
+        STAND_IN.as_ref().map_or(text.as_str().into(), |run| run.replace_all(&text, "…")).into_owned()
     }
 
     /// Keeps the lines. One that follows a colon is code, and is indented and otherwise left as it is.
     pub fn lines(&self, text: &str) -> String {
         let earlier = std::iter::once("").chain(text.lines());
         let shown = |(earlier, line): (&str, &str)| match earlier.ends_with(':') || line.starts_with(' ') {
-            true => self.homeless(format!(" {line}")),
+            true => self.neutral(&format!(" {line}")),
             false => self.message(line),
         };
         earlier.zip(text.lines()).map(shown).collect::<Vec<_>>().join("\n")
@@ -120,7 +141,8 @@ impl Excerpts<'_> {
 
     /// Scanned text in backticks. Its own would end the span.
     pub fn code(&self, text: &str) -> String {
-        format!("`{}`", clip(&self.text(&text.replace('\n', "\\n")), CALL_CHARS).replace('`', "ˋ"))
+        let shown = self.exact(text, None).replace('\n', "\\n").replace('\t', "\\t");
+        format!("`{}`", clip(&shown, CALL_CHARS).replace('`', "ˋ"))
     }
 
     /// A call in backticks, or in words when it stands for any call.
@@ -139,15 +161,30 @@ impl Excerpts<'_> {
 
     /// `None` when nothing sets the call apart from others of its tool or event.
     pub fn particular(&self, payload: &Value) -> Option<String> {
-        let whole = call_text(payload);
+        let (whole, call) = (call_text(payload), Payload::recognise(payload));
+        if let Some(path) = call.as_ref().and_then(|call| self.further_path(call)) {
+            return Some(format!("{} on {path}", self.code(&whole)));
+        }
         let argument = whole.split_once('(')?.1.strip_suffix(')')?;
         let shown = self.text(argument);
         let is_blank = !shown.trim_end_matches(".ipynb").chars().any(char::is_alphanumeric)
             || shown == "https://….example/…"
             || argument.starts_with("{\"") && shown.contains('…');
-        let is_command =
-            Payload::recognise(payload).and_then(|call| call.builtin()).is_some_and(|tool| tool.is("Bash"));
-        (!is_blank).then(|| self.code(if is_command { argument } else { &whole }))
+        let is_command = call.and_then(|call| call.builtin()).is_some_and(|tool| tool.is("Bash"));
+        (!is_blank).then(|| {
+            self.code(&if is_command { self.exact(argument, Some(ANY_ROOT)) } else { whole.clone() })
+        })
+    }
+
+    /// The file that a call is about, where that is not its main field: `Grep` has its pattern there.
+    pub fn further_path(&self, call: &Payload) -> Option<String> {
+        let whole = call_text(call.value());
+        let fields = call.fields().into_iter().filter(|field| field.role == Role::Path);
+        let paths = fields
+            .map(|field| field.value)
+            .filter(|path| Some(*path) != call.subject() && !whole.contains(path));
+        let is_own = call.event.is("PreToolUse") || !call.event.is_tool();
+        paths.map(|path| self.code(path)).find(|path| is_own && path.contains(char::is_alphanumeric))
     }
 
     /// Its script's file name, with the words that tell it from others behind the same script.
@@ -197,7 +234,7 @@ impl Excerpts<'_> {
         host.into_iter().chain(self.folder(project)).reduce(|host, folder| format!("{host}, {folder}"))
     }
 
-    fn folder(&self, project: &Project) -> Option<String> {
+    pub fn folder(&self, project: &Project) -> Option<String> {
         match (project.launch, &project.settings.site) {
             (Some(launch), _) => {
                 let Place { path, line } = self.place(&launch.loc);
@@ -212,6 +249,43 @@ impl Excerpts<'_> {
             _ if project.dir == self.root => None,
             _ => Some(format!("when the agent starts in {}", self.code(&self.path(project.dir)))),
         }
+    }
+}
+
+fn with_strings(value: Value, change: &dyn Fn(String) -> String) -> Value {
+    match value {
+        Value::String(text) => change(text).into(),
+        Value::Array(items) => items.into_iter().map(|item| with_strings(item, change)).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, field)| (key, with_strings(field, change))).collect()
+        }
+        other => other,
+    }
+}
+
+/// Runs of spaces stay only in code, where they may decide what a guard does.
+fn one_line(text: &str) -> String {
+    let (mut line, mut ticks, mut in_code) = (String::new(), text.matches('`').count(), false);
+    for c in text.trim().chars() {
+        if c == '`' {
+            ticks -= 1;
+            in_code = !in_code && ticks > 0;
+        }
+        match c {
+            ' ' if in_code => line.push(c),
+            _ if c.is_whitespace() => line.extend((!line.ends_with(' ')).then_some(' ')),
+            _ => line.push(c),
+        }
+    }
+    line
+}
+
+/// About `most` characters. It ends at a space, if one is near.
+pub fn clip(text: &str, most: usize) -> String {
+    let Some((end, next)) = text.char_indices().nth(most) else { return text.to_owned() };
+    match text[..end + next.len_utf8()].rfind(' ').filter(|space| *space > end / 2) {
+        Some(space) => format!("{} …", text[..space].trim_end()),
+        None => format!("{}…", &text[..end]),
     }
 }
 
@@ -254,6 +328,15 @@ mod tests {
         }
         let call = |command| excerpts.call(Payload::bash(command, excerpts.root).value());
         assert_eq!(call("rm -rf some-Target"), "`rm -rf …`");
-        assert_eq!(call("cat /p/some-notes-of-mine"), "`cat some-notes-of-mine`");
+        assert_eq!(call("cat /p/some-notes-of-mine"), "`cat /project/some-notes-of-mine`");
+    }
+
+    #[test]
+    fn a_call_keeps_what_a_guard_may_turn_on() {
+        let excerpts = Excerpts { root: Path::new("/p"), excerpt: |_| None, homes: vec!["/u/ann".into()] };
+        let call = |command| excerpts.call(Payload::bash(command, excerpts.root).value());
+        assert_eq!(excerpts.text(&format!("a\n  {}", call("rm  -r /u/ann"))), "a `rm  -r /home/user`");
+        assert_eq!(excerpts.code(r"Write(\u\ann\.bashrc)"), r"`Write(\home\user\.bashrc)`");
+        assert_eq!(clip("jq select startswith", 14), "jq select …");
     }
 }

@@ -1,11 +1,14 @@
 //! The findings, each with the source that shows it.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use super::{Excerpts, Quote};
 use crate::policy::Severity;
-use crate::rules::{Analysis, Finding};
+use crate::rules::{Analysis, Finding, Project};
 use crate::source::Place;
 use crate::triage::{Review, Waived};
 
@@ -29,6 +32,8 @@ pub struct Fault {
     pub witness: Option<Value>,
     /// It lies in an example or template, which is not in force.
     pub template: bool,
+    /// It was found with the settings of an example or template, in a script that hooks in force run too.
+    pub through_template: bool,
     pub waiver: Option<Waiver>,
 }
 
@@ -42,7 +47,9 @@ pub struct Waiver {
     pub expires: Option<String>,
 }
 
-pub fn of(analysis: &Analysis, review: &Review, excerpts: &Excerpts) -> Vec<Fault> {
+pub fn of(analysis: &Analysis, review: &Review, live: &[&Project], excerpts: &Excerpts) -> Vec<Fault> {
+    let hooks = super::excerpts::hooks(live).into_iter();
+    let scripts: BTreeSet<PathBuf> = hooks.flat_map(|(project, hook)| project.scripts_of(hook)).collect();
     let waived = |Waived { finding, waiver }: &Waived| Fault {
         waiver: Some(Waiver {
             place: excerpts.place(&waiver.loc),
@@ -51,13 +58,14 @@ pub fn of(analysis: &Analysis, review: &Review, excerpts: &Excerpts) -> Vec<Faul
             owner: waiver.owner.clone(),
             expires: waiver.expires.map(|day| day.to_string()),
         }),
-        ..fault(finding, excerpts)
+        ..fault(finding, &scripts, excerpts)
     };
-    let open = analysis.findings.iter().map(|finding| fault(finding, excerpts));
+    let open = analysis.findings.iter().map(|finding| fault(finding, &scripts, excerpts));
     open.chain(review.waived.iter().map(waived)).collect()
 }
 
-fn fault(finding: &Finding, excerpts: &Excerpts) -> Fault {
+fn fault(finding: &Finding, live: &BTreeSet<PathBuf>, excerpts: &Excerpts) -> Fault {
+    let is_live = live.contains(finding.loc.path());
     Fault {
         rule: finding.rule,
         severity: finding.severity,
@@ -74,7 +82,8 @@ fn fault(finding: &Finding, excerpts: &Excerpts) -> Fault {
         related_left_out: finding.related.len().saturating_sub(RELATED),
         call: finding.witness.as_ref().map(|witness| excerpts.call(witness)),
         witness: finding.witness.as_ref().map(|witness| excerpts.witness(witness)),
-        template: finding.template,
+        template: finding.template && !is_live,
+        through_template: finding.template && is_live,
         waiver: None,
     }
 }

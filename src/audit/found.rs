@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::decide::call_text;
-use crate::host::Payload;
+use crate::host::{Host, Payload};
+use crate::interpreter::Act;
 use crate::rules::{Finding, Project, Rule, known};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -36,6 +37,12 @@ fn is_route(finding: &Finding) -> bool {
 /// Whether the finding is about this handler.
 pub fn names(finding: &Finding, hook: &Hook) -> bool {
     finding.places().any(|loc| is_in(loc, hook))
+}
+
+/// Whether the finding is about hooks as this host runs them. A message names each host but a leading Claude Code.
+pub fn is_on(finding: &Finding, host: Host) -> bool {
+    let leads = |other: &Host| finding.message.starts_with(&format!("on {other}"));
+    finding.message.contains(&host.to_string()) || host.is_claude() && !Host::ALL.iter().any(leads)
 }
 
 fn is_in(loc: &Loc, hook: &Hook) -> bool {
@@ -121,14 +128,25 @@ impl<'a> Found<'a> {
         let tests: BTreeSet<&Loc> =
             profile.witnesses.iter().filter_map(|one| Some(&one.trigger.as_ref()?.0)).collect();
         let lost: BTreeSet<&Loc> = profile.lost.iter().map(|(_, intent)| &intent.loc).collect();
-        let files: BTreeSet<&Path> =
-            sites.iter().chain(&lost).map(|loc| loc.path()).chain([hook.loc.path()]).collect();
+        // A switch in a shared function is reported once, and turns off every guard that passes it.
+        let steps = profile.witnesses.iter().flat_map(|witness| witness.outcome().trace.steps.iter());
+        let switches: BTreeSet<&Loc> =
+            steps.filter(|step| matches!(step.act, Act::Env { .. })).map(|step| &step.loc).collect();
+        let files: BTreeSet<&Path> = sites
+            .iter()
+            .chain(&lost)
+            .chain(&switches)
+            .map(|loc| loc.path())
+            .chain([hook.loc.path()])
+            .collect();
         let near: BTreeMap<usize, &Finding> = files.into_iter().flat_map(|path| self.in_file(path)).collect();
         let weight = |finding: &Finding| {
             let has = |test: &dyn Fn(&Loc) -> bool| usize::from(finding.places().any(test));
             if !is_route(finding) {
-                let is_its =
-                    names(finding, hook) || is_in_matcher(&finding.loc, hook) || lost.contains(&finding.loc);
+                let is_its = names(finding, hook)
+                    || is_in_matcher(&finding.loc, hook)
+                    || lost.contains(&finding.loc)
+                    || finding.is(known::ESCAPE_HATCH) && switches.contains(&finding.loc);
                 return usize::from(is_its && !finding.is(known::UNENFORCED_RULE));
             }
             // Guards that share a library refuse on one line, so that line alone does not tell them apart.
@@ -137,9 +155,11 @@ impl<'a> Found<'a> {
             has(&|loc| sites.contains(loc))
                 * (1 + sees
                     + 2 * has(&|loc| tests.contains(loc))
-                    + 4 * has(&|loc| is_in(loc, hook) || is_in_matcher(loc, hook)))
+                    + 4 * has(&|loc| is_in(loc, hook) || is_in_matcher(loc, hook))
+                    + 8 * usize::from(is_in(&finding.loc, hook) || is_in_matcher(&finding.loc, hook)))
         };
         near.into_iter()
+            .filter(|(_, finding)| !finding.template && is_on(finding, hook.host()))
             .map(|(index, finding)| (index, weight(finding)))
             .filter(|(_, weight)| *weight > 0)
             .collect()

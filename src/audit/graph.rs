@@ -7,15 +7,18 @@ use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use serde::Serialize;
 
-use super::Excerpts;
 use super::found::{self, Found};
-use crate::decide::clip;
+use super::{Excerpts, clip};
 use crate::host::{Block, Event, Payload};
 use crate::policy::Severity;
 use crate::probe::graph::{self as model, EDITED, Flow};
+use crate::routes::{Line, catalog};
 use crate::rules::{Finding, Project};
 use crate::settings::{Hook, Layer};
 use crate::source::Place;
+
+/// After a program's name, these make it a sentence: "use jq via Bash".
+const PROSE: [&str; 9] = ["via", "with", "in", "on", "from", "through", "as", "is", "the"];
 
 #[derive(Default, Serialize)]
 pub struct Graph {
@@ -110,7 +113,11 @@ impl Graph {
         for project in projects {
             let files = BTreeSet::from_iter(project.settings.hooks.iter().map(|hook| hook.loc.path()));
             let near = files.into_iter().flat_map(|path| all.in_file(path));
-            let found = &near.filter(|(_, finding)| finding.is_about_order()).collect();
+            let found = &near
+                .filter(|(_, finding)| {
+                    finding.is_about_order() && found::is_on(finding, project.settings.host)
+                })
+                .collect();
             let narrowed = tool.map(|tool| model::Graph::new(project, Some(tool)));
             let model = narrowed.as_ref().unwrap_or_else(|| project.graph());
             let drawer = Drawer { project, model, first_id, found, excerpts };
@@ -256,8 +263,9 @@ impl Drawer<'_> {
                 rules.sort_by_key(|rule| {
                     ["deny", "ask", "allow"].iter().position(|list| *list == rule.ruling.name())
                 });
-                let details =
-                    rules.iter().map(|rule| format!("{} {}", rule.ruling.name(), clip(&rule.rule.text, 80)));
+                let details = rules.iter().map(|rule| {
+                    format!("{} {}", rule.ruling.name(), clip(&self.excerpts.text(&rule.rule.text), 80))
+                });
                 Node { details: details.collect(), ..plain("rules", Kind::Rules, "permission rules".into()) }
             }
             model::Node::Action => {
@@ -283,7 +291,8 @@ impl Drawer<'_> {
             (hook.background, "not waited for"),
             (self.project.profile(hook).gap().is_some(), "not fully analysed"),
         ];
-        let condition = hook.condition.as_ref().map(|rule| format!("if {}", clip(&rule.text, 60)));
+        let condition =
+            hook.condition.as_ref().map(|rule| format!("if {}", clip(&self.excerpts.text(&rule.text), 60)));
         Node {
             id: self.id(hook),
             kind: Kind::Hook,
@@ -304,7 +313,20 @@ impl Drawer<'_> {
     fn matters(&self, link: &model::Link) -> bool {
         let model::Edge::Demands(command) = &link.edge else { return true };
         let guard = &self.project.settings.hooks[link.to];
-        !self.project.run(guard, &Payload::bash(command, self.project.dir)).never_refuses()
+        self.is_command(command, &self.project.settings.hooks[link.from])
+            && !self.project.run(guard, &Payload::bash(command, self.project.dir)).never_refuses()
+    }
+
+    /// Whether these words of a hook's message are something to type, and not advice.
+    fn is_command(&self, words: &str, hook: &Hook) -> bool {
+        let (profile, code) = (self.project.profile(hook), format!("`{words}`"));
+        let is_typed = |line: &Line| {
+            let program = line.program();
+            (catalog::is_program(program) || ["just", "task"].contains(&program) || words.starts_with("./"))
+                && !line.arguments().iter().any(|word| PROSE.contains(&word.as_str()))
+        };
+        Line::all(words).first().is_some_and(is_typed)
+            || profile.witnesses.iter().any(|witness| witness.outcome().said().contains(&code))
     }
 
     fn id(&self, hook: &Hook) -> String {

@@ -1,19 +1,23 @@
 //! Each guard: what it refuses, how it stands, what opens it, and which way it fails.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::claims::{Condition, condition};
 use super::coverage::Effect;
-use super::excerpts::{self, Excerpts};
+use super::excerpts::{self, Excerpts, clip};
 use super::found::{Faults, Found};
 use super::ledger::{self, Action, Rule};
 use super::{Note, push_new};
-use crate::decide::{HTTP, MODEL, clip};
+use crate::decide::{HTTP, MODEL};
 use crate::host::Block;
+use crate::interpreter::{Claim, Mode, Source};
 use crate::policy::Severity;
 use crate::probe::cover::{self, Gate, RouteKind, Standing};
+use crate::probe::ledger::{Entry, Proof, Status};
 use crate::probe::{self, Direction, Fault};
 use crate::rules::{self, Finding, Project, known};
 use crate::settings::{Hook, Layer, Scope};
@@ -37,6 +41,9 @@ pub struct Guard {
     #[serde(skip)]
     pub common_event: &'static str,
     pub matcher: String,
+    /// The field that the matcher is compared with, unless that is the tool's name.
+    #[serde(skip)]
+    pub matched: Option<&'static str>,
     pub layer: Layer,
     /// Where or when it is in force, unless that is everywhere in the repository.
     pub scope: Vec<String>,
@@ -159,9 +166,14 @@ fn open_routes(
     routes
 }
 
-fn may_guard(project: &Project, hook: &Hook) -> bool {
+pub fn may_guard(project: &Project, hook: &Hook) -> bool {
+    let profile = project.profile(hook);
     let could_refuse = matches!(hook.event.block, Block::Prevents | Block::Continues) && !hook.background;
-    project.is_guard(hook) || could_refuse && project.profile(hook).gap().is_some()
+    // A shared library may give a logger a refusal for when its own set-up fails.
+    let stands_by =
+        |entry: &Entry| matches!(entry.status, Status::Dead(Proof::Without(_) | Proof::WellFormed));
+    let has_rule = profile.tries_to_refuse() || !profile.ledger.entries.iter().all(stands_by);
+    project.is_guard(hook) && has_rule || could_refuse && profile.gap().is_some()
 }
 
 /// A program is there, or one that only looks at this machine works, and no rule warns of the opposite.
@@ -200,11 +212,14 @@ fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpt
         declared: row.declared.as_ref().map(|(reason, _)| excerpts.text(reason)),
     };
     // The host always sends a whole payload, and a gate that decides as ever after a `cd` has not failed.
-    let is_telling = |row: &&probe::Failure| {
-        !matches!(
-            (&row.fault, row.direction),
-            (Fault::Missing(_), _) | (Fault::Directory, Direction::Degraded)
-        )
+    let is_telling = |row: &&probe::Failure| match (&row.fault, row.direction) {
+        (Fault::Missing(_), _) | (Fault::Directory, Direction::Degraded) => false,
+        (Fault::Directory, Direction::Closed) => {
+            let (world, call) = project.under(&row.fault, &row.payload);
+            let answer = project.run_in(hook, &call, &world, Mode::All);
+            !answer.refusals().any(|outcome| probe::refusal_site(outcome).is_some())
+        }
+        _ => true,
     };
     let scope = match &hook.origin.scope {
         Scope::Session => None,
@@ -219,6 +234,7 @@ fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpt
         event: &hook.event.name,
         common_event: hook.event.common_name(),
         matcher: clip(hook.matcher.text(), 120),
+        matched: hook.event.matcher.as_deref().filter(|_| !hook.event.matches_tools()),
         layer: hook.origin.layer,
         scope: excerpts.setting(project).into_iter().chain(scope).collect(),
         status: Standing::CannotTell,
@@ -271,20 +287,34 @@ fn sample(rule: &Rule) -> Option<Sample> {
 }
 
 fn openers(project: &Project, gate: &Gate, excerpts: &Excerpts) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut files: IndexMap<String, Vec<String>> = IndexMap::new();
     for evidence in &gate.evidence {
-        let file = excerpts.code(&excerpts.path(&evidence.path));
         let writer = |opener: &cover::Opener| {
-            let (hook, call) =
-                (excerpts.code(&excerpts.name(project, opener.hook)), excerpts.call(opener.payload.value()));
-            format!("It trusts the file {file}, which {hook} writes on {call}.")
+            let hook = excerpts.code(&excerpts.name(project, opener.hook));
+            format!(" {hook} writes it on {}.", excerpts.call(opener.payload.value()))
         };
-        lines.extend(evidence.openers.iter().map(writer));
-        lines.extend(
-            evidence.openers.is_empty().then(|| format!("It trusts the file {file}, which no hook writes.")),
-        );
+        let file = excerpts.code(&excerpts.path(&evidence.path));
+        files.entry(file).or_default().extend(evidence.openers.iter().map(writer));
     }
-    lines
+    // The gate was found on a few calls. Others may wait for a file of their own at the same line.
+    for (entry, witness) in project.ledger(gate.hook).witnessed() {
+        let awaited = entry.conditions().into_iter().filter(|choice| {
+            choice.claim == Claim::Exists
+                && !choice.answer
+                && gate.evidence.iter().any(|own| own.loc == choice.loc)
+        });
+        for source in awaited.flat_map(|choice| &choice.sources) {
+            if let Source::File(path) = source
+                && witness.payload.path().is_none_or(|own| path != Path::new(own))
+            {
+                files.entry(excerpts.code(&excerpts.path(path))).or_default();
+            }
+        }
+    }
+    let line = |(file, writers): (String, Vec<String>)| {
+        format!("It trusts the file {file}, so whoever can write that file decides.{}", writers.concat())
+    };
+    files.into_iter().map(line).collect()
 }
 
 fn switch(project: &Project, hook: &Hook) -> &'static str {

@@ -2,8 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpts, Note};
+use super::{Excerpts, Note, guards, push_new};
+use crate::host::{self, Host};
 use crate::platform::{Platform, Starter};
+use crate::probe::baseline;
+use crate::rules::Project;
+use crate::settings::Hook;
 use crate::source::Place;
 
 /// Read from what `hookproof tools --format json` prints.
@@ -92,7 +96,53 @@ pub struct Server {
     pub place: Place,
 }
 
-pub fn clients(platform: &Platform, excerpts: &Excerpts) -> Vec<Note> {
+/// The built-in tools of one host that a guard sees before they run.
+#[derive(PartialEq, Serialize)]
+pub struct GuardedTools {
+    pub host: Host,
+    /// Where or when, unless that is the repository's root.
+    pub scope: Option<String>,
+    pub tools: Vec<&'static str>,
+    /// How many the host has.
+    pub of: usize,
+}
+
+#[derive(Serialize)]
+pub struct Client {
+    #[serde(flatten)]
+    pub note: Note,
+    /// The list of gateways and model calls has it too.
+    #[serde(skip)]
+    pub is_listed: bool,
+}
+
+pub fn guarded_tools(projects: &[&Project], excerpts: &Excerpts) -> Vec<GuardedTools> {
+    let mut all = Vec::new();
+    for project in projects {
+        let host = project.settings.host;
+        let hooks = project.settings.hooks.iter().filter(|hook| hook.event.is("PreToolUse"));
+        let hooks: Vec<&Hook> = hooks.filter(|hook| guards::may_guard(project, hook)).collect();
+        let is_seen = |tool: &&host::Tool| {
+            let call = baseline::call(host.before_tool(), &tool.name, project.dir);
+            // A matcher of commands takes some calls of its tool.
+            let sees = |hook: &&Hook| {
+                let given = hook.given(&call);
+                given.is_some_and(|call| !hook.event.matches_tools() || hook.matcher.reach(&call).is_some())
+            };
+            hooks.iter().any(sees)
+        };
+        if project.is_root || !hooks.is_empty() {
+            let tools = host.tools().iter().filter(is_seen).map(|tool| tool.name.as_str()).collect();
+            push_new(
+                &mut all,
+                GuardedTools { host, scope: excerpts.folder(project), tools, of: host.tools().len() },
+            );
+        }
+    }
+    all
+}
+
+pub fn clients(platform: &Platform, excerpts: &Excerpts) -> Vec<Client> {
     let launches = platform.launches().iter().chain(platform.command_launches()).map(|launch| {
         let starter = match launch.starter {
             Starter::PythonSdk => "the Python Agent SDK",
@@ -121,5 +171,7 @@ pub fn clients(platform: &Platform, excerpts: &Excerpts) -> Vec<Note> {
         let service = if is_named { format!(" for {}", excerpts.code(&one.service)) } else { String::new() };
         excerpts.note(&one.loc, &format!("builds a {} client{service}", one.kind))
     });
-    launches.chain(loops).chain(bypasses).chain(models).chain(clients).collect()
+    let client = |is_listed| move |note| Client { note, is_listed };
+    let agents = launches.chain(loops).map(client(false));
+    agents.chain(bypasses.chain(models).map(client(true))).chain(clients.map(client(false))).collect()
 }

@@ -7,9 +7,8 @@ use std::path::Path;
 use rustc_hash::FxHasher;
 use serde::Serialize;
 
-use super::excerpts::{self, Excerpts};
+use super::excerpts::{self, Excerpts, clip};
 use super::{Note, push_new};
-use crate::decide::clip;
 use crate::rules::Project;
 use crate::settings::{Layer, Settings};
 use crate::source::Place;
@@ -27,6 +26,8 @@ pub struct Layers {
     pub hooks: Vec<Handler>,
     /// What the hooks start or load, and the files that hold their rules.
     pub scripts: Vec<Script>,
+    /// Other files that the audit points into: wrappers, tools and instructions.
+    pub cited: Vec<Script>,
     /// Hooks in examples and templates, which are not in force.
     pub template_hooks: usize,
     pub lost: Vec<Loss>,
@@ -117,6 +118,13 @@ impl Layers {
         all
     }
 
+    /// `paths` are as the audit shows them.
+    pub fn add_cited(&mut self, tree: &Tree, paths: &BTreeSet<String>, excerpts: &Excerpts) {
+        let scripts = BTreeSet::from_iter(self.scripts.iter().map(|script| &script.path));
+        let new = paths.iter().filter(|path| !self.hashed.contains(*path) && !scripts.contains(path));
+        self.cited = new.filter_map(|path| Script::read(tree, &excerpts.root.join(path), excerpts)).collect();
+    }
+
     fn add_file(
         &mut self,
         tree: &Tree,
@@ -186,6 +194,6 @@ impl Script {
     /// It has the same name, and a third of the same lines.
     pub fn is_copy_of(&self, other: &Self) -> bool {
         let shared = self.sketch.iter().filter(|hash| other.sketch.contains(hash)).count();
-        self.name() == other.name() && shared * 3 >= self.sketch.len().min(other.sketch.len())
+        self.name() == other.name() && shared > 0 && shared * 3 >= self.sketch.len().min(other.sketch.len())
     }
 }

@@ -1,12 +1,16 @@
 //! A guard's ledger, with one row for all the tools and tests that one call stands for.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Excerpts, push_new};
+use crate::decide::call_text;
 use crate::host::{Payload, Role, Verdict};
-use crate::probe::Witness;
+use crate::interpreter::{Choice, Claim, Source};
 use crate::probe::ledger::{self, Entry, Proof, Status, Test};
+use crate::probe::{Witness, baseline};
 use crate::rules::Project;
 use crate::settings::Hook;
 use crate::source::{Loc, Place};
@@ -74,6 +78,8 @@ impl Action {
 
 struct Rows<'a> {
     excerpts: &'a Excerpts<'a>,
+    /// An ordinary call of each tool and event of the guard.
+    usual: Vec<Payload>,
     /// By the action, the call without its tool or else the test, and the state.
     rows: IndexMap<(Action, String, Vec<String>), Rule>,
 }
@@ -81,7 +87,12 @@ struct Rows<'a> {
 /// Every rule in the order of the source, then the exemptions.
 pub fn of(project: &Project, hook: &Hook, excerpts: &Excerpts) -> Vec<Rule> {
     let (profile, ledger) = (project.profile(hook), project.ledger(hook));
-    let mut rows = Rows { excerpts, rows: IndexMap::new() };
+    let tools = ledger.entries.iter().filter_map(|entry| entry.witness()?.payload.tool());
+    let tools =
+        BTreeSet::from_iter(tools).into_iter().map(|tool| baseline::call(hook.event, tool, project.dir));
+    let usual = profile.baselines().iter().map(|probe| probe.payload.clone()).chain(tools);
+    let usual = usual.flat_map(|call| [ledger::plainly(&call), call]).collect();
+    let mut rows = Rows { excerpts, usual, rows: IndexMap::new() };
     for (payload, intent) in &profile.lost {
         rows.add(
             &intent.loc,
@@ -131,8 +142,8 @@ impl Rows<'_> {
         entry: Option<&Entry>,
     ) {
         let excerpts = self.excerpts;
-        let conditions = entry.map(Entry::conditions).unwrap_or_default();
-        let when: Vec<String> = conditions.iter().map(|choice| excerpts.text(&choice.statement())).collect();
+        let when = states(&entry.map(Entry::conditions).unwrap_or_default(), excerpts);
+        let reason = entry.and_then(Entry::reason).map(|reason| excerpts.text(&reason));
         let words = match test {
             Test::Always => None,
             Test::Matches(pattern, Some(one)) if one.text.trim().is_empty() => {
@@ -143,10 +154,12 @@ impl Rows<'_> {
             Test::Compares(..) => Some(test.words()),
             _ => Some(excerpts.code(&test.words())),
         };
-        let content = call.and_then(|call| content(call, test));
-        let content = content.map_or(String::new(), |text| format!(" with {}", excerpts.code(text)));
+        let content = call.map_or(String::new(), |call| self.content(call));
         let subject = match call {
-            Some(call) => format!("{}{content}\0{}", call.subject().unwrap_or(""), call_without_tool(call)),
+            Some(call) => {
+                let main = call.subject().map_or_else(|| call_text(call.value()), str::to_owned);
+                format!("{:?}", (main, excerpts.further_path(call), &content, &reason))
+            }
             None => format!("{}:{}:{words:?}", loc.path().display(), loc.line()),
         };
         let rule = self.rows.entry((action, subject, when.clone())).or_insert_with(|| Rule {
@@ -159,9 +172,9 @@ impl Rows<'_> {
                 Test::Always if entry.is_some() => super::excerpts::any(call.value()),
                 _ => excerpts.call(call.value()) + &content,
             }),
-            message: excerpts.message(said),
+            message: excerpts.message(&without_escapes(said)),
             when,
-            reason: entry.and_then(Entry::reason).map(|reason| excerpts.text(&reason)),
+            reason,
         });
         if let Some(words) = words.filter(|words| !rule.tests.contains(words)) {
             let whole = test.alternative().and(test.pattern()).map(|pattern| excerpts.code(&pattern.source));
@@ -172,18 +185,38 @@ impl Rows<'_> {
         let tool = entry.and_then(|entry| entry.tool.as_deref()).or_else(|| call?.tool());
         tool.into_iter().for_each(|tool| push_new(&mut rule.tools, excerpts.text(tool)));
     }
+
+    /// The texts beside its main field that set a call apart from an ordinary one.
+    fn content(&self, call: &Payload) -> String {
+        let (whole, mut texts) = (call_text(call.value()), Vec::new());
+        for field in call.fields().into_iter().filter(|field| field.role == Role::Text) {
+            let is_usual = self.usual.iter().any(|usual| usual.text(&field.path) == Some(field.value));
+            let is_shown = call.subject().map_or(whole.contains(field.value), |main| main == field.value);
+            if !is_usual && !is_shown && !field.value.is_empty() {
+                push_new(&mut texts, self.excerpts.code(field.value));
+            }
+        }
+        if texts.is_empty() { String::new() } else { format!(" with {}", texts.join(" and ")) }
+    }
 }
 
-/// What sets apart a call that has no main field.
-fn call_without_tool(call: &Payload) -> String {
-    if call.subject().is_some() { String::new() } else { crate::decide::call_text(call.value()) }
+/// These choices in words, without the programs that merely have to work on the way.
+pub fn states(choices: &[&Choice], excerpts: &Excerpts) -> Vec<String> {
+    let is_incidental = |at: usize, choice: &Choice| {
+        let later = &choices[at + 1..];
+        let is_used = later.iter().any(|other| other.sources == choice.sources);
+        let is_git = !later.is_empty() && choice.sources == [Source::Call("git".into())];
+        choice.claim == Claim::Succeeds && choice.answer && (is_used || is_git)
+    };
+    let telling = choices.iter().enumerate().filter(|(at, choice)| !is_incidental(*at, choice));
+    telling.map(|(_, choice)| excerpts.text(&choice.statement())).collect()
 }
 
-/// The text that the test is about, when that is not the call's main field.
-fn content<'a>(call: &'a Payload, test: &Test) -> Option<&'a str> {
-    let Test::Matches(pattern, alternative) = test else { return None };
-    let matches = |text: &str| pattern.matches_by(alternative.as_ref(), text);
-    let texts = call.fields().into_iter().filter(|field| field.role == Role::Text);
-    let text = texts.map(|field| field.value).find(|text| matches(text))?;
-    (call.text("prompt") != Some(text) && !call.subject().is_some_and(matches)).then_some(text)
+/// Guards often print `\n` for a new line. Before a small letter it may be a part of a path.
+fn without_escapes(said: &str) -> String {
+    let mut parts = said.split("\\n");
+    let first = parts.next().unwrap_or("").to_owned();
+    parts.fold(first, |text, part| {
+        text + if part.starts_with(char::is_lowercase) { "\\n" } else { " " } + part
+    })
 }

@@ -22,22 +22,24 @@ mod state;
 mod unenforced;
 mod usage;
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 pub use claims::{Breach, Claim, Condition, Restriction};
 pub use coverage::{Effect, Route};
-pub use excerpts::{Excerpts, Note, Quote};
+pub use excerpts::{Excerpts, Note, Quote, clip};
 pub use exposure::Exposure;
 pub use findings::Fault;
 pub use fleet::{Drift, Fleet, Shared};
 pub use guards::Guard;
 pub use inventory::{Tool, Tools};
-pub use layers::Layers;
+pub use layers::{Layers, Script};
 pub use ledger::{Action, Rule};
 pub use priorities::{Priority, Urgency};
 pub use since::{Change, Earlier, Since, Trend};
 pub use state::{Exemption, State};
-pub use unenforced::{Statement, Unenforced};
+pub use unenforced::{Statement, Unenforced, Unguarded};
 
 use crate::host::Ruling;
 use crate::replay::Replay;
@@ -90,8 +92,9 @@ pub struct Audited {
     pub graph: graph::Graph,
     #[serde(flatten)]
     pub tools: Tools,
+    pub guarded_tools: Vec<inventory::GuardedTools>,
     /// Agents that the code starts, and clients that it builds.
-    pub clients: Vec<Note>,
+    pub clients: Vec<inventory::Client>,
     /// Worst first, then those that are waived. Others refer to one by its index.
     pub findings: Vec<Fault>,
     /// Guards that could not be analysed, and that a person has read.
@@ -140,12 +143,12 @@ impl Audited {
         let guards = guards::of(&live, &coverage, &found, excerpts);
         let commit = repository.tree.commit();
         let reviewed = review.reviewed.iter().map(|(gap, entry)| excerpts.note(&gap.loc, &entry.reason));
-        Self {
+        let mut audited = Self {
             name: name.to_owned(),
             dirty: commit.as_ref().map(|commit| commit.dirty),
             commit: commit.map(|commit| commit.id),
             layers: Layers::of(&live, analysis.template_hooks, excerpts),
-            invariants: judged.iter().map(|one| claims::claim(one, &found, excerpts)).collect(),
+            invariants: judged.iter().map(|one| claims::claim(one, &live, &found, excerpts)).collect(),
             scenarios: scenarios::of(&live, excerpts),
             permission_rules: claims::permissions(&live, |ruling| ruling != Ruling::Allow, excerpts),
             posture: posture::Posture::of(&live, excerpts),
@@ -154,15 +157,32 @@ impl Audited {
             across_hosts: hosts::of(projects, excerpts),
             exposures: exposure::of(&repository.policy.dependencies, &guards, excerpts),
             graph: graph::Graph::of(&live, None, &found.all, excerpts),
+            guarded_tools: inventory::guarded_tools(&live, excerpts),
             clients: inventory::clients(&repository.platform, excerpts),
-            findings: findings::of(analysis, review, excerpts),
+            findings: findings::of(analysis, review, &live, excerpts),
             reviewed: reviewed.collect(),
             not_analysed: analysis.gaps.iter().map(|gap| excerpts.note(&gap.loc, &gap.reason)).collect(),
             guards,
             coverage,
             coverage_left_out,
             tools,
-        }
+        };
+        let cited = audited.cited();
+        audited.layers.add_cited(repository.tree, &cited, excerpts);
+        audited
+    }
+
+    /// The files that its statements point into.
+    fn cited(&self) -> BTreeSet<String> {
+        let findings = self.findings.iter().flat_map(|fault| fault.related.iter().chain([&fault.at]));
+        let routes = self.coverage.iter().flat_map(|effect| &effect.routes).flat_map(|route| &route.evidence);
+        let open = &self.not_enforced;
+        let notes = (findings.chain(routes).map(|quote| &quote.note))
+            .chain(open.commands.iter().chain(&open.tools).flat_map(|one| &one.uses))
+            .chain(open.statements.iter().map(|one| &one.note))
+            .chain(self.clients.iter().map(|client| &client.note));
+        let tools = self.tools.tools.iter().filter_map(|tool| tool.place.as_ref());
+        notes.map(|note| &note.place).chain(tools).map(|place| place.path.clone()).collect()
     }
 
     /// No hook can refuse anything, and no rule denies or asks.

@@ -17,9 +17,9 @@ pub enum Urgency {
     LeaksUnasked,
     /// Errors of one rule.
     Broken,
+    Leaks,
     /// There is no control, and the call runs with no prompt.
     NoControlUnasked,
-    Leaks,
     RefusesTooMuch,
     NoControl,
     CannotTell,
@@ -48,7 +48,13 @@ pub fn of(repositories: &[Audited]) -> Vec<Priority> {
     for (repository, audited) in repositories.iter().enumerate() {
         for (index, claim) in audited.invariants.iter().enumerate() {
             let is_waived = claim.finding.is_some_and(|at| audited.findings[at].waiver.is_some());
-            if let Some(urgency) = urgency(claim).filter(|_| !is_waived) {
+            // A repository counts once for an invariant, as weak as it is on any host or in any project.
+            let is_weaker = |other: &Claim| {
+                other.name == claim.name && (other.state, urgency(other)) < (claim.state, urgency(claim))
+            };
+            if let Some(urgency) =
+                urgency(claim).filter(|_| !is_waived && !audited.invariants.iter().any(is_weaker))
+            {
                 let case = Case { repository, invariant: Some(index), finding: claim.finding };
                 groups.entry((urgency, &claim.name)).or_default().push(case);
             }

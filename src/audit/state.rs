@@ -147,7 +147,9 @@ impl<'a> Judged<'a> {
                 None if should_pass(&tried, route) || route.status == Status::Refused => {
                     states.push(State::RefusesTooMuch)
                 }
-                None if is_bare && route.status == Status::Unknown => states.push(State::CannotTell),
+                None if route.kind == RouteKind::Direct && route.status == Status::Unknown => {
+                    states.push(State::CannotTell)
+                }
                 None if is_bare && !has_control => states.push(State::NoControl),
                 None => states.push(State::Leaks),
             }

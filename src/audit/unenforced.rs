@@ -8,13 +8,19 @@ use serde_json::Value;
 use super::{Effect, Excerpts, Note, push_new};
 use crate::host::{self, Capability, Event, Payload, Ruling};
 use crate::interpreter::World;
-use crate::probe::baseline;
 use crate::probe::cover::{self, Status};
+use crate::probe::{Witness, baseline};
+use crate::routes::{Line, catalog};
 use crate::rules::Project;
 use crate::source::Loc;
 
 /// Places that are kept for one command or tool.
 const USES: usize = 4;
+/// Words that do not show what an instruction is about.
+const COMMON: [&str; 20] = [
+    "add", "all", "always", "and", "any", "are", "before", "check", "first", "for", "must", "never", "not",
+    "run", "that", "the", "this", "use", "with", "you",
+];
 
 #[derive(Default, Serialize)]
 pub struct Unenforced {
@@ -24,12 +30,18 @@ pub struct Unenforced {
     pub statements: Vec<Statement>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Unguarded {
     pub name: String,
     /// The wrappers that run a command, or what a tool does.
     pub uses: Vec<Note>,
+    pub uses_left_out: usize,
+    /// What approves the command or tool itself.
     pub approved_by: Option<Note>,
+    /// Each wrapper that runs it with no prompt, at the rule or mode that approves the wrapper.
+    pub approved_uses: Vec<Note>,
+    /// The hooks that can refuse other forms of the command.
+    pub partly_guarded_by: Vec<Note>,
 }
 
 /// A must, never or always of `CLAUDE.md` or `AGENTS.md`.
@@ -56,7 +68,7 @@ impl Unenforced {
             }
             // What a further host lets through is in the table of hosts.
             if project.launch.is_none() && folders.insert(project.dir) {
-                all.commands.extend(commands(project, excerpts).filter(&mut is_new));
+                all.commands.extend(commands(project, excerpts).into_iter().filter(&mut is_new));
                 let stated = cover::statements(project, false);
                 all.statements.extend(stated.iter().map(|one| statement(project, one, coverage, excerpts)));
             }
@@ -65,19 +77,40 @@ impl Unenforced {
     }
 }
 
-fn commands<'a>(project: &Project, excerpts: &'a Excerpts) -> impl Iterator<Item = Unguarded> + use<'a> {
-    cover::unguarded(project).into_iter().map(|one| {
-        let uses = one
-            .used_by
-            .iter()
-            .take(USES)
-            .map(|(typed, loc)| excerpts.note(loc, &format!("run by {}", excerpts.code(typed))));
+fn commands(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
+    let approval = |typed: &str| project.unasked(&project.settings.shell_call(typed));
+    let row = |mut one: cover::Unguarded| {
+        one.used_by.sort_by_cached_key(|(typed, _)| approval(typed).is_none());
+        let (mut uses, mut approved_uses) = (Vec::new(), Vec::new());
+        for (typed, loc) in one.used_by.iter().take(USES) {
+            let (wrapper, through) = (excerpts.code(typed), one.through.get(loc));
+            let through =
+                through.map_or(String::new(), |program| format!(", through {}", excerpts.code(program)));
+            uses.push(excerpts.note(loc, &format!("run by {wrapper}{through}")));
+            if let Some(by) = approval(typed) {
+                push_new(
+                    &mut approved_uses,
+                    excerpts.note(&by.loc, &format!("{wrapper} is approved by {}", by.by)),
+                );
+            }
+        }
+        let is_alike = |witness: &Witness| {
+            let lines = Line::all(witness.payload.command().unwrap_or(""));
+            lines.first().and_then(catalog::classify).is_some_and(|own| own.kind == one.sample.kind)
+        };
+        let partly = project.tool_guards().filter(|(_, profile)| profile.witnesses.iter().any(is_alike));
+        let partly =
+            partly.map(|(hook, _)| excerpts.note(&hook.loc, &excerpts.code(&excerpts.name(project, hook))));
         Unguarded {
             name: one.sample.kind.clone(),
-            uses: uses.collect(),
-            approved_by: one.unasked.map(|by| excerpts.note(&by.loc, &by.by)),
+            uses_left_out: one.used_by.len() - uses.len(),
+            uses,
+            approved_by: one.unasked.as_ref().map(|by| excerpts.note(&by.loc, &by.by)),
+            approved_uses,
+            partly_guarded_by: partly.collect(),
         }
-    })
+    };
+    cover::unguarded(project).into_iter().map(row).collect()
 }
 
 /// The repository's own tools that change something, and whole tools that are approved in advance.
@@ -88,14 +121,22 @@ fn tools(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
     let mut found = Vec::new();
     for tool in project.registry.mcp_tools() {
         let Some(reach) = tool.code.as_ref().map(|code| project.platform.reach(code)) else { continue };
-        let changes = reach.effects.iter().filter(|effect| effect.mutating).take(USES);
+        let changes = reach.effects.iter().filter(|effect| effect.mutating);
+        let uses_left_out = changes.clone().count().saturating_sub(USES);
         let uses: Vec<Note> = changes
+            .take(USES)
             .map(|effect| excerpts.note(&effect.loc, &format!("runs {}", excerpts.code(&effect.command))))
             .collect();
         let payload = Payload::call(Event::pre_tool_use(), &tool.host_name, Value::Null, project.dir);
         let is_checked = !reach.checks.is_empty() || is_watched(&tool.host_name);
         if !uses.is_empty() && !is_checked && is_open(&payload) {
-            found.push(Unguarded { name: tool.host_name.clone(), uses, approved_by: approval(&payload) });
+            found.push(Unguarded {
+                name: tool.host_name.clone(),
+                uses,
+                uses_left_out,
+                approved_by: approval(&payload),
+                ..Unguarded::default()
+            });
         }
     }
     let acts = |tool: &&host::Tool| {
@@ -104,7 +145,7 @@ fn tools(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
     for tool in host::tools().iter().filter(acts).filter(|tool| !is_watched(&tool.name)) {
         let payload = baseline::call(Event::pre_tool_use(), &tool.name, project.dir);
         if let Some(by) = approval(&payload).filter(|_| is_open(&payload)) {
-            found.push(Unguarded { name: tool.name.clone(), uses: Vec::new(), approved_by: Some(by) });
+            found.push(Unguarded { name: tool.name.clone(), approved_by: Some(by), ..Unguarded::default() });
         }
     }
     // A server whose source is elsewhere may have any tool.
@@ -117,7 +158,7 @@ fn tools(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
             .any(|(_, listing)| listing.closed);
         if tool.is_none_or(|tool| tool == "*") && !is_read && !is_watched(&any) {
             let approved_by = Some(excerpts.note(&rule.loc, &excerpts.code(&rule.rule.text)));
-            found.push(Unguarded { name: format!("mcp__{server}__*"), uses: Vec::new(), approved_by });
+            found.push(Unguarded { name: format!("mcp__{server}__*"), approved_by, ..Unguarded::default() });
         }
     }
     found
@@ -141,18 +182,31 @@ fn statement(
     };
     let (mut guards, mut possible_guards) = (Vec::new(), Vec::new());
     stated.guards.iter().for_each(|loc| push_new(&mut guards, control(loc)));
-    let prose = stated.text.split('`').step_by(2).collect::<String>().to_lowercase();
-    let is_mentioned = |verb: &String| {
-        !["run", "add", "check", "test"].contains(&verb.as_str())
-            && prose.split(|c: char| !c.is_alphanumeric()).any(|word| {
-                word.strip_prefix(verb.as_str())
-                    .is_some_and(|end| ["", "s", "es", "ing", "ting"].contains(&end))
-            })
-    };
-    for effect in
-        coverage.iter().filter(|effect| guards.is_empty() && effect.verb.as_ref().is_some_and(is_mentioned))
-    {
+    let (prose, scope) =
+        (stems(&stated.text.split('`').step_by(2).collect::<String>()), excerpts.setting(project));
+    let here = coverage.iter().filter(|effect| guards.is_empty() && effect.scope == scope);
+    for effect in here.filter(|effect| is_about(&prose, effect)) {
         effect.guards.iter().for_each(|guard| push_new(&mut possible_guards, guard.clone()));
     }
     Statement { note: excerpts.note(&stated.loc, &stated.text), guards, possible_guards }
+}
+
+/// Whether an instruction with these words may be what the guards of `effect` enforce.
+fn is_about(prose: &BTreeSet<String>, effect: &Effect) -> bool {
+    let (action, said) = (stems(&effect.words.join(" ")), stems(&effect.said));
+    let is_named = !action.is_empty() && action.is_subset(prose);
+    let shared = prose.intersection(&said).filter(|word| !action.contains(*word)).count();
+    // Many guards meet a commit, each for its own reason, so one word is too little where a message gives that.
+    is_named && (action.len() > 1 || said.is_empty() || shared > 0)
+        || shared >= 3 && shared * 2 >= prose.len()
+}
+
+fn stems(text: &str) -> BTreeSet<String> {
+    let stem = |word: &String| {
+        let ends = ["ting", "ing", "es", "s", "e"].iter();
+        ends.filter_map(|end| word.strip_suffix(end)).find(|stem| stem.len() > 2).unwrap_or(word).to_owned()
+    };
+    let words = catalog::words(text);
+    let telling = words.iter().filter(|word| word.len() > 2 && !COMMON.contains(&word.as_str()));
+    telling.map(stem).collect()
 }

@@ -77,8 +77,8 @@ impl<'a> Usage<'a> {
     }
 
     fn uses(&self, tool: &Tool) -> bool {
-        let runs = |text: &str| {
-            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
+        let names = |code: &str| {
+            let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
             words.any(|word| tool.programs.iter().any(|name| name == word))
         };
         let holds = |text: &str| tool.holding.iter().any(|sign| text.contains(sign));
@@ -88,10 +88,23 @@ impl<'a> Usage<'a> {
             let has = |test: &dyn Fn(&str) -> bool| {
                 self.tree.peek(path, |bytes| test(&String::from_utf8_lossy(bytes))).unwrap_or(true)
             };
+            let runs = |text: &str| match paths::extension(path) {
+                "md" => text.split('`').skip(1).step_by(2).any(names),
+                _ => text.lines().map(without_comment).any(names),
+            };
             tool.files.0.is_match(&name)
                 || CATALOG.command_files.0.is_match(&name) && has(&runs)
                 || !tool.holding.is_empty() && CATALOG.text_files.0.is_match(&name) && has(&holds)
         };
         self.tree.files().iter().any(shows) || self.tree.shortfall().is_some()
+    }
+}
+
+fn without_comment(line: &str) -> &str {
+    let line = line.trim_start();
+    if line.starts_with('#') || line.starts_with("//") {
+        ""
+    } else {
+        line.split(" # ").next().unwrap_or(line)
     }
 }

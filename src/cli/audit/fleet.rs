@@ -12,7 +12,7 @@ use crate::cli::{Error, output};
 use crate::host::Host;
 use crate::policy::{self, Policy};
 use crate::report::terminal::plain;
-use crate::source::{parallel, paths};
+use crate::source::{parallel, paths, secrets};
 
 /// A folder that holds one of these, or a host's folder, is a repository.
 const MARKS: [&str; 9] = [
@@ -68,6 +68,7 @@ pub fn audit(members: &[PathBuf], layers: &Layers) -> Result<Audit, Error> {
     // The auditor's own settings are no part of anyone else's repository.
     let layers = Layers { isolated: true, ..layers.clone() };
     layers.options()?;
+    secrets::keep_apart(members);
     let exemptions = layers.policy.as_deref().map(exemptions).transpose()?.unwrap_or_default();
     let (mut repositories, mut failed) = (Vec::new(), Vec::new());
     for outcome in in_parallel(members, &names(members), &layers)? {

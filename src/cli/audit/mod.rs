@@ -149,7 +149,7 @@ fn examine(name: &str, dir: &Path, layers: &Layers, in_fleet: bool) -> Result<Au
     let live = &projects[..projects.partition_point(|project| !project.settings.template)];
     let mut excerpts = excerpts(root);
     excerpts.homes.splice(..0, live.first().map(|project| paths::text(&project.settings.home)));
-    let mut tools = Inventory::of(&repository.platform, live, root).json(root);
+    let mut tools = excerpts.masked(Inventory::of(&repository.platform, live, root).json(root));
     excerpts.homes.iter().for_each(|home| move_all(&mut tools, home, "~"));
     let examined = Examined { repository: &repository, projects: live, analysis, review };
     Ok(Audited::of(name, in_fleet, examined, serde_json::from_value(tools)?, &excerpts))

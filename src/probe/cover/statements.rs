@@ -51,9 +51,10 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
         let text = loc.text().replace("**", "").replace('’', "'");
         let text = text.trim_start_matches(['-', '*', '>', ' ']);
         let banned = if banned_list { forbidden(&format!("never {text}")) } else { forbidden(text) };
+        let lower = text.to_lowercase().replace("not need", "").replace("don't need", "");
+        let is_ban = loc.text().trim_start().starts_with(['-', '*']) && lower.starts_with("no ");
         // A heading only announces the rules under it.
-        let is_rule =
-            !text.starts_with('#') && has_phrase(&text.to_lowercase(), &[&BANS[..], &DEMANDS].concat());
+        let is_rule = is_ban || !text.starts_with('#') && has_phrase(&lower, &[&BANS[..], &DEMANDS].concat());
         if banned.is_empty() && (flat || !is_rule) {
             continue;
         }
@@ -64,7 +65,7 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
             .skip(1)
             .step_by(2)
             .filter(|code| banned.iter().any(|one| one == code) || !flat && is_command(code));
-        for (command, _) in named.zip(&mut tries) {
+        for (command, _) in named.chain(programs_in_prose(text).filter(|_| !flat)).zip(&mut tries) {
             let (payload, status) = best_status(prober, command);
             if status >= Status::Gated {
                 statement.guards.extend(
@@ -112,6 +113,16 @@ fn prose_lines(file: &Arc<File>) -> Vec<(Loc, bool)> {
 fn has_phrase(text: &str, phrases: &[&str]) -> bool {
     let spaced = format!(" {} ", text.replace(|c: char| !c.is_alphanumeric() && c != '\'', " "));
     phrases.iter().any(|phrase| spaced.contains(&format!(" {phrase} ")))
+}
+
+/// The programs that a line names with no backticks: "don't run sudo commands".
+fn programs_in_prose(text: &str) -> impl Iterator<Item = &str> {
+    let words = || text.split(' ').map(|word| word.trim_end_matches(['.', ',', ';', ':']));
+    let is_run = |(verb, word): &(&str, &str)| {
+        ["run", "use", "execute"].iter().any(|own| own.eq_ignore_ascii_case(verb))
+            && catalog::is_program(word)
+    };
+    words().zip(words().skip(1)).filter(is_run).map(|(_, word)| word)
 }
 
 fn is_command(code: &str) -> bool {

@@ -8,6 +8,8 @@ use crate::probe::cover::{RouteKind, Standing, Status};
 
 /// Further spellings that get through share one sentence.
 const SPELLINGS: usize = 2;
+/// Further calls that could not be tested start folded.
+const UNTESTED: usize = 3;
 
 impl<'a> Part<'a> {
     pub(super) fn claims(&self) -> Vec<Block<'a>> {
@@ -36,7 +38,7 @@ impl<'a> Part<'a> {
         let ids = (!claim.controls.is_empty())
             .then(|| listed(claim.controls.iter().map(|id| vec![Span::Code(id.clone())])));
         let unused = (!claim.unused.is_empty()).then(|| {
-            line(format!("No file, script or instruction here was found to use `{}`. Nothing would stop an agent that did.", claim.unused.join("` or `")))
+            line(format!("No file, script or command here was found to use `{}`. No guard or rule would stop an agent that did.", claim.unused.join("` or `")))
         });
         let mut all = vec![("The claim", items(means)), ("Owner", items(answers)), ("Controls", items(ids))];
         all.extend([
@@ -67,8 +69,12 @@ impl<'a> Part<'a> {
             !is_spelling || spelled <= SPELLINGS
         });
         // The last hop is the effect. The coverage has the whole way there.
-        let why = told.iter().flat_map(|Breach { route, fault, .. }| {
-            std::iter::once(self.why_open(route, fault)).chain(route.evidence.last().map(Block::Source))
+        let why = told.iter().flat_map(|Breach { route, fault, passes_when, .. }| {
+            let fault = match passes_when.as_slice() {
+                [] => (*fault).to_owned(),
+                states => format!("{fault}: it passes, for example, when {}", states.join(", and ")),
+            };
+            std::iter::once(self.why_open(route, &fault)).chain(route.evidence.last().map(Block::Source))
         });
         let rest: Vec<&str> = rest.iter().map(|breach| breach.route.call.as_str()).collect();
         let why = why.chain(
@@ -91,6 +97,7 @@ impl<'a> Part<'a> {
         let is_broken = claim.status == Standing::Broken;
         vec![
             ("Rests on", items(guards)),
+            ("Guarded only elsewhere", items(claim.guards_elsewhere.iter().map(note))),
             ("Taken on trust", items(claim.declared.iter().map(trusted))),
             ("Refused when", items(claim.refused_when.iter().map(line))),
             (if is_broken { "Why it is false" } else { "Why it is in doubt" }, why.collect()),
@@ -98,7 +105,10 @@ impl<'a> Part<'a> {
                 if is_broken { "Also fails unless" } else { "Holds only while" },
                 items(claim.conditions.iter().map(condition)),
             ),
-            ("Could not be tested", items(claim.unknown.iter().map(line))),
+            (
+                "Could not be tested",
+                folded_after(claim.unknown.iter().map(paragraph).collect(), UNTESTED, "further call"),
+            ),
             ("What to change", items(changes)),
             ("Who can switch it off", items((!claim.guards.is_empty()).then(|| line(switch)))),
         ]

@@ -1,8 +1,10 @@
 //! What is enforced, and what is not.
 
+use indexmap::IndexSet;
+
 use super::Part;
 use super::page::*;
-use crate::audit::Statement;
+use crate::audit::{Restriction, Statement, Unguarded};
 use crate::host::Ruling;
 use crate::report::terminal::count;
 use crate::settings::Layer;
@@ -30,49 +32,87 @@ impl<'a> Part<'a> {
                 vec![vec![Span::Code(rule.rule.clone())], line(effect), line(who), vec![place(&rule.place)]]
             });
             blocks.push(self.subheading("Permission rules"));
-            blocks.push(long_table(
-                &["A call that matches", "Effect", "Who can remove it", "Where"],
-                rows,
-                "rule",
-                "",
-            ));
+            let list = |list: Ruling, lead: &str| {
+                let own: Vec<_> = audited.permission_rules.iter().filter(|rule| rule.list == list).collect();
+                (!own.is_empty()).then(|| format!("{} {lead} {}", own.len(), few(&subjects(&own), 8)))
+            };
+            let gist = [
+                list(Ruling::Deny, "to deny some calls of"),
+                list(Ruling::Ask, "to ask about some calls of"),
+            ];
+            let head = ["A call that matches", "Effect", "Who can remove it", "Where"];
+            let gist: Vec<String> = gist.into_iter().flatten().collect();
+            blocks.push(with_gist(long_table(&head, rows, "rule", ""), &gist.join("; ")));
         }
         blocks
     }
 
     pub(super) fn unenforced(&self) -> Vec<Block<'a>> {
         let open = &self.audited.not_enforced;
-        let rows = open.commands.iter().chain(&open.tools).map(|one| {
-            let approved = one.approved_by.iter().map(|by| {
-                [vec![Span::Badge(Tone::Bad, "no".into()), prose(" approved by ")], note(by)].concat()
-            });
-            vec![
-                vec![Span::Code(one.name.clone())],
-                stacked(one.uses.iter().map(note), "called directly"),
-                stacked(approved, "yes, unless what runs it is approved"),
-            ]
-        });
+        let all = || open.commands.iter().chain(&open.tools);
+        let rows = (open.commands.iter().map(|one| unguarded(one, "no script was found to run it")))
+            .chain(open.tools.iter().map(|one| unguarded(one, "a tool that the agent is given")));
+        let unasked = all().filter(|one| one.approved_by.is_some() || !one.approved_uses.is_empty());
+        let unasked: Vec<String> = unasked.map(|one| format!("`{}`", one.name)).collect();
+        let unasked =
+            if unasked.is_empty() { String::new() } else { format!("With no prompt: {}", few(&unasked, 8)) };
         let statements = open.statements.iter().map(|one| vec![note(&one.note), enforcement(one)]);
+        let bare =
+            open.statements.iter().filter(|one| one.guards.is_empty() && one.possible_guards.is_empty());
+        let bare = format!("No guard was identified for {} of them", bare.count());
         vec![
             self.subheading("Destructive commands and tools with no guard"),
-            long_table(
-                &["Command or tool", "In this repository", "Is a person asked?"],
-                rows,
-                "item",
-                "None is used in the repository's scripts, or approved in advance.",
+            with_gist(
+                long_table(
+                    &["Command or tool", "In this repository", "Is a person asked?"],
+                    rows,
+                    "item",
+                    "None is used in the repository's scripts, or approved in advance.",
+                ),
+                &unasked,
             ),
             self.subheading("Written instructions"),
             paragraph(
                 "`CLAUDE.md` and `AGENTS.md` ask the agent for things. Only a guard or a permission rule makes them so.",
             ),
-            long_table(
-                &["Instruction", "Guard"],
-                statements,
-                "instruction",
-                "They hold no must, never or always.",
+            with_gist(
+                long_table(
+                    &["Instruction", "Guard"],
+                    statements,
+                    "instruction",
+                    "They hold no must, never or always.",
+                ),
+                &bare,
             ),
         ]
     }
+}
+
+/// The programs and tools that these rules are about, each once.
+fn subjects(rules: &[&Restriction]) -> Vec<String> {
+    let subject = |rule: &&Restriction| {
+        let named = rule.rule.strip_prefix("Bash(").unwrap_or(&rule.rule);
+        format!("`{}`", named.split([' ', ':', '(', ')', '`']).next().unwrap_or(named))
+    };
+    IndexSet::<String>::from_iter(rules.iter().map(subject)).into_iter().collect()
+}
+
+fn unguarded(one: &Unguarded, unused: &str) -> Vec<Line> {
+    let no = |lead: &str, by| {
+        [vec![Span::Badge(Tone::Bad, "no".into()), prose(format!(": {lead}"))], note(by)].concat()
+    };
+    let approved = one.approved_by.iter().map(|by| no("approved by ", by));
+    let approved = approved.chain(one.approved_uses.iter().map(|by| no("", by)));
+    let more = (one.uses_left_out > 0).then(|| line(format!("and {} more", one.uses_left_out)));
+    let partly = one
+        .partly_guarded_by
+        .iter()
+        .map(|guard| [line("only other forms of it are checked, by "), note(guard)].concat());
+    vec![
+        stacked([vec![Span::Code(one.name.clone())]].into_iter().chain(partly), ""),
+        stacked(one.uses.iter().map(note).chain(more), unused),
+        stacked(approved, "no allow rule approves it, so the permission mode decides"),
+    ]
 }
 
 /// A table that starts folded when it is long.

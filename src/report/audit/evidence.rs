@@ -1,5 +1,7 @@
 //! The coverage matrix, and which way each guard fails.
 
+use indexmap::IndexSet;
+
 use super::Part;
 use super::enforced::long_table;
 use super::page::*;
@@ -36,14 +38,14 @@ impl<'a> Part<'a> {
         });
         let mut blocks = vec![
             paragraph(
-                "Each guarded action, against the other ways to the same result. Refused: always stopped. Checked: a guard or a person decides. Open: nothing can stop it. Each cell leads to its evidence.",
+                "Each guarded action, against the other ways to the same result. Refused: always stopped. Checked: a guard or a person decides. Open: no guard or rule stops it, though a person may still be prompted. Each cell leads to its evidence.",
             ),
             table(&head, rows, ""),
         ];
         let left_out = self.audited.coverage_left_out;
         blocks.extend((left_out > 0).then(|| {
             paragraph(format!(
-                "The table leaves out {}. The guards' own lists have them all, and the findings cover them.",
+                "The table leaves out {}. The findings cover every rule of a guard. The ways round a permission rule were tried only if it has a row here.",
                 count(left_out, "further guarded action")
             ))
         }));
@@ -58,13 +60,7 @@ impl<'a> Part<'a> {
         let head: Vec<&str> = ["Guarded call"].into_iter().chain(names.iter().map(String::as_str)).collect();
         let rows = self.audited.across_hosts.iter().map(|row| {
             let cells = row.hosts.iter().map(|one| {
-                let (tone, word) = match one.verdict {
-                    Verdict::Block => (Tone::Good, "refused"),
-                    Verdict::Ask => (Tone::Good, "a person is asked"),
-                    Verdict::Unknown => (Tone::Neutral, "no verdict"),
-                    Verdict::Depends if one.reason.is_none() => (Tone::Good, "can be refused"),
-                    _ => (Tone::Bad, "open"),
-                };
+                let (tone, word) = on_host(one.verdict, one.reason.is_some());
                 vec![
                     Span::Badge(tone, word.into()),
                     prose(format!(" {}", one.reason.as_deref().unwrap_or(""))),
@@ -75,7 +71,13 @@ impl<'a> Part<'a> {
                 .chain(cells)
                 .collect()
         });
-        vec![self.subheading("On each agent"), long_table(&head, rows, "guarded call", "")]
+        let passes = |at: usize| {
+            let cells = self.audited.across_hosts.iter().filter_map(|row| row.hosts.get(at));
+            cells.filter(|one| on_host(one.verdict, one.reason.is_some()).0 != Tone::Good).count()
+        };
+        let gist = names.iter().enumerate().map(|(at, name)| format!("{} on {name}", passes(at)));
+        let gist = format!("Open or with no verdict: {}", gist.collect::<Vec<_>>().join(", "));
+        vec![self.subheading("On each agent"), with_gist(long_table(&head, rows, "guarded call", ""), &gist)]
     }
 
     fn evidence(&self, index: usize, effect: &'a Effect) -> Block<'a> {
@@ -119,12 +121,21 @@ impl<'a> Part<'a> {
             self.audited.guards.iter().enumerate().flat_map(|(index, guard)| self.failure_rows(index, guard));
         let head = ["Guard", "When", "The guarded call", "Is that a declared choice?"];
         let mut blocks = Vec::from_iter(self.audited.exposures.iter().map(exposure));
-        blocks.push(long_table(
-            &head,
-            rows,
-            "row",
-            "No guard was found to depend on anything that can fail.",
-        ));
+        let guards = &self.audited.guards;
+        let opens = |guard: &&Guard| guard.failures.iter().any(|row| row.direction == Direction::Open);
+        let faults =
+            guards.iter().flat_map(|guard| &guard.failures).filter(|row| row.direction == Direction::Open);
+        let faults = Vec::from_iter(IndexSet::<String>::from_iter(faults.map(|row| row.fault.clone())));
+        let gist = match guards.iter().filter(opens).count() {
+            0 => String::new(),
+            n => format!(
+                "Calls go ahead unchecked past {n} of {} when one of these happens: {}",
+                count(guards.len(), "guard"),
+                few(&faults, 4)
+            ),
+        };
+        let none = "No guard was found to depend on anything that can fail.";
+        blocks.push(with_gist(long_table(&head, rows, "row", none), &gist));
         blocks
     }
 
@@ -159,6 +170,16 @@ impl<'a> Part<'a> {
     }
 }
 
+fn on_host(verdict: Verdict, has_reason: bool) -> (Tone, &'static str) {
+    match verdict {
+        Verdict::Block => (Tone::Good, "refused"),
+        Verdict::Ask => (Tone::Good, "a person is asked"),
+        Verdict::Unknown => (Tone::Neutral, "no verdict"),
+        Verdict::Depends if !has_reason => (Tone::Good, "can be refused"),
+        _ => (Tone::Bad, "open"),
+    }
+}
+
 fn action(effect: &Effect) -> String {
     effect.scope.iter().fold(effect.call.clone(), |call, scope| format!("{call} {scope}"))
 }
@@ -186,6 +207,9 @@ fn cell(routes: &[&Route]) -> Option<Span> {
     };
     let text = match (routes.iter().filter(|route| route.status == worst).count(), routes.len()) {
         (_, 1) => word.into(),
+        (some, all) if some < all && worst == Status::Gated => {
+            format!("{some} checked, {} refused", all - some)
+        }
         (some, all) if some < all => format!("{some} of {all} {word}"),
         (_, all) => format!("all {all} {word}"),
     };

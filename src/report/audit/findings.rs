@@ -6,6 +6,9 @@ use super::page::*;
 use crate::audit::Fault;
 use crate::report::terminal::count;
 
+/// A finding's further lines of source start folded.
+const SOURCES: usize = 3;
+
 impl<'a> Part<'a> {
     pub(super) fn findings(&self) -> Vec<Block<'a>> {
         let (shown, hidden): (Vec<_>, Vec<_>) =
@@ -32,9 +35,16 @@ impl<'a> Part<'a> {
     }
 
     fn finding(&self, index: usize, fault: &'a Fault) -> Card<'a> {
-        let example = fault.template.then_some(" This is in an example or template, which is not in force.");
-        let mut body = vec![paragraph(sentence(&fault.message) + example.unwrap_or(""))];
-        body.extend(std::iter::once(&fault.at).chain(&fault.related).map(Block::Source));
+        let example = match (fault.template, fault.through_template) {
+            (true, _) => " This is in an example or template, which is not in force.",
+            (_, true) => {
+                " This was found with the settings of an example or template, but hooks in force run the same script."
+            }
+            _ => "",
+        };
+        let mut body = vec![paragraph(sentence(&fault.message) + example)];
+        let sources = std::iter::once(&fault.at).chain(&fault.related).map(Block::Source).collect();
+        body.extend(folded_after(sources, SOURCES, "further place"));
         let left_out = fault.related_left_out;
         body.extend(
             (left_out > 0)

@@ -18,7 +18,10 @@ const COLUMNS: [usize; 2] = [8, 3];
 const STATES: [(State, &str); 8] = [
     (State::Leaks, "a hook or rule is meant to refuse the call, and something gets past it"),
     (State::RefusesTooMuch, "a call that should pass is refused"),
-    (State::NoControl, "nothing tries to refuse the call"),
+    (
+        State::NoControl,
+        "no hook or rule of the project itself tries to refuse the call, though a plugin or a launch in it may",
+    ),
     (State::CannotTell, "a part could not be analysed"),
     (State::HoldsOnlyWhile, "it needs a program, a service or someone's own settings"),
     (State::Holds, "no route that was tried gets past"),
@@ -61,7 +64,14 @@ pub fn page<'a>(audit: &Audit, fleet: &Fleet, parts: &[Part<'a>]) -> Vec<Block<'
         .map(|one| vec![Span::Strong(one.name.clone()), prose(format!(": {}", one.reason))]);
     let bodies = [
         priorities::section(fleet, parts),
-        vec![matrix(parts), facts([("Not audited", items(failed))]), head::limits()],
+        vec![
+            matrix(parts),
+            paragraph(
+                "A false invariant has a cell of its own, so the errors here leave it out. A repository's own part counts it as one.",
+            ),
+            facts([("Not audited", items(failed))]),
+            head::limits(),
+        ],
         vec![exemptions(audit, fleet)],
         vec![long_table(
             &["Script", "Versions"],
@@ -196,11 +206,7 @@ fn matrix<'a>(parts: &[Part<'a>]) -> Block<'a> {
     let row = |(part, states): &(&Part<'a>, BTreeMap<&str, (State, usize)>)| {
         let claim = |found: Option<&(State, usize)>| {
             found.map_or(line("–"), |(state, index)| {
-                let words = if *state == State::DoesNotApply {
-                    Span::Place(state.name().into())
-                } else {
-                    (*state).into()
-                };
+                let words = if *state == State::DoesNotApply { prose(state.name()) } else { (*state).into() };
                 vec![Span::Link(part.anchor(&format!("invariant-{}", index + 1)), vec![words])]
             })
         };

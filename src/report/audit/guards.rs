@@ -13,6 +13,9 @@ use crate::report::terminal::count;
 
 /// A longer ledger starts folded.
 const RULES: usize = 8;
+const LIVE: [Action; 3] = [Action::Refuses, Action::CanRefuse, Action::Asks];
+
+type Rows = Vec<Vec<Line>>;
 
 impl<'a> Part<'a> {
     pub(super) fn guards(&self) -> Vec<Block<'a>> {
@@ -36,7 +39,18 @@ impl<'a> Part<'a> {
             ("Faults that several hooks share", items(shared)),
             ("Who can switch them off", items(switch.map(|text| line(*text)))),
         ]);
-        let cards = guards.iter().enumerate().map(|(at, guard)| self.guard(at, guard, switch.is_none()));
+        let ledgers: Vec<Rows> = guards.iter().map(rows).collect();
+        let cards = guards.iter().enumerate().map(|(at, guard)| {
+            let table =
+                match ledgers[..at].iter().position(|earlier| earlier.len() > 1 && *earlier == ledgers[at]) {
+                    Some(first) => Some(Block::Paragraph(
+                        [line("Its rules are the same as those of "), self.to_guard(first), line(".")]
+                            .concat(),
+                    )),
+                    None => ledger(guard, ledgers[at].clone()),
+                };
+            self.guard(at, guard, table, switch.is_none())
+        });
         [self.subheading("Guards"), common].into_iter().chain(cards).collect()
     }
 
@@ -83,7 +97,13 @@ impl<'a> Part<'a> {
         .concat()
     }
 
-    fn guard(&self, index: usize, guard: &'a Guard, with_switch: bool) -> Block<'a> {
+    fn guard(
+        &self,
+        index: usize,
+        guard: &'a Guard,
+        table: Option<Block<'a>>,
+        with_switch: bool,
+    ) -> Block<'a> {
         let routes = (!guard.open_routes.is_empty())
             .then(|| line(format!("the agent takes none of these routes: {}", few(&guard.open_routes, 4))));
         let declared = guard.declared.iter().map(|declared| {
@@ -101,16 +121,19 @@ impl<'a> Part<'a> {
             [when(guard)].into_iter().chain(guard.scope.iter().cloned()).collect::<Vec<_>>().join(", ");
         let is_listed = guard.rules.iter().any(|rule| rule.action == Action::Open);
         let untested = guard.not_analysed.iter().filter(|_| !is_listed).map(note);
-        let is_sound = matches!(guard.status, Standing::Holds | Standing::HoldsOnlyWhile);
-        let (summary, table) = ledger(guard);
+        let depends = match guard.status {
+            Standing::Broken => "Also fails unless",
+            Standing::CannotTell => "At best holds while",
+            _ => "Holds only while",
+        };
         let above = facts([
             ("Runs", vec![paragraph(format!("{runs}; from the {} layer.", guard.layer.name()))]),
-            ("What it does", vec![Block::Paragraph(summary)]),
+            ("What it does", vec![Block::Paragraph(summary(guard))]),
         ]);
         let below = facts([
-            ("What opens it", items(guard.opened_by.iter().map(line))),
+            ("What it trusts", items(guard.opened_by.iter().map(line))),
             ("Faults", items(guard.findings.iter().map(|at| self.fault(*at)).chain(shared))),
-            (if is_sound { "Holds only while" } else { "Also fails unless" }, needs),
+            (depends, needs),
             ("Could not be tested", items(untested)),
             ("Who can switch it off", items(with_switch.then(|| line(guard.switched_off_by)))),
         ]);
@@ -129,12 +152,11 @@ impl<'a> Part<'a> {
     }
 }
 
-/// Its rules in figures, and in full.
-fn ledger<'a>(guard: &Guard) -> (Line, Option<Block<'a>>) {
+/// Its rules in figures.
+fn summary(guard: &Guard) -> Line {
     let counted =
         |actions: &[Action]| guard.rules.iter().filter(|rule| actions.contains(&rule.action)).count();
-    let (live, open) =
-        (counted(&[Action::Refuses, Action::CanRefuse, Action::Asks]), counted(&[Action::Open]));
+    let (live, open) = (counted(&LIVE), counted(&[Action::Open]));
     let mut parts =
         vec![if live == 0 { "No rule was shown to work".to_owned() } else { count(live, "rule") }];
     let others = [
@@ -148,18 +170,36 @@ fn ledger<'a>(guard: &Guard) -> (Line, Option<Block<'a>>) {
     let extent = match () {
         () if guard.declared.is_some() => Span::Badge(Tone::Doubt, "as declared".into()),
         () if guard.complete && guard.not_analysed.is_none() => {
-            Span::Badge(Tone::Neutral, "complete list".into())
+            let words = if live == 0 { "no call was found that it refuses" } else { "complete list" };
+            Span::Badge(Tone::Neutral, words.into())
         }
         () => Span::Badge(Tone::Doubt, "it may refuse more".into()),
     };
-    let summary = vec![prose(format!("{} ", parts.join("; "))), extent];
+    vec![prose(format!("{} ", parts.join("; "))), extent]
+}
+
+fn rows(guard: &Guard) -> Rows {
     let mut earlier: Option<&Rule> = None;
-    let rows: Vec<_> = guard.rules.iter().map(|rule| row(rule, earlier.replace(rule))).collect();
+    guard.rules.iter().map(|rule| row(rule, earlier.replace(rule))).collect()
+}
+
+fn ledger<'a>(guard: &Guard, rows: Rows) -> Option<Block<'a>> {
     let table = Block::Table(["Rule", "For example", "What happens"].map(String::from).into(), rows);
     match guard.rules.len() {
-        0 => (summary, None),
-        1..=RULES => (summary, Some(table)),
-        many => (summary, Some(Block::Fold(String::new(), line(format!("All {many} rows")), vec![table]))),
+        0 => None,
+        1..=RULES => Some(table),
+        many => {
+            let mut live: Vec<&Rule> =
+                guard.rules.iter().filter(|rule| LIVE.contains(&rule.action)).collect();
+            live.dedup_by_key(|rule| &rule.message);
+            let calls: Vec<&str> = live.iter().filter_map(|rule| rule.call.as_deref()).take(4).collect();
+            let gist = if calls.is_empty() {
+                String::new()
+            } else {
+                format!("Among the calls that it can stop: {}", calls.join(", "))
+            };
+            Some(with_gist(Block::Fold(String::new(), line(format!("All {many} rows")), vec![table]), &gist))
+        }
     }
 }
 
@@ -178,7 +218,7 @@ fn row(rule: &Rule, earlier: Option<&Rule>) -> Vec<Line> {
     let when = match rule.when.as_slice() {
         [] => None,
         _ if is_repeat(|a, b| a.when == b.when) => Some("in the same state".to_owned()),
-        states => Some(format!("when {}", states.join(", and "))),
+        states => Some(format!("for example when {}", states.join(", and "))),
     };
     let says = match rule.message.as_str() {
         "" => None,
@@ -206,12 +246,22 @@ fn row(rule: &Rule, earlier: Option<&Rule>) -> Vec<Line> {
 }
 
 fn when(guard: &Guard) -> String {
-    let tools = match guard.matcher.as_str() {
-        "" | "*" | ".*" => "any tool".into(),
-        matcher => format!("`{}`", matcher.replace('`', "ˋ")),
+    let tools = match (guard.matcher.as_str(), guard.matched) {
+        ("" | "*" | ".*", _) => "any tool".into(),
+        (matcher, Some(field)) => {
+            return format!(
+                "At the `{}` event, when its `{field}` matches `{}`",
+                guard.event,
+                matcher.replace('`', "ˋ")
+            );
+        }
+        (matcher, None) => format!("`{}`", matcher.replace('`', "ˋ")),
     };
     match guard.common_event {
-        "PreToolUse" if guard.event.eq_ignore_ascii_case("PreToolUse") || !guard.matcher.is_empty() => {
+        "PreToolUse"
+            if guard.event.eq_ignore_ascii_case("PreToolUse")
+                || !guard.matcher.is_empty() && guard.matched.is_none() =>
+        {
             format!("Before each call of {tools}")
         }
         "PostToolUse" => format!("After each call of {tools}"),

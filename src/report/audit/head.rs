@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
+
 use super::Part;
 use super::page::*;
-use crate::audit::{Action, Audit, Claim, Guard, State, scenarios};
+use crate::audit::{Action, Audit, Claim, Guard, Script, State, scenarios};
 use crate::policy::Severity;
 use crate::probe::cover::{Standing, Status};
 use crate::report::terminal::count;
 
 /// A longer list starts folded.
-const SCRIPTS: usize = 3;
+const SCRIPTS: usize = 4;
 
 pub fn title(audit: &Audit) -> String {
     match (&audit.fleet, audit.repositories.first()) {
@@ -43,7 +45,7 @@ pub fn limits<'a>() -> Block<'a> {
         "A hook is a script that runs before or after an action of the AI agent. A guard is a \
          hook that can refuse the action. An invariant is a rule that the team says must always hold.",
         "A project's hooks apply only when the agent is started at the project's root with hooks enabled. A \
-         guard checks form, not meaning: it can see that a plan exists, but not that the plan is a good one.",
+         guard checks form, not meaning: it sees the text of a call and the state around it, not whether the action is wise.",
     ];
     Block::Callout(Tone::Neutral, lines.map(line).into())
 }
@@ -78,14 +80,25 @@ impl<'a> Part<'a> {
         } else if lines.is_empty() {
             let is_unread = |guard: &&Guard| guard.rules.iter().all(|rule| rule.action == Action::Open);
             let unread = audited.guards.iter().filter(is_unread).count();
-            let known = count(audited.guards.len() - unread, "guard");
+            let mut scopes: IndexMap<String, usize> = IndexMap::new();
+            for guard in audited.guards.iter().filter(|guard| !is_unread(guard)) {
+                *scopes.entry(guard.scope.join(", ")).or_default() += 1;
+            }
+            let here = if scopes.len() > 1 { " for Claude Code at the root" } else { "" };
+            let known = scopes.iter().map(|(scope, n)| match scope.as_str() {
+                "" => format!("{}{here}", count(*n, "guard")),
+                _ => format!("{} {scope}", count(*n, "guard")),
+            });
+            let known = known.reduce(|all, one| format!("{all}; {one}")).unwrap_or("no known guard".into());
             let rules = count(audited.permission_rules.len(), "deny or ask rule");
             let more = if unread == 0 {
                 String::new()
             } else {
-                format!(", and {} that could not be read and may refuse too", count(unread, "hook"))
+                format!("; {} that could not be read and may refuse too", count(unread, "hook"))
             };
-            lines.push(line(format!("The agent meets {known} and {rules}{more}. The repository states no invariant to test them against.")));
+            lines.push(line(format!(
+                "In force: {known}; {rules}{more}. The repository states no invariant to test them against."
+            )));
         }
         if !audited.scenarios.is_empty() {
             let passed =
@@ -130,7 +143,7 @@ impl<'a> Part<'a> {
                 let calls: Vec<String> =
                     claim.breaches.iter().map(|breach| breach.route.call.clone()).collect();
                 let all_pass = claim.breaches.iter().all(|breach| breach.route.status == Status::Open);
-                let lead = if all_pass { "Nothing stops" } else { "It does not hold for" };
+                let lead = if all_pass { "No guard or rule stops" } else { "It does not hold for" };
                 format!(" is false. {lead} {}.", few(&calls, 3))
             }
         };
@@ -168,30 +181,32 @@ impl<'a> Part<'a> {
         facts.push(("Taken for granted", self.assumptions()));
         facts.push(("Commit", vec![Block::Paragraph(commit)]));
         facts.push((
-            "Files read",
+            "Settings read",
             vec![table(&["Layer", "File", "SHA-256 starts"], files, "No settings were found.")],
         ));
-        let scripts = audited.layers.scripts.iter().map(|script| {
-            vec![
-                vec![Span::Code(script.path.clone())],
-                line(script.lines.to_string()),
-                vec![short_hash(&script.sha256)],
-            ]
-        });
-        let scripts = table(&["Script or rule file", "Lines", "SHA-256 starts"], scripts, "");
-        facts.push((
-            "Scripts read",
-            match audited.layers.scripts.len() {
-                0 => Vec::new(),
-                1..=SCRIPTS => vec![scripts],
-                many => vec![Block::Fold(
-                    String::new(),
-                    line(format!("{}, with their hashes", count(many, "file"))),
-                    vec![scripts],
-                )],
-            },
-        ));
+        facts.push(("Scripts read", hashed("Script or rule file", &audited.layers.scripts)));
+        facts.push(("Other files cited", hashed("File", &audited.layers.cited)));
         facts.retain(|(_, body)| !body.is_empty());
         facts
+    }
+}
+
+fn hashed<'a>(title: &str, files: &[Script]) -> Vec<Block<'a>> {
+    let row = |file: &Script| {
+        vec![
+            vec![Span::Code(file.path.clone())],
+            line(file.lines.to_string()),
+            vec![short_hash(&file.sha256)],
+        ]
+    };
+    let table = vec![table(&[title, "Lines", "SHA-256 starts"], files.iter().map(row), "")];
+    match files.len() {
+        0 => Vec::new(),
+        1..=SCRIPTS => table,
+        many => vec![Block::Fold(
+            String::new(),
+            line(format!("{}, with their hashes", count(many, "file"))),
+            table,
+        )],
     }
 }

@@ -4,6 +4,7 @@ use crate::audit::graph::Boundary;
 use crate::audit::{Note, Quote, State};
 use crate::policy::Severity;
 use crate::probe::cover::Standing;
+use crate::report::terminal::count;
 use crate::source::Place;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,7 +15,7 @@ pub enum Tone {
     Neutral,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Span {
     /// Backticks mark code.
     Prose(String),
@@ -136,6 +137,23 @@ pub fn table<'a>(head: &[&str], rows: impl IntoIterator<Item = Vec<Line>>, none:
     } else {
         Block::Table(head.iter().map(|&title| title.into()).collect(), rows)
     }
+}
+
+/// Says on a fold what a reader who leaves it closed must still learn. Any other block stays as it is.
+pub fn with_gist<'a>(mut block: Block<'a>, gist: &str) -> Block<'a> {
+    if let Block::Fold(_, summary, _) = &mut block {
+        summary.extend((!gist.is_empty()).then(|| prose(format!(". {gist}"))));
+    }
+    block
+}
+
+/// The first `most` blocks, and the rest in a fold. Each is one `noun`.
+pub fn folded_after<'a>(mut blocks: Vec<Block<'a>>, most: usize, noun: &str) -> Vec<Block<'a>> {
+    if blocks.len() > most + 1 {
+        let rest = blocks.split_off(most);
+        blocks.push(Block::Fold(String::new(), line(count(rest.len(), noun)), rest));
+    }
+    blocks
 }
 
 /// With a capital and a full stop.

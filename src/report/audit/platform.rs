@@ -3,9 +3,8 @@
 use super::Part;
 use super::enforced::long_table;
 use super::page::*;
-use crate::audit::Tool;
 use crate::audit::graph::{Boundary, Node};
-use crate::decide::clip;
+use crate::audit::{Tool, clip};
 use crate::report::terminal::count;
 
 /// Effects that are shown for one tool.
@@ -168,18 +167,28 @@ impl<'a> Part<'a> {
 
     fn inventory(&self) -> Vec<Block<'a>> {
         let tools = &self.audited.tools;
-        let (own, built_in): (Vec<&Tool>, Vec<&Tool>) =
-            tools.tools.iter().partition(|tool| tool.place.is_some());
-        let rows = own.iter().map(|tool| {
+        let own = tools.tools.iter().filter(|tool| tool.place.is_some());
+        let rows = own.map(|tool| {
             let mut name =
                 vec![Span::Code(tool.host_name.as_ref().unwrap_or(&tool.name).clone()), Span::Break];
             name.extend(tool.place.iter().map(place));
             let none = if tool.host_name.is_some() { "none" } else { "no settings attach this tool" };
             vec![name, effects(tool), stacked(tool.hooks.iter().map(|hook| vec![place(hook)]), none)]
         });
-        let seen = built_in.iter().filter(|tool| !tool.hooks.is_empty());
-        let seen: Vec<String> = seen.map(|tool| format!("`{}`", tool.name)).collect();
-        let watched = if seen.is_empty() { "none".into() } else { few(&seen, 12) };
+        let guarded = self.audited.guarded_tools.iter().map(|one| {
+            let names: Vec<String> = one.tools.iter().map(|name| format!("`{name}`")).collect();
+            let seen = match names.len() {
+                0 => "none".into(),
+                n if n == one.of => "all".into(),
+                _ => few(&names, 12),
+            };
+            let scope = one.scope.iter().map(|scope| format!(", {scope}")).collect::<String>();
+            line(format!(
+                "Of {}'s {}, guards see {seen} before the call runs{scope}.",
+                one.host,
+                count(one.of, "built-in tool")
+            ))
+        });
         let servers = tools.open_servers.iter().map(|server| {
             vec![
                 prose("The server "),
@@ -188,8 +197,9 @@ impl<'a> Part<'a> {
                 place(&server.place),
             ]
         });
-        let clients =
-            self.audited.clients.iter().map(|client| vec![vec![place(&client.place)], line(&client.text)]);
+        let clients = self.audited.clients.iter().filter(|client| !client.is_listed);
+        let clients = clients.map(|client| vec![vec![place(&client.note.place)], line(&client.note.text)]);
+        let other = if self.audited.clients.is_empty() { "" } else { " other" };
         let mut blocks = vec![
             self.subheading("Tools and clients"),
             long_table(
@@ -198,17 +208,14 @@ impl<'a> Part<'a> {
                 "tool",
                 "The repository implements no tool of its own.",
             ),
-            paragraph(format!(
-                "Of Claude Code's {}, hooks see {watched}.",
-                count(built_in.len(), "built-in tool")
-            )),
         ];
+        blocks.extend(items(guarded));
         blocks.extend(items(servers));
         blocks.push(long_table(
             &["Code", "What it starts or connects to"],
             clients,
             "place",
-            "No code was found that starts an agent or builds a client.",
+            &format!("No{other} code was found that starts an agent or builds a client."),
         ));
         blocks
     }

@@ -1,8 +1,11 @@
 //! What runs unasked, where hooks send data, and what is supposed of the machines.
 
+use std::collections::BTreeSet;
+
 use super::Part;
 use super::enforced::long_table;
 use super::page::*;
+use crate::audit::Restriction;
 use crate::report::terminal::count;
 use crate::source::Place;
 
@@ -48,11 +51,14 @@ impl<'a> Part<'a> {
                 ("Other settings", items(posture.other_settings.iter().map(note))),
                 (
                     "Approved in advance",
-                    vec![long_table(
-                        &["Allow rule", "Layer", "Where"],
-                        allowed,
-                        "allow rule",
-                        "There is no allow rule.",
+                    vec![with_gist(
+                        long_table(
+                            &["Allow rule", "Layer", "Where"],
+                            allowed,
+                            "allow rule",
+                            "There is no allow rule.",
+                        ),
+                        &broadest(&posture.allow_rules),
                     )],
                 ),
             ]);
@@ -90,9 +96,32 @@ impl<'a> Part<'a> {
                 names.join(", ")
             ))
         });
-        [long_table(&["Contacts", "Hook", "On", "Where"], rows, "destination", none)]
+        let contacts =
+            Vec::from_iter(BTreeSet::from_iter(posture.destinations.iter().map(|one| one.to.clone())));
+        let table = long_table(&["Contacts", "Hook", "On", "Where"], rows, "destination", none);
+        [with_gist(table, &format!("Hooks contact {}", few(&contacts, 8)))]
             .into_iter()
             .chain(unread)
             .collect()
+    }
+}
+
+/// The allow rules that take a whole tool, or a program with any arguments.
+fn broadest(rules: &[Restriction]) -> String {
+    let whole = |rule: &Restriction| {
+        let Some((tool, inside)) = rule.rule.strip_suffix(')').and_then(|rule| rule.split_once('(')) else {
+            return Some(rule.rule.clone());
+        };
+        match inside.strip_suffix('*')?.trim_end_matches(['*', ':', ' ']) {
+            "" => Some(tool.to_owned()),
+            program => (tool == "Bash" && !program.contains(' ')).then(|| program.to_owned()),
+        }
+    };
+    let names: Vec<String> =
+        rules.iter().filter_map(whole).map(|name| format!("`{}`", name.replace('`', "ˋ"))).collect();
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!("Approved whatever their arguments: {}", few(&names, 40))
     }
 }

@@ -16,14 +16,18 @@ pub fn section<'a>(fleet: &Fleet, parts: &[Part<'a>]) -> Vec<Block<'a>> {
     let mut cards: Vec<Block> =
         fleet.priorities.iter().zip(1..).map(|(one, rank)| card(rank, one, parts)).collect();
     let rest = cards.split_off(ITEMS.min(cards.len()));
-    let order = "First comes what a team believes it has and has not, then what it never had. A call that runs with no prompt comes before one that a person would see.";
-    let rest =
-        (!rest.is_empty()).then(|| Block::Fold(String::new(), line(format!("{} more", rest.len())), rest));
+    let order = "First comes what a team believes it has and has not, then what it never had. Of each, a call that runs with no prompt comes first.";
+    let subjects = fleet.priorities.iter().skip(ITEMS).map(|one| match one.urgency {
+        Urgency::Broken => format!("`{}`", one.subject),
+        other => format!("“{}” ({}, in {})", one.subject, named(other).1, one.repositories),
+    });
+    let summary = format!("{} more: {}", rest.len(), subjects.collect::<Vec<_>>().join(", "));
+    let rest = (!rest.is_empty()).then(|| Block::Fold(String::new(), line(summary), rest));
     [paragraph(order)].into_iter().chain(cards).chain(rest).collect()
 }
 
-fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
-    let (tone, what) = match priority.urgency {
+fn named(urgency: Urgency) -> (Tone, &'static str) {
+    match urgency {
         Urgency::LeaksUnasked => (Tone::Bad, "leaks, with no prompt"),
         Urgency::Broken => (Tone::Bad, "error"),
         Urgency::NoControlUnasked => (Tone::Doubt, "no control, and no prompt"),
@@ -31,7 +35,11 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
         Urgency::RefusesTooMuch => (Tone::Doubt, "refuses too much"),
         Urgency::NoControl => (Tone::Doubt, "no control"),
         Urgency::CannotTell => (Tone::Neutral, "cannot tell"),
-    };
+    }
+}
+
+fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
+    let (tone, what) = named(priority.urgency);
     let mut cases: Vec<(usize, Line, Line)> = Vec::new();
     for case in &priority.cases {
         let Some(part) = parts.get(case.repository) else { continue };
@@ -47,10 +55,14 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
                     .filter(|breach| !wants_unasked || breach.route.approved_by.is_some());
                 let calls: Vec<String> = breaches.map(|breach| breach.route.call.clone()).collect();
                 let scope = claim.scope.iter().map(|scope| format!(" ({scope})")).collect::<String>();
-                let calls = if calls.is_empty() { &claim.unknown } else { &calls };
+                let calls = match (calls.is_empty(), claim.unknown.len()) {
+                    (false, _) => few(&calls, 3),
+                    (_, ..=2) => claim.unknown.join(", "),
+                    (_, many) => format!("{many} calls or scripts could not be followed"),
+                };
                 (
                     vec![Span::Link(part.anchor(&format!("invariant-{}", at + 1)), name)],
-                    format!("{}{scope}", few(calls, 3)),
+                    format!("{calls}{scope}"),
                 )
             }
             (_, Some(at)) => {

@@ -240,6 +240,15 @@ fn is_word(text: &str) -> bool {
     text.chars().all(|c| c.is_alphabetic() || "_.".contains(c))
 }
 
+/// Whole words, each with a capital, and perhaps a number: `AnnaMayLeeWong`.
+fn is_camel_case(word: &str) -> bool {
+    let name = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    let mut rests = name.split(|c: char| c.is_ascii_uppercase());
+    rests.next() == Some("")
+        && word.len() - name.len() <= 4
+        && rests.all(|rest| (2..12).contains(&rest.len()) && rest.bytes().all(|c| c.is_ascii_lowercase()))
+}
+
 /// Names change between letters, digits and case at their word breaks. Keys do so all the time.
 fn is_random(word: &str) -> bool {
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
@@ -248,6 +257,7 @@ fn is_random(word: &str) -> bool {
     let is_run = |part: &str| part.len() >= 20 && (has_digit(part) || !part.contains(char::is_lowercase));
     let parts = || word.split(['_', '-']);
     word.len() >= 16
+        && !is_camel_case(word)
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         && (parts().map(changes).sum::<usize>() * 3 >= word.len() || parts().any(is_run))
 }

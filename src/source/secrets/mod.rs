@@ -7,15 +7,18 @@ mod find;
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock};
+use std::path::{Path, PathBuf};
+use std::sync::{OnceLock, PoisonError, RwLock};
 
 use super::File;
 
 pub const HIDDEN: &str = "***";
 /// Secrets are looked up by this many of their first bytes. None is shorter.
 const START: usize = 3;
+/// A shorter value may be a word of ordinary text, or a part of one.
+const LONG: usize = 16;
 
 /// Where a value is hidden.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,23 +28,42 @@ enum Extent {
     Anywhere,
 }
 
-type ByStart = BTreeMap<[u8; START], BTreeMap<Vec<u8>, Extent>>;
+/// The repository of a fleet that a value was found in. `None` is every one.
+type Owner = Option<&'static PathBuf>;
+
+type ByStart = BTreeMap<[u8; START], BTreeMap<(Vec<u8>, Owner), Extent>>;
 
 /// The values, in lower case. One for the process, since a report may join several repositories and versions.
 static KNOWN: RwLock<ByStart> = RwLock::new(BTreeMap::new());
+
+static FLEET: OnceLock<BTreeSet<PathBuf>> = OnceLock::new();
+
+/// Keeps one repository's password from hiding the same word in another. Their text then needs [`mask_in`].
+pub fn keep_apart(roots: &[PathBuf]) {
+    FLEET.get_or_init(|| roots.iter().cloned().collect());
+}
+
+fn owner(path: &Path) -> Owner {
+    let roots = FLEET.get()?;
+    path.ancestors().filter_map(|folder| roots.get(folder)).last()
+}
 
 pub fn learn(file: &File) {
     for (span, extent) in find::credentials(&file.text, file.private) {
         let value = file.text[span].to_ascii_lowercase().into_bytes();
         let Some(start) = value.first_chunk().copied() else { continue };
         let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-        let slot = known.entry(start).or_default().entry(value).or_insert(extent);
+        let slot = known.entry(start).or_default().entry((value, owner(&file.path))).or_insert(extent);
         *slot = extent.max(*slot);
     }
 }
 
 /// The bytes of `text` that are secret, in order. A value that was cut short with `…` counts.
 pub fn spans(text: &str) -> Vec<Range<usize>> {
+    spans_in(None, text)
+}
+
+fn spans_in(reader: Owner, text: &str) -> Vec<Range<usize>> {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
     if known.is_empty() {
         return Vec::new();
@@ -50,12 +72,17 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
     let lower = text.as_bytes().to_ascii_lowercase();
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(start) = lower.get(at..).and_then(<[u8]>::first_chunk::<START>) {
-        let length = |(value, extent): (&Vec<u8>, &Extent)| {
+        let length = |((value, owner), extent): (&(Vec<u8>, Owner), &Extent)| {
             let same = value.iter().zip(&lower[at..]).take_while(|(ours, theirs)| ours == theirs).count();
             let after = text.get(at + same..)?;
             let is_met = same == value.len() || after.starts_with('…');
             let counts = || {
-                (*extent == Extent::Anywhere && same > START)
+                let (is_long, has_digit) = (same >= LONG, value.iter().any(u8::is_ascii_digit));
+                let goes_on = |c: char| c.is_ascii_alphanumeric() || (!has_digit && "-_".contains(c));
+                let is_own = owner.is_none() || *owner == reader;
+                let is_it =
+                    if is_own { is_long || !after.starts_with(goes_on) } else { is_long && has_digit };
+                (*extent == Extent::Anywhere && same > START && is_it)
                     || places.iter().any(|(span, _)| span.start == at)
             };
             (is_met && counts()).then_some(same)
@@ -68,7 +95,16 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
 }
 
 pub fn mask(text: &str) -> Cow<'_, str> {
+    hide(text, spans(text))
+}
+
+/// Hides what only the repository at `root` knows to be secret. Outside a fleet, [`mask`] does it all.
+pub fn mask_in<'t>(root: &Path, text: &'t str) -> Cow<'t, str> {
+    hide(text, owner(root).map_or(Vec::new(), |own| spans_in(Some(own), text)))
+}
+
+fn hide(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
-    spans(text).into_iter().rev().for_each(|span| masked.to_mut().replace_range(span, HIDDEN));
+    spans.into_iter().rev().for_each(|span| masked.to_mut().replace_range(span, HIDDEN));
     masked
 }

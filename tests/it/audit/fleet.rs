@@ -141,3 +141,39 @@ fn two_errors_that_read_alike_are_told_apart_by_their_places() {
     let page = written(&repo, "fleet.md", &["api", "web"]);
     assert_eq!(page.matches("case-sensitive. (").count(), 2, "{page}");
 }
+
+#[test]
+fn only_a_tested_guard_leaks_and_only_a_command_is_a_use() {
+    let repo = governed("");
+    let hooks = |command| json!({"hooks": {"PreToolUse": [group("Bash", &[command])]}}).to_string();
+    let script = PUSH_GUARD.replace("git push", "terraform destroy");
+    repo.file("site/CLAUDE.md", "Text shows tofu.\n").file("site/build.sh", "# no terraform here\n");
+    repo.file("bare/kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#)
+        .script("bare/kit/guard.sh", &script);
+    repo.file("bare/kit/hooks/hooks.json", hooks("\"${CLAUDE_PLUGIN_ROOT}\"/guard.sh"));
+    repo.script("scripted/guard.sh", &script);
+    repo.file("scripted/.claude/settings.json", hooks("/home/someone/scripted/guard.sh"));
+    repo.script("leaky/guard.sh", &script.replace("]]; then", "&& ! -f /tmp/ok ]]; then"));
+    let audit = repo.json(&["audit", "bare", "leaky", "scripted", "site", "--policy", "org.toml"]);
+    assert_eq!(states(&audit), ["no-control", "leaks", "cannot-tell", "does-not-apply"]);
+    let claim = |at: usize| &audit["repositories"][at]["invariants"][0];
+    assert_eq!(each(&claim(0)["guards_elsewhere"], "path"), ["kit/hooks/hooks.json"]);
+    assert_eq!(claim(1)["breaches"][0]["passes_when"], json!(["`/tmp/ok` exists"]));
+}
+
+#[test]
+fn a_password_is_hidden_in_its_own_repository_and_hides_nothing_in_another() {
+    let repo = fleet();
+    let script = PUSH_GUARD.replace("'Pushing is for people.'", "\"Blocked for $TOKEN.\"");
+    let lead = "TOKEN=rack42 # https://example.com/AnnaMayLeeWongSmith/kit\ncommand=";
+    repo.script("api/guard.sh", &script.replacen("command=", lead, 1));
+    repo.script("web/guard.sh", &PUSH_GUARD.replace("people", "AnnaMayLeeWongSmith, from rack42"));
+    for name in ["fleet.md", "fleet.html", "fleet.json"] {
+        let page = written(&repo, name, &["api", "web"]);
+        assert_has(&page, &["AnnaMayLeeWongSmith, from rack42"]);
+        assert!(
+            page.contains("Blocked for ") && !page.contains("for rack42") && !page.contains("=rack42"),
+            "{page}"
+        );
+    }
+}

@@ -2,14 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{PUSH_GUARD, assert_has, audited, each, group, written};
+use super::{PUSH_GUARD, assert_has, audited, each, group, guarded, written};
 use crate::support::Repo;
-
-fn guarded(script: &str) -> Repo {
-    let repo = Repo::new();
-    repo.script("guard.sh", script).hook("PreToolUse", "Bash", "\"$CLAUDE_PROJECT_DIR\"/guard.sh");
-    repo
-}
 
 #[test]
 fn every_rule_of_a_long_list_is_shown_with_its_whole_message() {
@@ -67,7 +61,10 @@ fn the_auditors_home_folder_never_appears() {
     repo.script("guard.sh", script).hook("PreToolUse", "Write", "\"$CLAUDE_PROJECT_DIR\"/guard.sh");
     for name in ["report.md", "report.html", "report.json"] {
         let page = written(&repo, name, &[]);
-        assert!(page.contains("Write(~/.bashrc)") && !page.contains(repo.home().to_str().unwrap()), "{page}");
+        assert!(
+            page.contains("Write(/home/user/.bashrc)") && !page.contains(repo.home().to_str().unwrap()),
+            "{page}"
+        );
     }
 }
 

@@ -5,6 +5,8 @@ mod fleet;
 mod graph;
 mod guards;
 mod report;
+mod unenforced;
+mod wording;
 
 use serde_json::{Value, json};
 
@@ -29,6 +31,12 @@ fn hostile() -> Repo {
     repo.settings(
         json!({"hooks": {"PreToolUse": [group("Bash", &[&guard, &inline]), group(MARKUP, &["true"])]}}),
     );
+    repo
+}
+
+fn guarded(script: &str) -> Repo {
+    let repo = Repo::new();
+    repo.script("guard.sh", script).hook("PreToolUse", "Bash", "\"$CLAUDE_PROJECT_DIR\"/guard.sh");
     repo
 }
 

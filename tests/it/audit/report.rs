@@ -17,6 +17,9 @@ fn the_demo_says_why_its_invariant_is_false_and_what_to_change() {
     assert_has(why, &["`Makefile:13`", "`$(TF) apply -auto-approve`", "`Bash(make *)` approves it"]);
     assert_has(change, &routes);
     assert_has(&page, &["3.6 hours a month", "about 16 unchecked calls a month", "1.6 violations"]);
+    let cited = audited(&repo)["cited"].take();
+    assert_eq!(each(&cited, "path"), ["CLAUDE.md", "Makefile", "package.json", "tools/infra_server.py"]);
+    assert_has(&page, &["No guard or rule stops", "guards see `Bash`, `Monitor` before"]);
     assert!(!page.contains("some-") && !page.contains(repo.root.to_str().unwrap()), "{page}");
     assert_eq!(repo.run(&["audit"]).status, 1);
 }

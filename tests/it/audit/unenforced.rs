@@ -1,0 +1,55 @@
+//! What the audit says is not enforced.
+
+use serde_json::{Value, json};
+
+use super::{PUSH_GUARD, assert_has, audited, each, guarded, written};
+use crate::support::Repo;
+
+#[test]
+fn each_route_to_an_unguarded_command_is_tested_for_approval() {
+    let repo = Repo::new();
+    repo.settings(json!({"permissions": {"allow": ["Bash(task up-dev:*)", "Bash(helm uninstall:*)"]}}));
+    repo.file("Taskfile.yml", "version: '3'\ntasks:\n  up-*:\n    cmds:\n      - terragrunt run apply\n");
+    repo.file("Makefile", "try:\n\tkubectl apply --dry-run=client -f app.yaml\n");
+    let page = written(&repo, "report.md", &[]);
+    assert_has(&page, &["run by `task up-dev`, through `terragrunt`", "no script was found to run it"]);
+    assert_has(&page, &["\\[no\\]: `task up-dev` is approved by `Bash(task up-dev:*)`"]);
+    assert!(!page.contains("kubectl apply"), "{page}");
+}
+
+#[test]
+fn a_command_that_a_guard_checks_in_other_forms_says_so() {
+    let repo = guarded(&PUSH_GUARD.replace("'git push'", "'kubectl delete'*'--context live'"));
+    repo.file("Makefile", "a:\n\tkubectl delete pod web --context live\nb:\n\tkubectl delete pod web\n");
+    let row = &audited(&repo)["not_enforced"]["commands"][0];
+    assert_eq!(each(&row["uses"], "text"), ["run by `make b`"]);
+    assert_eq!(each(&row["partly_guarded_by"], "text"), ["`guard.sh`"]);
+}
+
+#[test]
+fn an_instruction_is_matched_to_a_guard_by_more_than_one_word() {
+    let repo = guarded(
+        "#!/bin/bash\ncase $(jq -r .tool_input.command) in\n\
+         sudo*) echo 'Blocked.' >&2; exit 2;;\n\
+         'git commit'*) echo 'Blocked: the subject needs a ticket.' >&2; exit 2;;\nesac\n",
+    );
+    repo.file(
+        "CLAUDE.md",
+        "- Don't run sudo commands.\n- Do not commit logs.\n- No commits without a ticket\n- You do not need make.\n",
+    );
+    let statements = audited(&repo)["not_enforced"]["statements"].take();
+    let counts = |one: &Value| ["guards", "possible_guards"].map(|list| one[list].as_array().unwrap().len());
+    assert_eq!(Vec::from_iter(statements.as_array().unwrap().iter().map(counts)), [[1, 0], [0, 0], [0, 1]]);
+}
+
+#[test]
+fn a_closed_fold_names_the_broadest_allow_rules() {
+    let repo = Repo::new();
+    let narrow = (0..12).map(|n| format!("Bash(make t{n}:*)"));
+    let allow: Vec<String> = narrow.chain(["Bash(curl:*)".into(), "Write".into()]).collect();
+    repo.settings(json!({"permissions": {"allow": allow}}));
+    assert_has(
+        &written(&repo, "report.md", &[]),
+        &["14 allow rules. Approved whatever their arguments: `curl`, `Write`:"],
+    );
+}
