@@ -32,6 +32,9 @@ pub struct Boundary {
     pub event: &'static str,
     /// The tools or matcher values that meet these hooks.
     pub subjects: Vec<String>,
+    /// Its hooks have no matcher, so the subjects are only examples.
+    #[serde(skip)]
+    takes_all: bool,
     /// Where it is in force, unless that is the repository's root.
     pub scope: Option<String>,
     /// Each starts when the one before has finished. The nodes of one run at the same time.
@@ -166,6 +169,7 @@ impl Boundary {
     /// "PreToolUse on Edit, Write"
     pub fn title(&self) -> String {
         let subjects = Some(self.subjects.join(", ")).filter(|subjects| !subjects.is_empty());
+        let subjects = subjects.map(|subjects| subjects + if self.takes_all { ", among others" } else { "" });
         let scope = self.scope.iter().map(|scope| format!(", {}", scope.replace('`', "")));
         let tail: String = subjects.iter().map(|subjects| format!(" on {subjects}")).chain(scope).collect();
         format!("{}{tail}", self.event)
@@ -232,6 +236,8 @@ impl Drawer<'_> {
         });
         Boundary {
             event: &boundary.event.name,
+            takes_all: boundary.event.matcher.is_some()
+                && boundary.hooks.iter().all(|id| self.project.settings.hooks[*id].matcher.is_all()),
             scope: self.excerpts.setting(self.project),
             stages: stages
                 .into_iter()

@@ -45,7 +45,7 @@ impl<'a> Part<'a> {
         let left_out = self.audited.coverage_left_out;
         blocks.extend((left_out > 0).then(|| {
             paragraph(format!(
-                "The table leaves out {}. The findings cover every rule of a guard. The ways round a permission rule were tried only if it has a row here.",
+                "The table leaves out {}. Findings were sought for every rule of a guard, but the ways round a permission rule were tried only if it has a row here.",
                 count(left_out, "further guarded action")
             ))
         }));

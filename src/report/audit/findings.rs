@@ -38,7 +38,7 @@ impl<'a> Part<'a> {
         let example = match (fault.template, fault.through_template) {
             (true, _) => " This is in an example or template, which is not in force.",
             (_, true) => {
-                " This was found with the settings of an example or template, but hooks in force run the same script."
+                " This was found with the settings of an example or template. Hooks in force run the same script, so it may apply to them too."
             }
             _ => "",
         };

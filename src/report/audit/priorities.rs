@@ -2,7 +2,8 @@
 
 use super::page::*;
 use super::{Part, fleet, head};
-use crate::audit::{Fault, Fleet, Priority, Urgency};
+use crate::audit::{Breach, Fault, Fleet, Priority, Urgency};
+use crate::probe::cover::Status;
 use crate::rules;
 
 /// Further items, and further cases of one item, start folded.
@@ -53,7 +54,12 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
                     .breaches
                     .iter()
                     .filter(|breach| !wants_unasked || breach.route.approved_by.is_some());
-                let calls: Vec<String> = breaches.map(|breach| breach.route.call.clone()).collect();
+                let calls: Vec<String> = breaches
+                    .map(|Breach { route, fault, .. }| match route.status {
+                        Status::Gated | Status::Refused => format!("{} {fault}", route.call),
+                        _ => route.call.clone(),
+                    })
+                    .collect();
                 let scope = claim.scope.iter().map(|scope| format!(" ({scope})")).collect::<String>();
                 let calls = match (calls.is_empty(), claim.unknown.len()) {
                     (false, _) => few(&calls, 3),

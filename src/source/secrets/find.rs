@@ -156,7 +156,7 @@ impl<'t> Finder<'t> {
         for part in url.split(['/', '?', '&', '=', '#', ':', '@', '.', ')']) {
             let is_commit =
                 part.len() == 40 && url.contains("git") && part.bytes().all(|c| c.is_ascii_hexdigit());
-            if is_random(part) && !is_commit {
+            if is_random(part) && !is_commit && !is_camel_case(part) {
                 self.found.push((at..at + part.len(), Extent::Anywhere));
             }
             at += part.len() + 1;
@@ -257,7 +257,6 @@ fn is_random(word: &str) -> bool {
     let is_run = |part: &str| part.len() >= 20 && (has_digit(part) || !part.contains(char::is_lowercase));
     let parts = || word.split(['_', '-']);
     word.len() >= 16
-        && !is_camel_case(word)
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         && (parts().map(changes).sum::<usize>() * 3 >= word.len() || parts().any(is_run))
 }

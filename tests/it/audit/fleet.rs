@@ -150,7 +150,8 @@ fn only_a_tested_guard_leaks_and_only_a_command_is_a_use() {
     repo.file("site/CLAUDE.md", "Text shows tofu.\n").file("site/build.sh", "# no terraform here\n");
     repo.file("bare/kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#)
         .script("bare/kit/guard.sh", &script);
-    repo.file("bare/kit/hooks/hooks.json", hooks("\"${CLAUDE_PLUGIN_ROOT}\"/guard.sh"));
+    repo.file("bare/CLAUDE.md", "")
+        .file("bare/kit/hooks/hooks.json", hooks("\"${CLAUDE_PLUGIN_ROOT}\"/guard.sh"));
     repo.script("scripted/guard.sh", &script);
     repo.file("scripted/.claude/settings.json", hooks("/home/someone/scripted/guard.sh"));
     repo.script("leaky/guard.sh", &script.replace("]]; then", "&& ! -f /tmp/ok ]]; then"));

@@ -97,9 +97,34 @@ fn hosts_are_kept_apart_and_an_equal_ledger_is_printed_once() {
 #[test]
 fn a_finding_in_a_live_script_is_not_called_a_template() {
     let repo = guarded(PUSH_GUARD);
-    let hooks = json!({"hooks": {"PreToolUse": [group("Bash", &[GUARD]), group("edit", &["true"])]}});
+    let hooks = json!({"hooks": {"PreToolUse": [group("Write", &[GUARD])]}});
     repo.file(".claude/settings.example.json", hooks.to_string());
-    for finding in audited(&repo)["findings"].as_array().unwrap() {
-        assert!(finding["path"] != "guard.sh" || finding["template"] == false, "{finding}");
-    }
+    let audit = audited(&repo);
+    let at = each(&audit["findings"], "rule").iter().position(|rule| *rule == "absent-input").unwrap();
+    let finding = &audit["findings"][at];
+    assert_eq!(json!([finding["template"], finding["through_template"]]), json!([false, true]));
+    assert!(!audit["guards"][0]["findings"].as_array().unwrap().contains(&json!(at)));
+}
+
+#[test]
+fn a_way_round_one_guard_is_not_pinned_on_another_that_sees_it() {
+    let repo = Repo::new();
+    let script = "#!/bin/bash\nrefuse() { echo 'Blocked.' >&2; exit 2; }\ncase $1 in\n\
+        read) [[ $(jq -r .tool_input.file_path) == *.env ]] && refuse;;\n\
+        bash) [[ $(jq -r .tool_input.command) == *wipe* ]] && refuse\n\
+        [ \"$(perl -e 'print 1')\" = \"$(eval \"$(odd)\")\" ] && refuse;;\nesac\nexit 0\n";
+    let groups =
+        [("Bash", "bash"), ("Read", "read")].map(|(tool, name)| group(tool, &[&format!("{GUARD} {name}")]));
+    repo.script("guard.sh", script).settings(json!({"hooks": {"PreToolUse": groups}}));
+    let audit = audited(&repo);
+    let at = each(&audit["findings"], "rule").iter().position(|rule| *rule == "uncovered-tool").unwrap();
+    let has = |guard: &&serde_json::Value| guard["findings"].as_array().unwrap().contains(&json!(at));
+    assert_eq!(audit["guards"].as_array().unwrap().iter().find(has).unwrap()["matcher"], "Read");
+}
+
+#[test]
+fn a_hook_with_no_matcher_is_not_said_to_run_on_one_value() {
+    let repo = Repo::new();
+    repo.hook("SessionStart", "", "true");
+    assert_has(&repo.run(&["graph"]).stdout, &["SessionStart on startup, among others"]);
 }
