@@ -156,7 +156,7 @@ impl<'t> Finder<'t> {
         for part in url.split(['/', '?', '&', '=', '#', ':', '@', '.', ')']) {
             let is_commit =
                 part.len() == 40 && url.contains("git") && part.bytes().all(|c| c.is_ascii_hexdigit());
-            if is_random(part) && !is_commit {
+            if is_random(part) && !is_commit && !is_camel_case(part) {
                 self.found.push((at..at + part.len(), Extent::Anywhere));
             }
             at += part.len() + 1;
@@ -238,6 +238,15 @@ fn has_digit(text: &str) -> bool {
 /// It could be a name in code, or a word of prose.
 fn is_word(text: &str) -> bool {
     text.chars().all(|c| c.is_alphabetic() || "_.".contains(c))
+}
+
+/// Whole words, each with a capital, and perhaps a number: `AnnaMayLeeWong`.
+fn is_camel_case(word: &str) -> bool {
+    let name = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    let mut rests = name.split(|c: char| c.is_ascii_uppercase());
+    rests.next() == Some("")
+        && word.len() - name.len() <= 4
+        && rests.all(|rest| (2..12).contains(&rest.len()) && rest.bytes().all(|c| c.is_ascii_lowercase()))
 }
 
 /// Names change between letters, digits and case at their word breaks. Keys do so all the time.
