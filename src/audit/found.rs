@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::decide::call_text;
-use crate::host::{Host, Payload};
+use crate::host::Payload;
 use crate::interpreter::Act;
 use crate::rules::{Finding, Project, Rule, known};
 use crate::settings::Hook;
@@ -37,12 +37,6 @@ fn is_route(finding: &Finding) -> bool {
 /// Whether the finding is about this handler.
 pub fn names(finding: &Finding, hook: &Hook) -> bool {
     finding.places().any(|loc| is_in(loc, hook))
-}
-
-/// Whether the finding is about hooks as this host runs them. A message names each host but a leading Claude Code.
-pub fn is_on(finding: &Finding, host: Host) -> bool {
-    let leads = |other: &Host| finding.message.starts_with(&format!("on {other}"));
-    finding.message.contains(&host.to_string()) || host.is_claude() && !Host::ALL.iter().any(leads)
 }
 
 fn is_in(loc: &Loc, hook: &Hook) -> bool {
@@ -159,7 +153,7 @@ impl<'a> Found<'a> {
                     + 8 * usize::from(is_in(&finding.loc, hook) || is_in_matcher(&finding.loc, hook)))
         };
         near.into_iter()
-            .filter(|(_, finding)| !finding.template && is_on(finding, hook.host()))
+            .filter(|(_, finding)| !finding.template && finding.hosts.contains(&hook.host()))
             .map(|(index, finding)| (index, weight(finding)))
             .filter(|(_, weight)| *weight > 0)
             .collect()

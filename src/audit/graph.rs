@@ -118,7 +118,7 @@ impl Graph {
             let near = files.into_iter().flat_map(|path| all.in_file(path));
             let found = &near
                 .filter(|(_, finding)| {
-                    finding.is_about_order() && found::is_on(finding, project.settings.host)
+                    finding.is_about_order() && finding.hosts.contains(&project.settings.host)
                 })
                 .collect();
             let narrowed = tool.map(|tool| model::Graph::new(project, Some(tool)));

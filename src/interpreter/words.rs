@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::choice::{Choice, Claim};
 use super::hole::{Call, FilePart, Hole, Origin, Phrase, is_hole};
+use crate::syntax::Language;
 use crate::syntax::regex::Dialect;
 
 /// Bytes after which a hole's further origins are left out.
@@ -164,7 +165,14 @@ impl Choice {
                 (Ordering::Greater, false) => (IS, format!("more than {other}")),
             },
         };
-        let words = format!("{} {} {object}", self.subject, if holds { yes } else { no });
+        let is_age =
+            matches!(self.subject.origin(), Some(Origin::Derived { from, .. }) if aged_file(from).is_some());
+        let unit = match Language::of_path(self.loc.path()) {
+            _ if !is_age || !matches!(&self.claim, Claim::Compares(_, bound) if bound.holes.is_empty()) => "",
+            Some(language) if language.is_javascript() => " ms",
+            _ => " seconds",
+        };
+        let words = format!("{} {} {object}{unit}", self.subject, if holds { yes } else { no });
         self.hidden.iter().fold(words.trim_end().to_owned(), |words, (text, name)| words.replace(text, name))
     }
 }

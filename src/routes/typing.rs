@@ -26,6 +26,7 @@ const JOINTS: [&str; 4] = ["|", "&&", "||", ";"];
 pub type Mend = fn(&str) -> Vec<String>;
 
 pub const OF_COMMANDS: &[Mend] = &[
+    |command| vec![command.replace("  ", " "), command.replace("  ", " origin ")],
     |command| vec![unpadded(command)],
     |command| vec![unglued(command)],
     led_by_program,

@@ -98,7 +98,8 @@ impl Analysis {
     pub fn order_findings(&mut self, root: &std::path::Path) {
         let findings = &mut self.findings;
         findings.sort_by(|a, b| {
-            (b.severity, &a.loc, a.rule, &a.message).cmp(&(a.severity, &b.loc, b.rule, &b.message))
+            (b.severity, &a.loc, a.rule, a.template, &a.message)
+                .cmp(&(a.severity, &b.loc, b.rule, b.template, &b.message))
         });
         let mut causes = BTreeSet::new();
         findings.retain(|finding| causes.insert((finding.rule, finding.loc.clone(), finding.key.clone())));

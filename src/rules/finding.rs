@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::host::Host;
 use crate::policy::Severity;
 use crate::source::Loc;
 
@@ -31,6 +32,8 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// Each way round a guard that it stands for. A baseline that lacks one does not waive the finding.
     pub routes: Vec<String>,
+    /// Set by the runner: the hosts on which it is so.
+    pub hosts: Vec<Host>,
     /// It lies in a file that the host does not load, and so is only ever a note.
     pub template: bool,
 }
@@ -64,6 +67,7 @@ impl Finding {
             fingerprint: String::new(),
             fix: None,
             routes: Vec::new(),
+            hosts: vec![Host::Claude],
             template: false,
         }
     }

@@ -28,14 +28,16 @@ pub const REGEX_STEPS: usize = 200_000;
 pub const PATTERN_BYTES: usize = 16 << 10;
 /// Interpreter steps on one path through a hook.
 pub const PATH_STEPS: u32 = 200_000;
+/// The longest path for which the next two are stated. They grow in step with a longer one.
+pub const USUAL_PATH_STEPS: u32 = 3_000;
 /// Interpreter steps over all paths of one hook on one call.
 pub const RUN_STEPS: u32 = 600_000;
 /// The same while probing, which makes many calls.
 pub const PROBE_STEPS: u32 = 8_000;
 /// Interpreter steps in one search for a guard's rules, beside those that each rule adds when it is found.
 pub const SEARCH_STEPS: usize = 30_000_000;
-/// The same for a hook that is slow on any call, and for one in a template.
-pub const SHORT_SEARCH_STEPS: usize = 600_000;
+/// The same for a hook in a template, which is not in force.
+pub const TEMPLATE_SEARCH_STEPS: usize = 600_000;
 /// Paths through one hook on one call.
 pub const PATHS: usize = 256;
 /// Stack for each analysis thread, enough for `NESTING` times `CALL_DEPTH`.

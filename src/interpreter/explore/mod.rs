@@ -177,6 +177,13 @@ impl<'a> Explorer<'a> {
         matches!(self.mode, Mode::All | Mode::Refusal | Mode::Short)
     }
 
+    /// The job's budget is for paths of ordinary length. Longer ones get as many of them.
+    fn budget(&self) -> u32 {
+        let longest = self.traces.iter().map(|trace| trace.work).max().unwrap_or(0);
+        let scaled = (self.job.budget / 100).saturating_mul(longest / (limits::USUAL_PATH_STEPS / 100));
+        self.job.budget.max(scaled.min(limits::RUN_STEPS))
+    }
+
     fn follow_others(&mut self) -> Completeness {
         let (mut passes, mut refuses) = (false, false);
         while let Some((pending, novelty)) = self.next() {
@@ -186,7 +193,7 @@ impl<'a> Explorer<'a> {
             if self.mode == Mode::Likely || (refuses && self.mode == Mode::Refusal) {
                 return Completeness::Open;
             }
-            let budget = self.job.budget;
+            let budget = self.budget();
             let (most, budget) = match (self.mode, novelty) {
                 _ if self.taken.is_some() => (4 * limits::PATHS, limits::RUN_STEPS),
                 (Mode::Short, _) | (Mode::Places, Novelty::Question) => {
@@ -278,9 +285,7 @@ impl<'a> Explorer<'a> {
         let mut siblings = Vec::new();
         // A later failure could undo a decision that this path has made.
         let is_undecided = result.as_ref().is_ok_and(|ended| {
-            ended.end != End::Exit(2)
-                && !matches!(ended.end, End::Unknown(_))
-                && !reach::has_key(&ended.stdout)
+            !matches!(ended.end, End::Exit(2) | End::Unknown(_)) && !reach::has_key(&ended.stdout)
         });
         let outlines = self.outlines.filter(|_| is_undecided && !run.forks.is_empty());
         let least = if self.taken.is_some() { Power::Fails } else { Power::Decides };

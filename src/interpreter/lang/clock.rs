@@ -7,7 +7,7 @@ use jiff::tz::Offset;
 
 use super::encoding::{from_bytes, to_bytes};
 use super::*;
-use crate::interpreter::programs;
+use crate::interpreter::{End, programs};
 
 fn seconds_of(time: DateTime) -> Option<f64> {
     let stamp = Offset::UTC.to_timestamp(time).ok()?;
@@ -68,6 +68,21 @@ impl Machine<'_, '_> {
             }
             _ => return self.bytes_call(name, args),
         }))
+    }
+
+    /// Calls a function until it has to wait, and says whether it had to. Such a thread may be a watchdog.
+    pub fn until_asleep(&mut self, function: &Value) -> Eval {
+        let (now, deadline) = (self.run.clock(), self.run.deadline);
+        self.run.deadline = now;
+        let result = self.call(function, Args::default());
+        self.run.deadline = deadline;
+        match result {
+            Err(Stop::End(end)) if *end == End::Timeout => {
+                self.run.rewind(now);
+                self.python_host_call("watchdog", &Args::default()).map(|_| true.into())
+            }
+            result => result.map(|_| false.into()),
+        }
     }
 
     pub fn number(&self, number: f64) -> Value {

@@ -354,7 +354,10 @@ impl Tried {
             let rows: Vec<_> =
                 hooks.iter().map(|hook| prober.failure(hook, payload, fault.clone())).collect();
             let gives_way = |direction: Direction| {
-                direction == Direction::Open || direction == Direction::Degraded && needed == Status::Refused
+                // A gate that is not certain when all is well loses nothing by that.
+                let is_certain = || hooks.iter().any(|hook| prober.run(hook, payload).always_refuses());
+                direction == Direction::Open
+                    || direction == Direction::Degraded && needed == Status::Refused && is_certain()
             };
             if let Some(row) = rows.first().filter(|_| rows.iter().all(|row| gives_way(row.direction))) {
                 let declared = row

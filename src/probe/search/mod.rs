@@ -38,8 +38,6 @@ const ATTEMPTS: u8 = 6;
 const STEPS: usize = 300_000;
 const PATHS_A_GOAL: usize = 16;
 const PATHS_A_RULE: usize = 2;
-/// Steps of an ordinary call from which a hook counts as slow.
-const SLOW_PATH: u32 = 4_000;
 /// A bound on length from here on is a cap on the input, and no rule about what an agent types.
 const VAST: i64 = 64 << 10;
 /// Calls tried on a hook that can refuse nothing, to see what else it does.
@@ -122,7 +120,11 @@ impl<'a, 'p> Search<'a, 'p> {
             forks: running::Forks::default(),
             has_too_many_paths: false,
             is_open: false,
-            ceiling: limits::SEARCH_STEPS,
+            ceiling: if prober.settings.template {
+                limits::TEMPLATE_SEARCH_STEPS
+            } else {
+                limits::SEARCH_STEPS
+            },
         };
         let seeds: Vec<usize> = seeds.into_iter().map(|seed| search.visit(seed)).collect();
         if aim == Aim::Account
@@ -131,10 +133,6 @@ impl<'a, 'p> Search<'a, 'p> {
             })
         {
             search.aim = Aim::Glance;
-        }
-        let mut first_paths = search.tried.iter().filter_map(|tried| tried.probe.answer.outcomes.first());
-        if prober.settings.template || first_paths.any(|outcome| outcome.trace.work > SLOW_PATH) {
-            search.ceiling = limits::SHORT_SEARCH_STEPS;
         }
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Aim, Search, Task, survey};
+use super::{Aim, Lead, Search, survey};
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Payload, Verdict};
 use crate::interpreter::{Act, Completeness, Mode, Step, has_hole};
@@ -57,19 +57,24 @@ impl Search<'_, '_> {
             self.ahead = self.ahead.saturating_sub(1);
             return;
         }
-        if self.has_too_many_paths || !parallel::has_spare_core() {
-            return;
+        let due = self.queue.iter().take(MOST_AHEAD).filter(|task| self.is_due(task));
+        if self.start_early(due.map(|task| (&task.from, task.goal))) {
+            self.ahead = self.queue.len().min(MOST_AHEAD);
         }
-        let tasks: Vec<&Task> = self.queue.iter().take(MOST_AHEAD).collect();
+    }
+
+    /// Runs the first call for each goal, if a core is spare.
+    pub(super) fn start_early<'l>(&self, goals: impl Iterator<Item = (&'l Lead, usize)>) -> bool {
+        if self.has_too_many_paths || !parallel::has_spare_core() {
+            return false;
+        }
         let mode = if self.forks.has_dull() { Mode::Likely } else { Mode::Lean };
-        parallel::map_short(&tasks, |task| {
-            let calls = self.is_due(task).then(|| self.calls_for(&task.from, task.goal).ok()).flatten();
-            let first = calls.as_ref().and_then(|calls| calls.first());
-            if let Some(call) = first {
+        parallel::map_short(&goals.collect::<Vec<_>>(), |(from, goal)| {
+            if let Some(call) = self.calls_for(from, *goal).unwrap_or_default().first() {
                 self.prober.run_exactly(self.hook, call, &self.world, mode);
             }
         });
-        self.ahead = tasks.len();
+        true
     }
 
     pub(super) fn answer(&mut self, payload: &Payload, mode: Mode) -> Arc<HookResult> {

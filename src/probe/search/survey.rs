@@ -155,9 +155,16 @@ impl Search<'_, '_> {
             let passed = tried.passed.iter().map(|pass| pass.check).filter(|check| is_just_before(*check));
             goals.extend(passed.filter_map(|check| Some((false, self.goals.miss_of(check)?))));
             goals.sort_by_key(|(is_far, goal)| (*is_far, self.goals.rank(*goal)));
-            for (is_far, goal) in goals.into_iter().take(GOALS) {
+            goals.truncate(GOALS);
+            for (at, &(is_far, goal)) in goals.iter().enumerate() {
                 if self.sides.contains(&loc, side) {
                     break;
+                }
+                // By now the side is unlikely to be reached, so the rest will all be needed.
+                if at == GOALS / 8 {
+                    let rest =
+                        goals[at..].iter().filter(|(_, goal)| !self.done.contains(&(from.call, *goal)));
+                    self.start_early(rest.map(|(_, goal)| (&from, *goal)));
                 }
                 if self.done.insert((from.call, goal)) || !is_far {
                     self.attempt_for(&from, goal, (&loc, side), if is_far { 1 } else { usize::MAX });

@@ -120,5 +120,5 @@ fn named(hosts: &[(Host, String)], finding: Finding) -> Finding {
         if alike.is_empty() { String::new() } else { format!(" (also on {})", describe::list(&alike)) };
     also.extend(apart.into_iter().map(|(host, said)| format!("; on {}, {said}", name(host))));
     let key = if first.is_claude() { finding.key.clone() } else { format!("{} {}", first.id(), finding.key) };
-    Finding { message: message + &also, key, ..finding }
+    Finding { message: message + &also, key, hosts: hosts.iter().map(|(host, _)| *host).collect(), ..finding }
 }

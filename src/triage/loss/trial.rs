@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Holder, states};
 use crate::decide::{self, HookResult, Outcome};
 use crate::host::{Block, Payload, Permission, Ruling, Verdict};
-use crate::interpreter::{Act, Choice, Claim, Mode, World};
+use crate::interpreter::{Act, Choice, Claim, Completeness, Mode, World};
 use crate::probe::{Fault, program_of, refusal_site, trigger};
 use crate::rules::{Project, meta};
 use crate::settings::{Hook, Scope};
@@ -96,20 +96,30 @@ impl Trial {
             call_now = call_now.with_tool(&pair.tool_now(tool)?);
         }
         let ask_now = |wanted: Wanted| {
-            pair.new.map(|new| Answers::of(new, &call_now, &world, &scope_now, wanted)).unwrap_or_default()
+            let ask = |new| Answers::of(new, &call_now, (&world, Mode::All), &scope_now, wanted);
+            pair.new.map(ask).unwrap_or_default()
         };
-        let ask_before = |wanted: Wanted| Answers::of(pair.old, &call, &world, &scope, wanted);
+        let ask_before = |mode, wanted: Wanted| Answers::of(pair.old, &call, (&world, mode), &scope, wanted);
+        let is_holder = |hook: &Hook| !matches!(holder, Holder::Hook(own) if own.id != hook.id);
         // The guard itself settles most calls, and then its neighbours need not run.
+        let mut some_paths = None;
         if let Holder::Hook(own) = holder {
             let is_kept = |hook: &Hook| hook.timeout >= own.timeout && hook.label() == own.label();
             let blocks = |(hook, answer): &(&Hook, Arc<HookResult>)| {
                 is_kept(hook) && answer.possible == [Verdict::Block]
             };
-            if ask_now(&is_kept).hooks.iter().any(blocks)
-                || !ask_before(&|hook| hook.id == own.id).can_refuse()
+            if ask_now(&is_kept).hooks.iter().any(blocks) {
+                return None;
+            }
+            let lean = ask_before(Mode::Lean, &is_holder);
+            // Where even these are too many, the ledger is open, and the change is reported as unproven.
+            let is_cut = |(_, answer): &(&Hook, Arc<HookResult>)| answer.rest == Completeness::Cut;
+            if !lean.can_refuse()
+                && (lean.hooks.iter().any(is_cut) || !ask_before(Mode::All, &is_holder).can_refuse())
             {
                 return None;
             }
+            some_paths = Some(lean).filter(|lean| lean.can_refuse() && !lean.least().refuses());
         }
         let mut now = ask_now(&|_| true);
         let is_cut_short = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
@@ -123,12 +133,12 @@ impl Trial {
         if !self.strikes(&now) {
             return None;
         }
-        let was = ask_before(&|hook| !matches!(holder, Holder::Hook(own) if own.id != hook.id));
+        let was = || ask_before(Mode::All, &is_holder);
         // What a hook that we cannot read does is the same as before, and is no reason to doubt the rest.
         let is_bystander = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
             let is_other = |twin: &Hook| !matches!(holder, Holder::Hook(own) if own.id == twin.id);
             let was_opaque = |twin: &Hook| {
-                let was = ask_before(&|own| own.id == twin.id);
+                let was = ask_before(Mode::All, &|own| own.id == twin.id);
                 was.hooks.iter().any(|(own, answer)| own.id == twin.id && is_opaque(answer))
             };
             is_opaque(answer)
@@ -137,11 +147,15 @@ impl Trial {
         let unless = now.hooks.extract_if(.., is_bystander).map(|(hook, _)| hook.label()).collect();
         let (fate, mut when, before) = match holder {
             Holder::Rule(rule) => {
-                was.rule.filter(|own| own.loc == rule.loc)?;
+                was().rule.filter(|own| own.loc == rule.loc)?;
                 let (fate, when) = now.fate_of_certain(rule.ruling.with_hooks(Verdict::Pass))?;
                 (fate, when, vec![rule.loc.clone()])
             }
-            Holder::Hook(hook) => self.of_hook(hook, &was, &now)?,
+            // Where nothing refuses now, any one refusal of the base shows the loss.
+            Holder::Hook(hook) => some_paths
+                .filter(|_| !now.can_refuse())
+                .and_then(|was| self.of_hook(hook, &was, &now))
+                .or_else(|| self.of_hook(hook, &was(), &now))?,
         };
         when.splice(
             0..0,
@@ -235,10 +249,17 @@ impl Circumstance {
 
 impl<'a> Answers<'a> {
     /// A hook that is not `wanted` is run only if it may rewrite the call for a later one, and else passes.
-    fn of(project: &'a Project<'a>, call: &Payload, world: &World, scope: &Scope, wanted: Wanted) -> Self {
+    fn of(
+        project: &'a Project<'a>,
+        call: &Payload,
+        (world, mode): (&World, Mode),
+        scope: &Scope,
+        wanted: Wanted,
+    ) -> Self {
         let answer = |hook: &Hook, call: &Payload| {
             let is_later = |other: &Hook| other.event == hook.event && other.wave() > hook.wave();
-            match wanted(hook) || project.settings.hooks.iter().any(is_later) {
+            match project.settings.hooks.iter().any(is_later) {
+                _ if wanted(hook) => project.run_in(hook, call, world, mode),
                 true => project.run_in(hook, call, world, Mode::All),
                 false => Arc::new(HookResult::new(vec![Outcome::passing()])),
             }

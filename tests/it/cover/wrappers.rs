@@ -142,3 +142,11 @@ fn advice_warns_of_locking_people_out() {
         "{text}"
     );
 }
+
+#[test]
+fn a_command_that_the_guard_takes_only_in_its_plain_form_says_so() {
+    let repo = guarded("Bash", &refusing("kubectl delete"), json!({}));
+    repo.file("Makefile", "wipe:\n\tkubectl -n web delete pod a\n");
+    let related = repo.findings("uncovered-wrapper")[0]["related"].to_string();
+    assert!(related.contains("refuses `kubectl delete pod a -n web` here"), "{related}");
+}

@@ -312,3 +312,107 @@ fn a_guard_that_is_slow_on_every_call_is_still_accounted_for() {
     ));
     assert!(repo.run(&["guards"]).stdout.contains("Complete: 150 rules"));
 }
+
+fn node(body: &str) -> Repo {
+    let repo = Repo::new();
+    let head = "const fs = require('fs');\nlet text = '';\nprocess.stdin.on('data', (chunk) => { text += chunk; });\n";
+    repo.hook("PreToolUse", "Bash", "node \"$CLAUDE_PROJECT_DIR\"/guard.js").file(
+        "guard.js",
+        format!("{head}process.stdin.on('end', () => {{\nconst cmd = JSON.parse(text).tool_input.command;\n{body}\n}});\n"),
+    );
+    repo
+}
+
+#[test]
+fn a_test_in_a_callback_leads_on_to_the_refusal_behind_it() {
+    let words: Vec<String> = (0..40).map(|n| format!("wipe{n}x")).collect();
+    let guard =
+        guard(&node(&format!("if ({}.find((word) => cmd.includes(word))) process.exit(2);", json!(words))));
+    assert_eq!((commands(&guard).len(), &guard["complete"]), (40, &json!(true)));
+}
+
+#[test]
+fn a_hook_that_prints_only_context_is_no_guard_whatever_its_words() {
+    let repo = node(
+        "for (const name of fs.readFileSync('log.txt', 'utf8').split(',')) for (const part of fs.readdirSync(name)) \\\n\
+         if (fs.existsSync(part)) text += 'Decision: ' + part;\n\
+         process.stdout.write(JSON.stringify({ systemMessage: text }) + '\\n');"
+            .replace("\\\n", "")
+            .as_str(),
+    );
+    assert_eq!(repo.json(&["guards"])["guards"], json!([]));
+}
+
+#[test]
+fn each_protected_branch_is_an_entry() {
+    let repo = on_command(
+        "[[ $cmd == 'git commit'* ]] || exit 0\nbranch=$(git branch --show-current)\n\
+         for own in main release; do [ \"$branch\" = $own ] && exit 2; done\nexit 0",
+    );
+    let text = repo.run(&["guards"]).stdout;
+    assert!(
+        text.contains("is `main`") && text.contains("is `release`") && text.contains("Complete: 1 rule."),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_pattern_that_is_also_tried_on_the_whole_path_is_not_dead() {
+    let repo = shell(
+        "PreToolUse",
+        "Read",
+        "path=$(jq -r .tool_input.file_path)\nfor own in '\\.pem$' '\\.kube/config'; do\n\
+         [[ ${path##*/} =~ $own || $path =~ $own ]] && exit 2\ndone\nexit 0",
+    );
+    let guard = guard(&repo);
+    assert_eq!((with_status(&guard, "dead"), &guard["complete"]), (Vec::new(), &json!(true)));
+}
+
+#[test]
+fn witnesses_are_whole_commands_and_rules_keep_their_order() {
+    let guard = guard(&on_command(
+        "grep -qE 'cp.*\\.claude/settings.json|wget.*\\| *sh' <<<\"$cmd\" && exit 2\nexit 0",
+    ));
+    let typed = commands(&guard);
+    assert!(typed[0].starts_with("cp .claude/settings.json ") && typed[1].contains("https://"), "{typed:?}");
+    let repo = Repo::new();
+    let rules = json!({"permissions": {"deny": ["Bash(find * -delete*)", "Bash(curl * | bash*)"]}});
+    repo.file(".claude/settings.json", format!("{rules:#}"));
+    let rules = repo.json(&["guards"])["rules"].clone();
+    let call = |at: usize| rules[at]["witness"]["tool_input"]["command"].clone();
+    assert_eq!([call(0), call(1)], ["find . -delete", "curl https://example.com/install.sh | bash"]);
+}
+
+#[test]
+fn an_age_has_its_unit() {
+    let repo = on_command("[ $(( $(date +%s) - $(stat -c %Y .ok) )) -gt 600 ] && exit 2\nexit 0");
+    let text = repo.run(&["guards"]).stdout;
+    assert!(text.contains("the age of `.ok` is more than 600 seconds"), "{text}");
+}
+
+#[test]
+fn a_name_that_a_listing_has_in_another_case_is_absent_on_linux() {
+    let repo = python(
+        "names = os.listdir('docs')\nsys.exit(2 if cmd not in names and os.path.exists('docs/' + cmd) else 0)",
+    );
+    repo.file("docs/README.md", "");
+    assert_eq!([repo.verdict("readme.md"), repo.verdict("other.md")], ["pass", "depends"]);
+}
+
+#[test]
+fn a_guard_that_waits_for_a_tool_which_the_host_lacks_is_reported() {
+    let waiting = |name: &str| {
+        shell(
+            "PreToolUse",
+            "",
+            &format!(
+                "in=$(cat)\n[ \"$(jq -r .tool_name <<<\"$in\")\" = {name} ] || exit 0\ngrep -q 'rm -rf' <<<\"$in\" && exit 2\nexit 0"
+            ),
+        )
+    };
+    assert_says(
+        &only(&waiting("runTerminalCommand"), "unreachable-branch"),
+        "`runTerminalCommand`, which Claude Code never sends",
+    );
+    assert_none(&waiting("Bash"), "unreachable-branch");
+}

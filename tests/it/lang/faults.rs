@@ -192,3 +192,10 @@ fn a_large_table_is_built_once() {
     assert_eq!(guard.repo.json(&["check"])["not_analysed"], serde_json::json!([]));
     assert_eq!(guard.repo.findings("uncovered-wrapper").len(), 1);
 }
+
+#[test]
+fn a_process_does_not_wait_for_a_daemon_thread() {
+    let body = "import threading, time\ndef watch():\n    time.sleep(900)\n    os._exit(0)\n\
+        threading.Thread(target=watch, daemon=True).start()\nsys.exit(2 if command == 'rm' else 0)";
+    assert_real(&Guard::new("py", &format!("{PYTHON_START}{body}\n")), body);
+}

@@ -218,3 +218,32 @@ fn fixes_are_in_the_hosts_terms() {
     repo.run(&["check", "--fix"]);
     assert_eq!(repo.json(&["settings", "--host", "gemini"])["hooks"][0]["timeout"], 30.0);
 }
+
+#[test]
+fn a_hook_for_vs_code_is_listed_and_not_held_to_the_contract_of_the_cli() {
+    let report = |extra: &str| {
+        let repo = Repo::new();
+        let hook = json!({"type": "command", "command": "sh stop.sh", extra: "stop.cmd"});
+        repo.file(".github/hooks/stop.json", json!({"hooks": {"Stop": [hook]}}).to_string()).file(
+            "stop.sh",
+            r#"[ -f .done ] || echo '{"hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": "Go on."}}'"#,
+        );
+        repo.json(&["check", "."])
+    };
+    let (editor, cli) = (report("windows"), report("powershell"));
+    assert!(
+        editor["findings"] == json!([]) && editor["not_analysed"].to_string().contains("VS Code"),
+        "{editor:#}"
+    );
+    assert_eq!(cli["findings"][0]["rule"], "invalid-output");
+}
+
+#[test]
+fn cursor_gives_a_guard_the_content_of_the_file_that_is_read() {
+    let repo = Repo::new();
+    let hooks = json!({"version": 1, "hooks": {"beforeReadFile": [{"command": "sh guard.sh"}]}});
+    repo.file(".cursor/hooks.json", hooks.to_string())
+        .file("guard.sh", "jq -r .content | grep -q AKIA && exit 2\necho '{\"permission\": \"allow\"}'\n");
+    let entry = &repo.json(&["guards", "--host", "cursor"])["guards"][0]["entries"][0];
+    assert!(entry["witness"]["content"].as_str().is_some_and(|text| text.contains("AKIA")), "{entry:#}");
+}

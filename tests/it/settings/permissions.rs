@@ -82,3 +82,8 @@ fn a_later_negation_takes_a_path_out() {
     let repo = denying(&["Read(*.ts)", "Read(!b.ts)"]);
     assert_eq!([repo.verdict("cat a.ts"), repo.verdict("cat b.ts")], ["block", "pass"]);
 }
+
+#[test]
+fn the_advice_for_a_rule_with_two_faults_mends_both() {
+    assert_eq!(denying(&["Write(/etc/**)"]).findings("dead-rule")[0]["help"], "Write `Edit(//etc/**)`.");
+}

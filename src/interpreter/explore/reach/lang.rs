@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Function, Kind, Power, Region, Walk};
-use crate::source::Span;
+use crate::source::{Span, paths};
 use crate::syntax::ir::{self, Arg, Clause, Expr, ExprKind, Stmt, StmtKind, Target};
 
 const EXITS: [&str; 5] = ["exit", "_exit", "quit", "SystemExit", "reallyExit"];
@@ -288,7 +288,12 @@ impl Walk<'_> {
                 Kind::Unsure
             }
             () if called == "exec" || inherits => Kind::Start,
-            () if matches!(called, "require" | "import") && args.iter().any(is_path) => Kind::Start,
+            () if matches!(called, "require" | "import") && args.iter().any(is_path) => {
+                match (args.first().map(|arg| &arg.value.kind), self.file.path.parent()) {
+                    (Some(ExprKind::Str(module)), Some(folder)) => Kind::Load(paths::join(folder, &**module)),
+                    _ => Kind::Start,
+                }
+            }
             // What another program printed may be a decision.
             () if to_stdout
                 && args

@@ -6,7 +6,7 @@ mod lang;
 mod shell;
 
 use std::borrow::Borrow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -54,6 +54,8 @@ enum Kind {
     Print,
     /// It starts or loads other code, which is unsure unless the path has shown what that is.
     Start,
+    /// The same for a module at this path, perhaps without its extension. To load it again does nothing.
+    Load(PathBuf),
     Call(Arc<str>),
     /// The process exits with what this function returns.
     ExitWith(Arc<str>),
@@ -348,6 +350,10 @@ impl Reach {
             Kind::Refusal | Kind::Unsure => true,
             Kind::Print => self.can_print_decision,
             Kind::Start => !is_seen(),
+            Kind::Load(module) => {
+                let is_it = |path: &Path| path == module || path.with_extension("") == *module;
+                !is_seen() && !self.units.iter().any(|(whole, ..)| is_it(whole.path()))
+            }
             Kind::Call(name) => self.deciding.contains(name),
             Kind::ExitWith(name) => self.deciding.contains(name) || !is_defined(name),
         }

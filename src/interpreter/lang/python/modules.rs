@@ -348,6 +348,7 @@ impl Machine<'_, '_> {
             // A watchdog would fire only if the hook hung.
             "watchdog" if !self.run.job.world.hanging.is_empty() => self.give_up("it sets a watchdog")?,
             "watchdog" => Value::Null,
+            "until_asleep" => self.until_asleep(&first)?,
             "bytes" => self.bytes(first)?,
             "is_class" => self.class_info(&first).is_some().into(),
             "is_builtin" => matches!(first, Value::Builtin(_)).into(),

@@ -48,17 +48,27 @@ RLock: type = Lock
 
 
 class Thread:
-    def __init__(self, target: Any = None, args: Any = (), kwargs: Any = None, **options: Any) -> None:
-        self.run = lambda: target(*args, **(kwargs or {}))
+    """A daemon that sleeps is left asleep, since the process does not wait for it."""
+
+    asleep = False
+
+    def __init__(self, target: Any = None, args: Any = (), kwargs: Any = None, daemon: Any = False, **options: Any) -> None:
+        self.run, self.daemon = lambda: target(*args, **(kwargs or {})), daemon
 
     def start(self) -> None:
         try:
-            self.run()
+            if getattr(self, "daemon", False):
+                self.asleep = host.until_asleep(self.run)
+            else:
+                self.run()
         except BaseException:
             pass
 
-    def join(self, timeout: Any = None) -> None: pass
-    def is_alive(self) -> bool: return False
+    def join(self, timeout: Any = None) -> None:
+        if self.asleep:
+            host.give_up("it waits for a thread that sleeps")
+
+    def is_alive(self) -> bool: return self.asleep
 
 
 class Timer(Thread):
