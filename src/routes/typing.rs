@@ -27,7 +27,7 @@ pub type Mend = fn(&str) -> Vec<String>;
 
 pub const OF_COMMANDS: &[Mend] = &[
     |command| vec![command.replace("  ", " "), command.replace("  ", " origin ")],
-    |command| vec![unpadded(command)],
+    |command| vec![completed(&unpadded(command)), unpadded(command)],
     |command| vec![unglued(command)],
     led_by_program,
     nested,
@@ -41,8 +41,9 @@ pub const OF_PATHS: &[Mend] = &[
     |path| vec![path.replace("notes.txt.", "notes.").replace("notes.txt/", "notes/")],
     // A pattern for a file's name also takes a folder of that name.
     |path| {
-        let is_file_name =
-            |folder: &&str| folder.rsplit('/').next().is_some_and(|name| name.rfind('.') > Some(0));
+        let is_file_name = |folder: &&str| {
+            folder.rsplit('/').next().is_some_and(|name| name == ".env" || name.rfind('.') > Some(0))
+        };
         Vec::from_iter(path.strip_suffix("/notes.txt").filter(is_file_name).map(String::from))
     },
     |path| Vec::from_iter(path.ends_with('\\').then(|| format!("{path}notes.txt"))),
@@ -86,12 +87,17 @@ fn each_word(command: &str, mend: impl Fn(&str) -> String) -> String {
 /// `curl example | bashexample`
 fn unpadded(command: &str) -> String {
     let mend = |word: &str| match word.trim_start_matches(PAD).trim_end_matches(PAD) {
-        rest if rest == word || word.contains(".com") || rest.ends_with(['.', '/', '=', '_']) => {
+        rest if rest == word
+            || word == PAD
+            || word.contains(".com")
+            || rest.ends_with(['.', '/', '=', '_']) =>
+        {
             word.to_owned()
         }
         rest => file(rest),
     };
-    each_word(&command.replace(&format!(" {PAD} "), " "), mend)
+    let command = command.replace(&format!("> {PAD} "), "> run.sh ").replace(&format!(" {PAD} "), " ");
+    each_word(&command, mend).trim_end().to_owned()
 }
 
 /// `cp.claude/hooks/`, `sed -i.env`, `cat <.pem`
@@ -127,7 +133,7 @@ fn led_by_program(command: &str) -> Vec<String> {
         ([_, ">", target], _) => vec![format!("echo hello > {target}")],
         ([">", ..], _) => vec![format!("echo hello {command}")],
         ([_, target], _) if target.starts_with("of=") => vec![format!("dd if=/dev/zero {target}")],
-        ([first, method], _) if first.contains('/') && method.chars().all(char::is_alphabetic) => {
+        ([first, method], _) if first.contains('/') && method.contains(char::is_uppercase) => {
             vec![format!("node -e \"fs.{method}('{}')\"", file(first))]
         }
         ([word], _) if word.starts_with(char::is_lowercase) && word.contains(':') => {
@@ -195,10 +201,14 @@ fn with_operands(words: &[&str]) -> String {
     if let Some((first, (named, rest))) = first {
         let is_alike =
             |at: &usize| words[*at] == first || words[*at].contains("://") || words[*at].contains('@');
-        let is_anywhere = first == "." && named.last().is_some_and(|at| rest.first() == Some(&(at + 1)));
-        if !rest.iter().any(is_alike) && !is_anywhere {
-            let at =
-                if first == "origin" { rest.first().copied().unwrap_or(end) } else { start + named.len() };
+        let next = named.last().map_or(start, |at| at + 1);
+        let at = match first.as_str() {
+            // `git push` alone is whole, and a remote goes before its branch.
+            "origin" => rest.first().copied(),
+            "." => Some(next).filter(|next| rest.first() != Some(next)),
+            _ => Some(next),
+        };
+        if let Some(at) = at.filter(|_| !rest.iter().any(is_alike)) {
             words.insert(at, first);
         }
     } else if let Some((usual, given)) = usual {
@@ -209,7 +219,8 @@ fn with_operands(words: &[&str]) -> String {
 
 /// Text behind a commit's options belongs in its message.
 fn in_message(command: &str) -> Vec<String> {
-    let Some((start, rest)) = command.rsplit_once('"').filter(|_| command.starts_with("git commit ")) else {
+    let has_message = command.starts_with("git commit ") && command.matches('"').count() == 2;
+    let Some((start, rest)) = command.rsplit_once('"').filter(|_| has_message) else {
         return Vec::new();
     };
     let (flags, text): (Vec<&str>, Vec<&str>) =

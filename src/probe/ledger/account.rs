@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 use super::place::Sources;
 use super::{DeadTest, Entry, Exemption, Flaw, Ledger, Proof, Reason, Status, Test};
 use crate::interpreter::{Act, Choice, Claim, Defect, Region};
-use crate::probe::search::{Check, Effect, Goal, Key, Search, Tried};
-use crate::probe::{Witness, intent};
+use crate::probe::search::{Asked, Check, Effect, Goal, Key, Search, Tried};
+use crate::probe::{MARKER, Witness, intent};
 use crate::source::{Gap, Loc};
-use crate::syntax::regex::Pattern;
+use crate::syntax::regex::{Dialect, Pattern};
 
 pub fn account(search: &Search) -> Ledger {
     let mut books = Books { search, sources: sources(search), ledger: Ledger::default() };
@@ -55,20 +55,28 @@ pub fn dead_tests(search: &Search) -> Vec<DeadTest> {
     goals.all.iter().filter(|goal| !is_moot(goal)).filter_map(dead).collect()
 }
 
-/// The same entry is also tested in a way in which it can work: as a pattern, or against a path of several parts.
+/// The same entry is also tested in a way in which it can work: as a pattern, as a part, or against a whole path.
 fn is_tested_elsewhere(search: &Search, goal: &Goal) -> bool {
     let (Some(own), Some(Proof::Pattern { flaw, .. })) = (goal.test.pattern(), &goal.dead) else {
         return false;
     };
-    let works = |act: &Act| match (act, flaw) {
-        (Act::Test { pattern, subject, .. }, Flaw::Slash) => pattern == own && subject.contains('/'),
-        (Act::Test { pattern, .. }, _) => {
-            own.is_literal() && !pattern.is_literal() && pattern.source == own.source
+    let mut asked = search.goals.checks.keys().filter_map(|(.., asked)| match asked {
+        Asked::Text(other) if other.source == own.source => Some(other),
+        _ => None,
+    });
+    match flaw {
+        Flaw::SyntaxInText(_) => own.is_literal() && asked.any(|other| !other.is_literal()),
+        Flaw::Relative => asked.any(|other| matches!(other.dialect, Dialect::Suffix | Dialect::Contains)),
+        Flaw::Slash => {
+            let works = |act: &Act| matches!(act, Act::Test { pattern, subject, .. } if pattern == own && subject.contains('/'));
+            search
+                .tried
+                .iter()
+                .flat_map(|tried| &tried.probe.answer.outcomes)
+                .any(|outcome| outcome.acts().any(works))
         }
         _ => false,
-    };
-    let mut outcomes = search.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
-    matches!(flaw, Flaw::Slash | Flaw::SyntaxInText(_)) && outcomes.any(|outcome| outcome.acts().any(works))
+    }
 }
 
 struct Books<'a> {
@@ -147,7 +155,9 @@ impl Books<'_> {
                 continue;
             }
             let is_twin = |(own_tool, own_at, asked): &Key| {
-                own_tool == tool && own_at != at && *asked == goals.key(goal.check).2
+                let is_alike =
+                    |other: &Pattern| goal.test.pattern().is_some_and(|own| own.source == other.source);
+                own_tool == tool && own_at != at && matches!(asked, Asked::Text(other) if is_alike(other))
             };
             let dead = goal.dead.as_ref().filter(|_| !is_tested_elsewhere(self.search, goal));
             let status = match (dead, &goal.shadow) {
@@ -220,15 +230,17 @@ impl Books<'_> {
     /// Each further text that outside state is compared with, such as an item of a list of protected branches.
     fn enter_states(&mut self) {
         let (mut seen, mut further) = (FxHashSet::default(), Vec::new());
-        let is_met = |choice: &&Choice| choice.answer && matches!(choice.claim, Claim::Fits(..));
+        let is_met = |choice: &&Choice| {
+            choice.answer
+                && matches!(&choice.claim, Claim::Fits(_, text) if text.holes.is_empty() && !text.text.contains(MARKER))
+        };
         let deciding = |witness: &Witness| witness.conditions().into_iter().rfind(is_met).cloned();
+        let key = |witness: &Witness, choice: &Choice| (witness.site.clone(), choice.claim.clone());
         let witnessed = || self.ledger.witnessed().filter(|(_, witness)| !witness.answer.always_refuses());
-        seen.extend(witnessed().filter_map(|(_, own)| Some((own.site.clone(), deciding(own)?.question))));
+        seen.extend(witnessed().filter_map(|(_, own)| Some(key(own, &deciding(own)?))));
         for (entry, Witness { payload, answer, .. }) in witnessed() {
             for other in (0..answer.outcomes.len()).filter_map(|index| Witness::new(payload, answer, index)) {
-                if let Some(choice) = deciding(&other)
-                    && seen.insert((other.site.clone(), choice.question))
-                {
+                if let Some(choice) = deciding(&other).filter(|choice| seen.insert(key(&other, choice))) {
                     further.push((choice, entry.tool.clone(), other));
                 }
             }
@@ -239,7 +251,7 @@ impl Books<'_> {
             self.ledger.entries.push(Entry {
                 loc: self.sources.written_at(&choice.loc, &item),
                 tested_at: choice.loc.clone(),
-                test: Test::Condition(choice.statement()),
+                test: Test::State(choice.claim.clone()),
                 tool,
                 status: Status::Witnessed(witness),
             });

@@ -16,7 +16,7 @@ pub use proofs::{Flaw, Proof};
 use super::Witness;
 use crate::decide::Outcome;
 use crate::host::{Payload, Verdict};
-use crate::interpreter::Choice;
+use crate::interpreter::{Choice, Claim};
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::{Alternative, Pattern};
 
@@ -51,6 +51,8 @@ pub enum Test {
     Compares(Ordering, i64),
     /// The call has this optional field, or has it switched on.
     Has(String),
+    /// Outside state is like this.
+    State(Claim),
     /// A condition that is none of those, as it is written.
     Condition(String),
     /// Any call will do.
@@ -223,6 +225,8 @@ impl Test {
             Self::Compares(Ordering::Equal, bound) => format!("exactly {bound}"),
             Self::Compares(Ordering::Greater, bound) => format!("more than {bound}"),
             Self::Has(field) => format!("has {field}"),
+            Self::State(Claim::Fits(_, text)) => Outcome::show(&text.text),
+            Self::State(_) => "outside state".into(),
             Self::Condition(text) => Outcome::show(text),
             Self::Always => "any call".into(),
         }

@@ -145,8 +145,8 @@ fn meets(entry: &Entry, outcome: &Outcome) -> bool {
             }
             _ => false,
         }),
-        Test::Condition(state) if entry.conditions().iter().any(|choice| choice.statement() == *state) => {
-            outcome.trace.choices.iter().any(|choice| choice.statement() == *state)
+        Test::State(claim) => {
+            outcome.trace.choices.iter().any(|choice| choice.answer && choice.claim == *claim)
         }
         _ => true,
     }

@@ -274,7 +274,7 @@ impl Search<'_, '_> {
         }
         let mut values: Vec<String> =
             tests().rev().flat_map(|(pattern, _)| pattern.samples(1)).take(2).collect();
-        values.retain(|value| !value.is_empty());
+        values.retain(|value| !value.is_empty() && !value.starts_with(&paths::text(self.prober.dir)));
         values.extend(["1".to_owned(), "true".to_owned()]);
         let mut seen = Vec::new();
         let mut changed = |act: &Act| match act {

@@ -80,7 +80,7 @@ impl Search<'_, '_> {
             Test::Misses(pattern) => site.missing(pattern, &subject.text),
             Test::Compares(side, bound) => site.resized(*side, *bound, &subject.text),
             Test::Has(field) => return Ok(Vec::from_iter(baseline::with_optional(payload, field, dir))),
-            Test::Condition(_) | Test::Always => Vec::new(),
+            Test::State(_) | Test::Condition(_) | Test::Always => Vec::new(),
         };
         // Those that keep what the call has met come first.
         let kept: Vec<_> =

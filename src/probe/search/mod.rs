@@ -134,6 +134,9 @@ impl<'a, 'p> Search<'a, 'p> {
         {
             search.aim = Aim::Glance;
         }
+        let first_paths = search.tried.iter().filter_map(|tried| tried.probe.answer.outcomes.first());
+        let longest = first_paths.map(|outcome| outcome.trace.work).max().unwrap_or(0);
+        search.steps.1 = STEPS.max(STEPS / limits::USUAL_PATH_STEPS as usize * longest as usize);
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();
         let shell =
@@ -234,6 +237,8 @@ impl<'a, 'p> Search<'a, 'p> {
             meets.flat_map(|check| self.goals.meets_of(check)).chain(misses).collect();
         // The survey comes back to one of these if a refusal lies behind it.
         goals.retain(|goal| !matches!(self.goals[*goal].test, Test::Compares(Ordering::Greater, VAST..)));
+        // A long call is dear to run, and seldom a rule's.
+        goals.sort_by_key(|goal| matches!(self.goals[*goal].test, Test::Compares(..)));
         if self.aim != Aim::Account {
             // With few calls to spend, one alternative of each test comes before a second of any.
             goals.sort_by_key(|goal| self.goals.rank(*goal));
@@ -321,12 +326,15 @@ impl<'a, 'p> Search<'a, 'p> {
         };
         let new = || tried.effects.iter().filter(|effect| before.lacks(effect));
         let met = tried.meets(&self.goals[goal], None);
+        let is_twin = |check: usize| self.goals.key(check).2 == self.goals.key(self.goals[goal].check).2;
+        let is_other =
+            |check: usize| !is_own(check) || !met && check != self.goals[goal].check && is_twin(check);
         let own = new().find(|effect| {
             tried.meets(&self.goals[goal], Some(effect.outcome)) && effect.trigger.is_none_or(is_own)
         });
         if let Some(effect) = own.cloned() {
             self.credit(&lead, &effect);
-        } else if let Some(effect) = new().find(|effect| !effect.trigger.is_none_or(is_own)).cloned() {
+        } else if let Some(effect) = new().find(|effect| effect.trigger.is_some_and(is_other)).cloned() {
             // Another rule took the call. A later candidate may get past it.
             self.goals[goal].shadow.get_or_insert(Found { lead, effect });
             return None;

@@ -68,10 +68,13 @@ impl Search<'_, '_> {
         if self.has_too_many_paths || !parallel::has_spare_core() {
             return false;
         }
-        let mode = if self.forks.has_dull() { Mode::Likely } else { Mode::Lean };
+        let has_dull = self.forks.has_dull();
         parallel::map_short(&goals.collect::<Vec<_>>(), |(from, goal)| {
             if let Some(call) = self.calls_for(from, *goal).unwrap_or_default().first() {
-                self.prober.run_exactly(self.hook, call, &self.world, mode);
+                let run = |mode| self.prober.run_exactly(self.hook, call, &self.world, mode);
+                if !has_dull || !self.stands_for_all(call, &run(Mode::Likely)) {
+                    run(Mode::Lean);
+                }
             }
         });
         true
@@ -126,18 +129,9 @@ impl Search<'_, '_> {
             return None;
         }
         let likely = self.answer(payload, Mode::Likely);
-        let [only] = likely.outcomes.as_slice() else { return None };
-        let is_dull = |loc: &Loc| {
-            self.forks.followed.contains(&key(loc, payload, only)) && !self.forks.telling.contains(loc)
-        };
+        let only = likely.outcomes.first().filter(|_| self.stands_for_all(payload, &likely))?;
         if likely.rest == Completeness::Complete {
             return Some(likely);
-        }
-        // Behind a new side, a refusal may wait for what an earlier fork has found.
-        if !only.trace.choices.iter().all(|choice| is_dull(&choice.loc))
-            || !only.refuses() && self.has_new_side(&likely)
-        {
-            return None;
         }
         let mut answer = HookResult::new(vec![only.clone()]);
         if only.refuses() && only.trace.choices.iter().any(|choice| self.forks.excusing.contains(&choice.loc))
@@ -146,6 +140,17 @@ impl Search<'_, '_> {
             answer.possible.sort();
         }
         Some(Arc::new(answer.leaving(Completeness::Alike)))
+    }
+
+    fn stands_for_all(&self, payload: &Payload, likely: &HookResult) -> bool {
+        let [only] = likely.outcomes.as_slice() else { return false };
+        let is_dull = |loc: &Loc| {
+            self.forks.followed.contains(&key(loc, payload, only)) && !self.forks.telling.contains(loc)
+        };
+        // Behind a new side, a refusal may wait for what an earlier fork has found.
+        likely.rest == Completeness::Complete
+            || only.trace.choices.iter().all(|choice| is_dull(&choice.loc))
+                && (only.refuses() || !self.has_new_side(likely))
     }
 }
 

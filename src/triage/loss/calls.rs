@@ -254,7 +254,7 @@ fn look(act: &Act) -> Option<Look> {
 fn past_new_tests(pair: Pair, hook: &Hook, witnesses: &[Payload]) -> Vec<Trial> {
     let (mut trials, mut uses) = (Vec::new(), FxHashMap::default());
     for (new, own) in successors(pair, hook) {
-        let ledger = new.ledger(own);
+        let ledger = &new.profile(own).ledger;
         let rules: FxHashSet<&Pattern> = ledger
             .witnessed()
             .filter_map(
@@ -266,10 +266,11 @@ fn past_new_tests(pair: Pair, hook: &Hook, witnesses: &[Payload]) -> Vec<Trial> 
             let run = |project: &Project, hook| {
                 project.run_in(hook, call, &World::past_launch_faults(), Mode::Cover)
             };
-            let (before, now) = (run(pair.old, hook), run(new, own));
+            let now = run(new, own);
             if !now.can_refuse() {
                 continue;
             }
+            let before = run(pair.old, hook);
             let known: FxHashSet<Look> =
                 before.outcomes.iter().flat_map(Outcome::acts).filter_map(look).collect();
             let looks: IndexSet<Look> =

@@ -111,15 +111,11 @@ impl Trial {
             if ask_now(&is_kept).hooks.iter().any(blocks) {
                 return None;
             }
-            let lean = ask_before(Mode::Lean, &is_holder);
-            // Where even these are too many, the ledger is open, and the change is reported as unproven.
-            let is_cut = |(_, answer): &(&Hook, Arc<HookResult>)| answer.rest == Completeness::Cut;
-            if !lean.can_refuse()
-                && (lean.hooks.iter().any(is_cut) || !ask_before(Mode::All, &is_holder).can_refuse())
-            {
+            some_paths = Some(ask_before(Mode::Refusal, &is_holder));
+            let is_settled = |(_, answer): &(&Hook, Arc<HookResult>)| answer.rest != Completeness::Open;
+            if some_paths.as_ref().is_some_and(|was| !was.can_refuse() && was.hooks.iter().all(is_settled)) {
                 return None;
             }
-            some_paths = Some(lean).filter(|lean| lean.can_refuse() && !lean.least().refuses());
         }
         let mut now = ask_now(&|_| true);
         let is_cut_short = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {

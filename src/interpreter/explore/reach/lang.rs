@@ -34,6 +34,9 @@ const INFORMING: [&str; 7] = [
     "suppressOutput",
     "systemMessage",
 ];
+/// They are done with their callback when they return.
+const AT_ONCE: [&str; 9] =
+    ["every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "reduce", "some"];
 /// They call their callback once.
 const ONCE: [&str; 6] = ["then", "catch", "finally", "once", "setTimeout", "setImmediate"];
 
@@ -262,6 +265,9 @@ impl Walk<'_> {
             || name == "on" && args.first().is_some_and(|arg| self.text(arg.value.span).contains("end"));
         for arg in args {
             match &arg.value.kind {
+                ExprKind::Function(def) if AT_ONCE.contains(&name) && !def.is_async => {
+                    self.repeating(span, |this| this.block(&def.body, false));
+                }
                 ExprKind::Function(def) => self.define(def, &"".into(), once),
                 ExprKind::Call { .. } if EXITS.contains(&name) => self.arguments_of(&arg.value),
                 _ => self.expr(&arg.value),
