@@ -23,6 +23,11 @@ pub const TEXT: &str = "some-Text";
 
 const MOST_TOOLS: usize = 6;
 
+/// Whether a command or path only stands for any other.
+pub fn is_stand_in(subject: &str) -> bool {
+    subject == COMMAND || subject.ends_with(FILE)
+}
+
 /// One call for each tool that the hook is registered for.
 pub fn baselines(hook: &Hook, dir: &Path) -> Vec<Payload> {
     if hook.event.is_tool() {

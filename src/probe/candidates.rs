@@ -7,6 +7,9 @@ pub use crate::host::{Field, Role};
 /// Starts every word of a baseline call, so that a test of the payload can be told from any other.
 pub const MARKER: &str = "some-";
 
+/// How much of a field is searched for its last word.
+const LAST_BYTES: usize = 256;
+
 /// The field that a tested text was taken from, judged by what they share.
 pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Field<'b>> {
     let subject = &*lowered(subject.trim());
@@ -18,8 +21,8 @@ pub fn origin<'a, 'b>(fields: &'a [Field<'b>], subject: &str) -> Option<&'a Fiel
         fields.get(values.iter().position(|value| !value.is_empty() && related(value))?)
     };
     let shares_word = |value: &str| {
-        let mut words =
-            value.split([' ', '/', '\n']).filter(|word| word.starts_with(MARKER) || word.len() > 3);
+        let end = &value[value.floor_char_boundary(value.len().saturating_sub(LAST_BYTES))..];
+        let mut words = end.split([' ', '/', '\n']).filter(|word| word.starts_with(MARKER) || word.len() > 3);
         words.next_back().is_some_and(|word| subject.contains(word))
     };
     let holds = |value: &str| {

@@ -23,7 +23,7 @@ pub use profile::{Probe, Profile, Witness, refusal_site, trigger};
 
 use self::ledger::{Ledger, Reason, Status};
 use self::search::{Aim, Search};
-use crate::decide::{self, Decision, HookResult, Runner};
+use crate::decide::{self, Decision, HookResult, Outcome, Runner};
 use crate::host::{Block, Payload};
 use crate::interpreter::{Mode, Scripts, World};
 use crate::platform::Platform;
@@ -163,6 +163,14 @@ impl<'a> Prober<'a> {
             !matches!(entry.status, Status::Open(Reason::NotFollowed(_) | Reason::Budget))
         };
         !profile.lost.is_empty() || profile.ledger.entries.iter().any(is_site)
+    }
+
+    /// It is known to refuse nothing and to rewrite nothing.
+    pub fn only_observes(&self, hook: &Hook) -> bool {
+        let profile = self.profile(hook);
+        let decides =
+            |(_, outcome): (_, &Outcome)| outcome.refuses() || outcome.reading.updated_input.is_some();
+        profile.ledger.entries.is_empty() && profile.gap().is_none() && !profile.outcomes().any(decides)
     }
 
     /// The hooks in force that can refuse an action, each with its profile.

@@ -83,7 +83,7 @@ pub struct Profile {
     pub dead_tests: Vec<DeadTest>,
     gap: Option<Gap>,
     /// Some call had more than the budget allows.
-    pub(super) has_too_many_paths: bool,
+    pub has_too_many_paths: bool,
 }
 
 impl Profile {

@@ -10,6 +10,7 @@ use miette::{
 use super::excerpt::{Excerpt, excerpt};
 use super::terminal::{Ink, Terminal, plain};
 use crate::policy::Severity;
+use crate::probe::baseline;
 use crate::rules::Finding;
 use crate::source::Loc;
 
@@ -127,7 +128,10 @@ pub fn draw(finding: &Finding, terminal: &Terminal, out: &mut String) {
         row("→", &format!("{more} more in `--format json`"));
     }
     if let Some(witness) = &finding.witness {
-        row("call:", &crate::decide::call_text(witness));
+        let call = crate::decide::call_text(witness);
+        let stand_in =
+            call.split_once('(').filter(|(_, subject)| baseline::is_stand_in(subject.trim_end_matches(')')));
+        row("call:", &stand_in.map_or(call.clone(), |(tool, _)| format!("an ordinary call of {tool}")));
     }
     if let Some(help) = &finding.help {
         // The lines after the first are code to paste.

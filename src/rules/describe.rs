@@ -10,7 +10,7 @@ use crate::source::{Loc, paths};
 /// A call in backticks, or in words when it is only a stand-in for any call.
 pub fn call(payload: &Payload) -> String {
     let stand_in =
-        |subject: &str| subject.starts_with(MARKER) || subject.ends_with("some-folder/some-File.txt");
+        |subject: &str| subject.starts_with(MARKER) || crate::probe::baseline::is_stand_in(subject);
     match (payload.tool(), payload.command(), payload.subject()) {
         (None, ..) => format!("{} event", one(&payload.event.name)),
         (Some(tool), _, subject) if subject.is_none_or(stand_in) => format!("{} call", one(tool)),

@@ -36,6 +36,8 @@ pub const RUN_STEPS: u32 = 600_000;
 pub const PROBE_STEPS: u32 = 8_000;
 /// Interpreter steps in one search for a guard's rules, beside those that each rule adds when it is found.
 pub const SEARCH_STEPS: usize = 30_000_000;
+/// The same for a hook that is slow on any call.
+pub const SLOW_SEARCH_STEPS: usize = 1_500_000;
 /// The same for a hook in a template, which is not in force.
 pub const TEMPLATE_SEARCH_STEPS: usize = 600_000;
 /// Paths through one hook on one call.

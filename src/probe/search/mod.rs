@@ -38,6 +38,8 @@ const ATTEMPTS: u8 = 6;
 const STEPS: usize = 300_000;
 const PATHS_A_GOAL: usize = 16;
 const PATHS_A_RULE: usize = 2;
+/// Steps of an ordinary call from which a hook counts as slow.
+const SLOW_PATH: u32 = 4_000;
 /// A bound on length from here on is a cap on the input, and no rule about what an agent types.
 const VAST: i64 = 64 << 10;
 /// Calls tried on a hook that can refuse nothing, to see what else it does.
@@ -137,6 +139,9 @@ impl<'a, 'p> Search<'a, 'p> {
         let first_paths = search.tried.iter().filter_map(|tried| tried.probe.answer.outcomes.first());
         let longest = first_paths.map(|outcome| outcome.trace.work).max().unwrap_or(0);
         search.steps.1 = STEPS.max(STEPS / limits::USUAL_PATH_STEPS as usize * longest as usize);
+        if longest > SLOW_PATH {
+            search.ceiling = search.ceiling.min(limits::SLOW_SEARCH_STEPS);
+        }
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();
         let shell =

@@ -13,6 +13,7 @@ use crate::decide::{HookResult, Outcome};
 use crate::host::Payload;
 use crate::interpreter::{Mode, World};
 use crate::probe::graph::EDITED;
+use crate::probe::ledger::plainly;
 use crate::settings::Hook;
 
 pub const RULES: &[Rule] = &[
@@ -53,7 +54,10 @@ fn shared_calls(
             let call = std::iter::once(payload.clone())
                 .chain(retold.filter(|call| call.path().is_some()))
                 .find(|call| runs_both(project, pair, call));
-            calls.extend(call.filter(|call| !calls.contains(call)));
+            // Each is confirmed by a run, so the one in ordinary words can go first.
+            for call in call.into_iter().flat_map(|call| [plainly(&call), call]) {
+                calls.extend((!calls.contains(&call) && runs_both(project, pair, &call)).then_some(call));
+            }
         }
     }
     calls

@@ -1,5 +1,7 @@
 //! Runs a pattern: reads it once, rejects by its literals, and compiles only when a text could match.
 
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
@@ -13,6 +15,8 @@ use crate::source::limits;
 
 /// The cache starts afresh at this many patterns.
 const CACHED: usize = 8192;
+const LONG_TEXT: Range<usize> = 1 << 10..64 << 10;
+const TEXTS_KEPT: usize = 4;
 /// States times bytes of text in one search. The linear engine has no limit of its own.
 pub const WORK: usize = 250 * limits::REGEX_STEPS;
 
@@ -28,6 +32,8 @@ pub struct Program {
     /// POSIX wants the longest match, and the engines' first one may be shorter.
     longest: bool,
     engines: Mutex<Vec<(Form, Read<Arc<Engine>>)>>,
+    /// The last long texts, with whether they matched. A script may search the same file on every run.
+    searched: Mutex<VecDeque<(String, bool)>>,
     alternatives: OnceLock<Vec<(Arc<str>, Node)>>,
 }
 
@@ -77,6 +83,7 @@ impl Program {
             unicode: unicode && dialect != Dialect::JavaScript,
             longest: ambiguous && !fancy && matches!(dialect, Dialect::Basic | Dialect::Extended),
             engines: Mutex::default(),
+            searched: Mutex::default(),
             alternatives: OnceLock::new(),
             parsed,
         }
@@ -114,10 +121,22 @@ impl Program {
         if !self.required.met_by(text) {
             return Ok(false);
         }
-        match &*self.engine(self.form(text)?)? {
+        let search = || match &*self.engine(self.form(text)?)? {
             Engine::Linear(regex) => Ok(regex.is_match(text)),
             Engine::Fancy(regex) => regex.is_match(text).or_else(|_| too_much_work()),
+        };
+        if !LONG_TEXT.contains(&text.len()) {
+            return search();
         }
+        let searched = || self.searched.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, found)) = searched().iter().find(|(own, _)| own == text) {
+            return Ok(*found);
+        }
+        let found = search()?;
+        let mut searched = searched();
+        searched.truncate(TEXTS_KEPT - 1);
+        searched.push_front((text.to_owned(), found));
+        Ok(found)
     }
 
     pub fn find_at(&self, text: &str, from: usize) -> Read<Option<Groups>> {

@@ -112,6 +112,11 @@ pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
             .into_iter()
             .chain(witnesses_of(altered().iter()))
             .flat_map(|call| for_other_tools(old, &call));
+        // Under the same matcher, what the script says of another server is in the head's ledger.
+        let server = |call: &Payload| Some(host::mcp_parts(call.tool()?)?.0.to_owned());
+        let servers: FxHashSet<_> = witnesses().iter().map(server).chain([None]).collect();
+        let is_rematched = pair.new.is_none_or(|new| pair::twin(hook, new).is_none());
+        let others = others.filter(|call| is_rematched || servers.contains(&server(call)));
         let calls = witnesses().into_iter().chain(others.filter(|call| old.delivers(hook, call)));
         calls
             .map(Trial::from)

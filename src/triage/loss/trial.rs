@@ -104,6 +104,15 @@ impl Trial {
         // The guard itself settles most calls, and then its neighbours need not run.
         let mut some_paths = None;
         if let Holder::Hook(own) = holder {
+            // The change is reported as unproven, and a search of one call would find no more than the ledger's.
+            let profile = pair.old.profile(own);
+            if profile.witnesses.is_empty()
+                && profile.has_too_many_paths
+                && !profile.ledger.is_complete()
+                && self.circumstance.is_none()
+            {
+                return None;
+            }
             let is_kept = |hook: &Hook| hook.timeout >= own.timeout && hook.label() == own.label();
             let blocks = |(hook, answer): &(&Hook, Arc<HookResult>)| {
                 is_kept(hook) && answer.possible == [Verdict::Block]
@@ -117,7 +126,14 @@ impl Trial {
                 return None;
             }
         }
-        let mut now = ask_now(&|_| true);
+        let mut now = ask_now(&|hook| match (holder, pair.new) {
+            (Holder::Hook(own), Some(new)) => {
+                hook.label() == own.label()
+                    || pair::twin(hook, pair.old).is_none()
+                    || !new.only_observes(hook)
+            }
+            _ => true,
+        });
         let is_cut_short = |(hook, answer): &mut (&Hook, Arc<HookResult>)| {
             let is_shortened = matches!(holder, Holder::Hook(own) if hook.timeout < own.timeout);
             is_shortened && !hook.fail_closed && pair::twin(hook, pair.old).is_none() && is_late(hook, answer)

@@ -241,3 +241,10 @@ fn a_project_that_moves_is_held_to_what_it_refused() {
         "moves a project",
     );
 }
+
+#[test]
+fn a_script_that_starts_to_spare_one_server_loses_its_tools() {
+    let refuse = "echo Blocked >&2\nexit 2\n";
+    let spare = "[[ $(jq -r .tool_name <<<\"$in\") == mcp__billing__* ]] && exit 0\n";
+    assert_one(&changed("mcp__.*", refuse, &format!("{spare}{refuse}")), LOST, "mcp__billing__");
+}
