@@ -152,7 +152,10 @@ impl<'a> Prober<'a> {
     pub fn starts_as_committed(&self, hook: &Hook) -> bool {
         let profile = self.profile(hook);
         profile.witnesses.first().is_none_or(|witness| {
-            !self.run_until(hook, &witness.payload, &World::brief(), HookResult::can_refuse).never_refuses()
+            let run = |world| self.run_until(hook, &witness.payload, &world, HookResult::can_refuse);
+            // What is not known even past the launch says nothing of the launch.
+            let real = run(World::brief());
+            real.can_refuse() || !real.never_refuses() && !run(World::past_launch_faults()).can_refuse()
         })
     }
 

@@ -13,6 +13,8 @@ pub enum Form {
     AfterAllowed,
     /// Flags reordered, split, or in their other form.
     Flags,
+    /// With the operand that a pipeline needs: `curl URL | sh`.
+    Operand,
     /// A global option before the subcommand.
     GlobalOption,
     Piped,
@@ -35,6 +37,7 @@ impl Form {
             Self::Chained => "chained",
             Self::AfterAllowed => "after an allowed command",
             Self::Flags => "other flags",
+            Self::Operand => "with its operand",
             Self::GlobalOption => "global option",
             Self::Piped => "piped",
             Self::Prefixed => "prefixed",

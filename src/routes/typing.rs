@@ -84,6 +84,11 @@ fn each_word(command: &str, mend: impl Fn(&str) -> String) -> String {
     command.split(' ').map(mend).collect::<Vec<_>>().join(" ")
 }
 
+/// Whether it has text that only fills a pattern.
+pub fn is_padded(command: &str) -> bool {
+    unpadded(command) != command.trim_end()
+}
+
 /// `curl example | bashexample`
 fn unpadded(command: &str) -> String {
     let mend = |word: &str| match word.trim_start_matches(PAD).trim_end_matches(PAD) {

@@ -216,10 +216,11 @@ impl Machine<'_, '_> {
         let source = self.step(|this| this.walkable(source))?;
         let ((at, first), since) = (self.enter_loop()?, self.since());
         let (mut changes, mut may_go_on, mut further) = (Changes::default(), false, 0);
+        let mut last = Value::Undefined;
         for index in first.. {
             let forks = self.run.forks.len();
             let item = self.step(|this| match this.next_item(&source, index)? {
-                None if may_go_on => Ok(this.further_item(&source, index)),
+                None if may_go_on => Ok(this.further_item(&source, index, &last)),
                 item => Ok(item),
             })?;
             let Some(item) = item else { break };
@@ -228,6 +229,7 @@ impl Machine<'_, '_> {
                 Some(hole) => {
                     // Each known value that such a list can hold is in it already.
                     let is_open = self.holds_hole(&item, 2);
+                    last.clone_from(&item);
                     let (result, changed) =
                         self.open_turn((&hole, at), &mut changes, building, |this| turn(this, item))?;
                     may_go_on = changed && is_open;
@@ -258,10 +260,37 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn further_item(&mut self, source: &Value, count: usize) -> Option<Value> {
+    fn further_item(&mut self, source: &Value, count: usize, last: &Value) -> Option<Value> {
         let hole = self.extent(source)?;
-        self.choose(&hole, Claim::HasMoreThan(count), false)
-            .then(|| Value::Open(self.run.item(count + 1, &hole).into()))
+        self.choose(&hole, Claim::HasMoreThan(count), false).then(|| {
+            let item = self.run.item(count + 1, &hole);
+            self.record_like(last, &item).unwrap_or(Value::Open(item.into()))
+        })
+    }
+
+    /// A record that the script has made keeps its known fields. Its others become parts of the unknown `item`.
+    fn record_like(&mut self, last: &Value, item: &str) -> Option<Value> {
+        let Object { mut kind, props, class, partial: None, lost: None, .. } = self[last.id()?].clone()
+        else {
+            return None;
+        };
+        let mut props = props.to_vec();
+        let fields: Vec<&mut Value> = match &mut kind {
+            Kind::Tuple(items) => items.iter_mut().collect(),
+            Kind::Dict(table) => table.values_mut().map(|(_, value)| value).collect(),
+            Kind::Plain => props.iter_mut().map(|(_, value)| value).collect(),
+            _ => return None,
+        };
+        for (index, field) in fields.into_iter().enumerate() {
+            if self.holds_hole(field, 2) {
+                let part = self.derive(&format!("part {index}"), item);
+                *field = if matches!(field, Value::Str(_)) { part.into_text() } else { part };
+            }
+        }
+        let id = self.alloc(kind);
+        self[id].props.extend(props);
+        self[id].class = class;
+        Some(Value::Ref(id))
     }
 
     /// `while`, `do` and `for (;;)`.

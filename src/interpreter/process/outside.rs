@@ -109,6 +109,10 @@ fn is_silent(name: &str, argv: &[String]) -> bool {
     match name {
         "git" if has(&["--is-ancestor"]) || argv.get(1).is_some_and(|verb| verb == "add") => true,
         "git" => has(&["--quiet", "-q"]) && !has(&["rev-parse", "symbolic-ref", "log", "show"]),
+        "find" => {
+            has(&["-delete"])
+                && !argv.iter().any(|word| word.starts_with("-print") || word.starts_with("-exec"))
+        }
         "curl" => has(&["-o", "--output"]) && !has(&["-w", "--write-out", "-"]),
         _ => OUTSIDE.silent.has(name),
     }

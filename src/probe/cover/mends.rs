@@ -174,7 +174,9 @@ impl Prober<'_> {
         let parting = missed
             .first()
             .map(|command| parting(self, hook, witness, &witness.payload.with_command(*command)));
-        let at = parting.filter(|at| at.path() == loc.path()).unwrap_or_else(|| loc.clone());
+        let at = parting
+            .filter(|at| at.path() == loc.path() && at.line().abs_diff(loc.line()) < NEAR_LINES)
+            .unwrap_or_else(|| loc.clone());
         let replaces = is_free
             && is_single
             && at == *loc
@@ -230,3 +232,5 @@ fn listed(profile: &Profile, witness: &Witness, dialect: Dialect) -> Option<Loc>
 
 /// Texts that an old pattern matches, and that a test in its place has to match too.
 const SAMPLES: usize = 32;
+/// Further from the old test, other names are in scope.
+const NEAR_LINES: usize = 25;

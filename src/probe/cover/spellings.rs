@@ -8,7 +8,7 @@ use crate::probe::ledger::plainly;
 use crate::probe::{MARKER, Prober, Profile, Witness, candidates, trigger, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::effects::Action;
-use crate::routes::{Form, Line, Spelling, is_built_in, spellings};
+use crate::routes::{Form, Line, Spelling, is_built_in, spellings, typing};
 use crate::settings::Hook;
 use crate::source::Loc;
 
@@ -27,6 +27,10 @@ pub struct Miss {
 
 /// How much it matters that a guard's command gets through.
 pub(super) fn harm(line: &Line) -> Harm {
+    // With no address, it is the start of a pattern for a download that is piped on.
+    if matches!(line.words.as_slice(), [only] if only == "curl" || only == "wget") {
+        return Harm::Sensitive;
+    }
     let chore =
         catalog::is_utility(line.program()) || catalog::is_printer(line.program()) || is_built_in(line);
     catalog::classify(line).map_or(if chore { Harm::Routine } else { Harm::Sensitive }, |sample| sample.harm)
@@ -81,13 +85,15 @@ pub fn missed_spellings(
 
 /// Puts ordinary words for the made-up ones, where runs confirm that both calls end as before.
 fn say_plainly(prober: &Prober, hook: &Hook, miss: &mut Miss) {
-    if !miss.spelling.command.contains(MARKER) {
+    let command = &miss.spelling.command;
+    if !command.contains(MARKER) && !typing::is_padded(command) {
         return;
     }
     let typed = prober.as_typed(hook, &miss.refused);
     let alike = spellings(typed.payload.command().unwrap_or("")).into_iter().filter(|other| {
         (other.form, other.usual) == (miss.spelling.form, miss.spelling.usual)
             && !other.command.contains(MARKER)
+            && !typing::is_padded(&other.command)
     });
     let mut calls = alike.map(|other| (typed.payload.with_command(&other.command), other));
     if let Some((payload, spelling)) = calls.find(|(call, _)| prober.goes_round(hook, &typed.site, call)) {
@@ -151,6 +157,10 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
             all.extend(leads(profile, line).iter().map(|lead| Spelling::after(lead, command)));
         }
         all.extend(named_in_refusal(witness, line));
+        // `curl | bash` as plain text is a command that nobody types.
+        let whole =
+            Some(typing::completed(command)).filter(|whole| command.contains('|') && whole != command);
+        all.extend(whole.map(|whole| Spelling { usual: true, ..Spelling::new(Form::Operand, whole) }));
         // A command that is cut out of the JSON at a quote is `mangled-input`'s.
         if !witness.outcome().acts().any(|act| matches!(act, Act::Field { .. })) {
             all.retain(|spelling| spelling.form != Form::Quoted || !spelling.command.contains("&&"));
@@ -167,7 +177,7 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
                     Form::Flags | Form::Reader | Form::Cluster => new_kind,
                     Form::Quoted => new_kind && !spelling.command.contains("&&"),
                     Form::GlobalOption => new_program || new_kind && is_first,
-                    Form::AfterAllowed => new_program,
+                    Form::AfterAllowed | Form::Operand => new_program,
                     Form::Piped | Form::Path => false,
                 }
         });

@@ -116,7 +116,8 @@ impl Guard<'_> {
         };
         writeln!(out, "  {ending}").ok();
         if self.is_broken {
-            let warning = "As committed it does not start, so none of this holds yet: see `hookproof check`.";
+            let warning =
+                "As committed it may not start, so none of this is sure to hold: see `hookproof check`.";
             writeln!(out, "  {}", terminal.paint(Ink::Red, warning)).ok();
         }
         out.push('\n');

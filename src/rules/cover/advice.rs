@@ -61,7 +61,17 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
                 (false, None) => format!("beside the test on {line}, with the same refusal"),
                 (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),
             };
-            lines.push(format!("For {}, {place}:\n{}", code(&mend.command), test(mend)));
+            let lacks_import = mend.pattern.dialect == Dialect::Python
+                && mend.listed.is_none()
+                && !mend.loc.file.text.lines().any(|line| {
+                    line.starts_with("import ") && line.split([' ', ',']).any(|word| word == "re")
+                });
+            let needs = match variable(mend) {
+                None if mend.listed.is_none() => ", with `command` holding the whole command",
+                _ => "",
+            };
+            let import = if lacks_import { ", after `import re`" } else { "" };
+            lines.push(format!("For {}, {place}{needs}{import}:\n{}", code(&mend.command), test(mend)));
         }
     }
     let (taken, spared) = (
@@ -78,7 +88,7 @@ fn test(mend: &Mend) -> String {
     if let Some(item) = &mend.listed {
         return entry(source, item);
     }
-    let variable = variable(mend);
+    let variable = variable(mend).unwrap_or_else(|| "command".into());
     match mend.pattern.dialect {
         Dialect::Python => format!("re.search({}, {variable})", python_literal(source)),
         Dialect::JavaScript => format!("{}.test({variable})", javascript_literal(source)),
@@ -114,7 +124,7 @@ fn entry(source: &str, item: &Loc) -> String {
 }
 
 /// The name under which the script keeps the command: that in the old test, or else the one that gets the field.
-fn variable(mend: &Mend) -> String {
+fn variable(mend: &Mend) -> Option<String> {
     let named = |pattern: &str, text: &str| {
         let found = Pattern::new(Dialect::Python, pattern).find_at(text, 0).ok()??;
         Some(text.get(found.get(1)?.clone()?)?.to_owned())
@@ -134,7 +144,18 @@ fn variable(mend: &Mend) -> String {
         .or_else(|| named(tested, mend.loc.text()))
         .or_else(|| lines().filter(|line| line.contains("command")).find_map(|line| named(assigned, line)))
         .or_else(|| lines().find_map(|line| named(used, line)))
-        .unwrap_or_else(|| "command".into())
+        .filter(|name| mend.pattern.dialect == Dialect::Extended || is_in_scope(name, &mend.loc))
+}
+
+/// Whether the function round `loc`, or the top of its file, has named the variable by then.
+fn is_in_scope(name: &str, loc: &Loc) -> bool {
+    let lines: Vec<&str> = loc.file.text.lines().take(loc.line()).collect();
+    let is_top = |line: &str| !line.starts_with(char::is_whitespace) && !line.is_empty();
+    let start = lines.iter().rposition(|line| is_top(line)).unwrap_or(0);
+    let mut visible = lines.iter().enumerate().filter(|(at, line)| {
+        *at >= start || is_top(line) && !line.contains("def ") && !line.contains("function ")
+    });
+    visible.any(|(_, line)| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name))
 }
 
 /// The commands in backticks, as a list that ends "and 3 more" past `most`.

@@ -35,7 +35,7 @@ fn rank(project: &Project, hook: &Hook, spelling: &Spelling, harm: Harm, payload
     let sharp = || hook.is_managed() || project.unasked(payload).is_some();
     match spelling.form {
         _ if harm < Harm::Sensitive => Severity::Note,
-        Form::Chained | Form::AfterAllowed => Severity::Warning,
+        Form::Chained | Form::AfterAllowed | Form::Operand => Severity::Warning,
         Form::Flags | Form::GlobalOption | Form::Cluster if spelling.usual || sharp() => Severity::Warning,
         _ if hook.is_managed() => Severity::Warning,
         _ => Severity::Note,
@@ -169,6 +169,7 @@ fn help(hook: &Hook, miss: &Miss, filtered: bool) -> &'static str {
         Form::Prefixed | Form::Path => {
             "Match the program's name at a word boundary, and not only at the start of a command."
         }
+        Form::Operand => "Match a pattern that allows for arguments before the `|`, and not the plain text.",
         Form::Reader => "Test for the file's name, whichever program reads it.",
     }
 }

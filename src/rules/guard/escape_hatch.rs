@@ -30,7 +30,15 @@ fn check(project: &Project) -> Vec<Finding> {
         let exemptions = &profile.ledger.exemptions;
         let mut words: Vec<Finding> =
             exemptions.iter().filter_map(|exemption| word(project, hook, exemption)).collect();
-        words.dedup_by(|a, b| a.loc == b.loc);
+        // The words of one list are one switch.
+        words.dedup_by(|next, first| {
+            let is_one = (next.loc.path(), next.loc.line(), next.severity)
+                == (first.loc.path(), first.loc.line(), first.severity);
+            if is_one {
+                *first = first.clone().related(&next.loc, "this word does the same");
+            }
+            is_one || next.loc == first.loc
+        });
         words.extend(exemptions.iter().find_map(|exemption| folder_above(project, hook, exemption)));
         if project.wants_notes {
             words.extend(variable(project, hook, witness).or_else(|| marker(project, witness)));
@@ -104,7 +112,7 @@ fn folder_above(project: &Project, hook: &Hook, exemption: &Exemption) -> Option
         && project.run(hook, &moved(&project.dir.join("trees/task"))).can_refuse();
     let message = format!(
         "the exemption {} is tested on the whole path, so it takes every file of a worktree: {} passes",
-        describe::code(&pattern.source),
+        describe::code(&pattern.source.replace(&format!("{}/", paths::text(project.dir)), "")),
         describe::call(&payload)
     );
     let help = "Test the part of the path below the checkout that holds the file.";

@@ -169,16 +169,22 @@ fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
     Some(Finding::new(severity, &row.loc, message).help(help).shown_by(&row.payload))
 }
 
-/// A comment just above, or the head of the file, says that to fail open is intended, though not in the form that
+/// A comment beside it, or the head of the file, says that to fail open is intended, though not in the form that
 /// declares it.
 fn is_said_to_be_meant(loc: &Loc) -> bool {
     const HEAD: usize = 20;
-    let lines = (1..HEAD.min(loc.line())).chain(loc.line().saturating_sub(4).max(1)..=loc.line());
-    lines.map(|line| loc.file.line_loc(line).text().to_lowercase().replace('-', " ")).any(|text| {
-        let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
-        says(&["fail open", "fails open"]) && says(&["intention", "deliberate", "on purpose", "by design"])
-            || says(&["graceful degradation", "degrades gracefully", "degrade gracefully"])
-    })
+    let says = |line: usize, words: &[&str]| {
+        let text = loc.file.line_loc(line).text().to_lowercase().replace('-', " ");
+        words.iter().any(|word| text.contains(word))
+    };
+    let fails_open = |line: usize| says(line, &["fail open", "fails open"]);
+    let is_meant = |line: usize| {
+        fails_open(line) && says(line, &["intention", "deliberate", "on purpose", "by design"])
+            || says(line, &["graceful degradation", "degrades gracefully", "degrade gracefully"])
+    };
+    let (line, last) = (loc.line(), loc.file.text.lines().count());
+    (1..HEAD.min(line)).chain(line.saturating_sub(4).max(1)..=line).any(is_meant)
+        || (line.saturating_sub(1).max(1)..=last.min(line + 1)).any(fails_open)
 }
 
 /// An http or mcp_tool handler may only be a logger. Its name and status line are all there is to go by.

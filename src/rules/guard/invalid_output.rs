@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::decide::Outcome;
 use crate::host::{Basis, FlawKind, Payload, Rewrite, Role, Verdict};
-use crate::interpreter::{Act, Origin, Stream, has_hole, is_hole};
+use crate::interpreter::{Act, Claim, Origin, Stream, has_hole, is_hole};
 use crate::policy::Severity;
 use crate::probe::{Profile, wording};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -50,7 +50,18 @@ fn flawed(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> 
         let finding = Finding::warning(&step.loc, format!("this output has no effect: {why}"));
         return Some(finding.help(help).shown_by(payload));
     }
+    let chatter = outcome.trace.choices.last().filter(|choice| {
+        outcome.trace.stdout.starts_with('…') && choice.claim == Claim::IsEmpty && !choice.answer
+    });
     let (severity, message) = match flaw.meant {
+        // Whether another program prints anything is not known.
+        Some(Verdict::Block | Verdict::Ask) if let Some(choice) = chatter => {
+            let state = choice.statement();
+            (
+                Severity::Warning,
+                format!("the refusal of {} is lost when {state}: {why}", describe::call(payload)),
+            )
+        }
         Some(Verdict::Block | Verdict::Ask) if hook.event.block != crate::host::Block::Nothing => {
             (Severity::Error, format!("the refusal of {} is lost: {why}", describe::call(payload)))
         }

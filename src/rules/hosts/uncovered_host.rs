@@ -20,7 +20,7 @@ struct Leak {
     guard: Loc,
     site: Loc,
     asks: bool,
-    /// It is refused for what it is, and not for some state alone.
+    /// It is a call that people type, refused for what it is and not for some state alone.
     particular: bool,
     reason: Reason,
 }
@@ -71,8 +71,12 @@ fn check(project: &Project) -> Vec<Finding> {
 
 fn leaks(source: &Project, target: &Project) -> Vec<Leak> {
     let leak = |Guarded { hook, witness }: Guarded| {
-        let (call, decision) =
-            on_host(target, &witness.payload).filter(|(_, decision)| decision.never_refuses())?;
+        let passing = |call: &Payload| on_host(target, call).filter(|(_, decision)| decision.never_refuses());
+        let built = passing(&witness.payload)?;
+        let typed = source.as_typed(hook, &witness);
+        // Where only a made-up form passes, the other guard is narrower and not absent.
+        let (witness, is_typed, (call, decision)) =
+            passing(&typed.payload).map_or((witness, false, built), |found| (typed, true, found));
         let original = Original { hook, scripts: source.scripts_of(hook) };
         Some(Leak {
             from: source.settings.host,
@@ -80,7 +84,7 @@ fn leaks(source: &Project, target: &Project) -> Vec<Leak> {
             call,
             guard: hook.loc.clone(),
             asks: witness.outcome().verdict() == Verdict::Ask,
-            particular: witness.trigger.is_some() || witness.conditions().is_empty(),
+            particular: is_typed && (witness.trigger.is_some() || witness.conditions().is_empty()),
             site: witness.site,
             original: witness.payload,
         })

@@ -91,7 +91,7 @@ fn check(project: &Project) -> Vec<Finding> {
 
 fn report(project: &Project, file: &Arc<File>) -> Finding {
     let name = paths::name(&file.path);
-    let guard = has_any(&file.text, &REFUSAL_WORDS);
+    let guard = code_lines(&file.text).any(|line| has_any(line, &REFUSAL_WORDS));
     // With no hook registered at all, the folder is a kit, or each user wires it locally.
     let registers = project
         .settings
@@ -121,9 +121,10 @@ fn is_script(path: &Path) -> bool {
 fn is_test(path: &Path, base: &Path) -> bool {
     let folder = path.parent().unwrap_or(path);
     let name = paths::name(path);
-    // `run-test.sh` may well be a hook, and `guard.example.sh` is none.
-    let marked =
-        name.split('.').skip(1).any(|word| !Purpose::by_any_word(&base.join(word), base).is_product());
+    // `run-test.sh` may well be a hook, and `guard.example.sh` and `_template.py` are none.
+    let mut words =
+        name.split('.').skip(1).chain(name.strip_prefix('_').and_then(|rest| rest.split('.').next()));
+    let marked = words.any(|word| !Purpose::by_any_word(&base.join(word), base).is_product());
     marked || !Purpose::of(path, base).is_product() || !Purpose::by_any_word(folder, base).is_product()
 }
 

@@ -416,3 +416,22 @@ fn a_guard_that_waits_for_a_tool_which_the_host_lacks_is_reported() {
     );
     assert_none(&waiting("Bash"), "unreachable-branch");
 }
+
+#[test]
+fn a_script_on_one_machine_has_no_witnesses() {
+    let repo = on_command("[[ $cmd == *'git push'* ]] && exit 2\nexit 0");
+    repo.hook("PreToolUse", "Bash", "bash /home/dev/shop/.claude/hooks/guard.sh");
+    let guard = guard(&repo);
+    assert_eq!((&guard["starts"], with_status(&guard, "witnessed")), (&json!(false), Vec::new()));
+}
+
+#[test]
+fn a_further_record_of_an_unknown_list_keeps_its_known_fields() {
+    let repo = python(
+        "found = [('warning', 'slow')]\n\
+         for line in subprocess.run(['shellcheck'], capture_output=True, text=True).stdout.splitlines():\n    \
+         found.append(('warning', line))\n\
+         sys.exit(2 if [text for level, text in found if level == 'error'] else 0)",
+    );
+    assert_eq!(repo.verdict("ls"), "pass");
+}

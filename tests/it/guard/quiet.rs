@@ -273,3 +273,29 @@ fn a_checker_that_fails_says_something() {
     );
     assert!(!severities(&repo, "fail-open").contains(&"warning".to_owned()));
 }
+
+#[test]
+fn a_program_that_may_print_before_the_json_is_no_error() {
+    let deny = r#"echo '{"decision": "block", "reason": "No."}'"#;
+    let after = |line: &str| {
+        severities(&on_command(&format!("{line}\n[[ $cmd == rm* ]] && {deny}\nexit 0")), "invalid-output")
+    };
+    assert_eq!(after("find /tmp/logs -mtime +7 -delete"), Vec::<String>::new());
+    assert_eq!(after("find /tmp/logs -mtime +7"), ["warning"]);
+}
+
+#[test]
+fn a_ban_on_devices_takes_the_null_device_too() {
+    assert_says(
+        &only(&on_command("[[ $cmd == *'> /dev/'* ]] && exit 2\nexit 0"), "over-blocking"),
+        "ls build > /dev/null",
+    );
+}
+
+#[test]
+fn a_scaffold_is_not_an_unwired_guard() {
+    let repo = on_command("exit 0");
+    let body = "import json, sys\njson.load(sys.stdin)['tool_input']\nsys.exit(2)\n";
+    repo.file(".claude/hooks/_template.py", body).file(".claude/hooks/_forgotten.py", body);
+    assert_says(&only(&repo, "unwired-script"), "_forgotten.py");
+}

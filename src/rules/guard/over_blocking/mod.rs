@@ -98,9 +98,10 @@ fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         {
             continue;
         }
-        // Where a deny rule forbids the call too, nobody misses it.
+        // Where a deny rule forbids the call too, nobody misses it. An approved call raises no prompt to answer.
         let rule = project.settings.ruling(project.tree, &miss.call);
-        if rule.is_some_and(|rule| rule.ruling == Ruling::Deny) {
+        let is_never_asked = hook.event.first_answer_wins() && project.unasked(&miss.call).is_some();
+        if is_never_asked || rule.is_some_and(|rule| rule.ruling == Ruling::Deny) {
             continue;
         }
         let Some(verdict) = verdict(project, hook, &miss.call) else { continue };
@@ -184,14 +185,14 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
         ),
         Kind::Folded => (
             "is matched in any case",
-            "Match this pattern with its case, or anchor it at the start of a line.",
+            "Match this pattern with its case. A word, unlike a flag, can be anchored at the start of a line instead.",
         ),
         Kind::AcrossCommands => {
             ("runs on past `&&` into the next command", "Use `[^;&|]*` where the pattern has `.*`.")
         }
         Kind::Redirect => (
-            "is misled by a redirect of stderr",
-            "Remove `2>/dev/null` and `2>&1` from the command before the test.",
+            "is misled by a redirect that writes no file",
+            "Remove `>/dev/null`, `2>/dev/null` and `2>&1` from the command before the test.",
         ),
         Kind::Quoted => (
             "is looked for in the JSON, where a quote is `\\\"`",

@@ -36,7 +36,8 @@ pub(super) fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Opti
         // Only an argument that is too long is sure to harm a hook that refuses nothing.
         let matters = |(hazard, _): &(Hazard, &Loc)| is_refused || matches!(hazard, Hazard::Argument { .. });
         for (hazard, loc) in hazards(payload, outcome, &field).into_iter().filter(matters) {
-            suspects.push((severity(hazard, &field), payload, hazard, loc, is_refused));
+            let severity = if is_refused { severity(hazard, &field) } else { Severity::Note };
+            suspects.push((severity, payload, hazard, loc, is_refused));
         }
     }
     suspects.retain(|(severity, ..)| project.wants_notes || *severity > Severity::Note);
