@@ -35,6 +35,9 @@ pub struct Effect {
     /// The words by which prose would mention it: `push` and `force`.
     #[serde(skip)]
     pub words: Vec<String>,
+    /// The first word of its command.
+    #[serde(skip)]
+    pub program: String,
     /// What the hooks say when they refuse it.
     #[serde(skip)]
     pub said: String,
@@ -230,6 +233,7 @@ fn effect(project: &Project, call: &str, payload: &Payload, found: &Found, excer
         scope: excerpts.setting(project),
         routes,
         words: catalog::words(&kind).into_iter().filter(|word| word.len() > 2).collect(),
+        program: first_line(payload).and_then(|line| line.words.first().cloned()).unwrap_or_default(),
         said: refusers(project, payload).into_iter().map(said).collect(),
     }
 }

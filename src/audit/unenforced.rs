@@ -197,7 +197,12 @@ fn is_about(prose: &BTreeSet<String>, effect: &Effect) -> bool {
     let is_named = !action.is_empty() && action.is_subset(prose);
     let shared = prose.intersection(&said).filter(|word| !action.contains(*word)).count();
     // Many guards meet a commit, each for its own reason, so one word is too little where a message gives that.
-    is_named && (action.len() > 1 || said.is_empty() || shared > 0)
+    let names_program = catalog::words(&effect.program)
+        .iter()
+        .any(|word| stems(word).is_subset(prose) && !stems(word).is_empty());
+    is_named && (action.len() > 1 || said.is_empty() && names_program || shared > 0)
+        // The guard says that it is against the program, whatever that runs.
+        || names_program && action.is_empty() && stems(&effect.program).is_subset(&said)
         || shared >= 3 && shared * 2 >= prose.len()
 }
 

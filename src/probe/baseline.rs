@@ -169,6 +169,7 @@ pub fn marker(path: &str, role: Role, dir: &Path) -> String {
         Role::Path => paths::text(&dir.join(FILE)),
         Role::Text if path.ends_with("url") => "https://some-host.example/some-Page".into(),
         Role::Text if path.ends_with("old_string") || path.ends_with("old_str") => "some-Old".into(),
+        Role::Text if path.ends_with("subagent_type") => "some-Agent".into(),
         Role::Text => TEXT.into(),
     }
 }

@@ -58,7 +58,13 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
                     || is_triggered(payload, outcome)
                     || !wording::reports_trouble(said))
             || wording::claims_prevention(said);
-        return found(Loss::Waived(waiver), &step.loc, said, true).filter(|_| meant && deliberate);
+        // With no check run, "not found" is about the hook's own input.
+        let runs_check = outcome.acts().any(|act| matches!(act, Act::Call { .. }));
+        let certain = waiver != Waiver::Status
+            || runs_check
+            || is_triggered(payload, outcome)
+            || !wording::reports_trouble(said);
+        return found(Loss::Waived(waiver), &step.loc, said, certain).filter(|_| meant && deliberate);
     }
     if !matches!(event.block, Block::Prevents | Block::Continues) {
         return None;

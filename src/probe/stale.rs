@@ -7,7 +7,7 @@ use super::ledger::plainly;
 use super::{Prober, Witness, refusal_site};
 use crate::decide::{HookResult, Outcome};
 use crate::host::Payload;
-use crate::interpreter::{Act, Claim, ClosedWorld, Mode, Origin, Source, World, has_hole};
+use crate::interpreter::{Act, Choice, Claim, ClosedWorld, Mode, Origin, Source, World, has_hole};
 use crate::policy::StatedProgram;
 use crate::routes::Line;
 use crate::settings::Hook;
@@ -139,7 +139,11 @@ impl Gate<'_, '_> {
         chains.extend(command.strip_prefix("git commit -m").map(|rest| format!("git commit -am{rest}")));
         let (any, empty) = (self.paths(self.call, None)?, self.answer(self.call, Some(""))?);
         let how = match empty.always_refuses() {
-            true => any.real().any(|outcome| !outcome.refuses()).then_some(Staleness::Shuts)?,
+            // A gate that wants a file for what is staged means the two to be separate steps.
+            true => any
+                .real()
+                .any(|outcome| !outcome.refuses() && !needs_file(outcome))
+                .then_some(Staleness::Shuts)?,
             false => (!causes(&any).is_subset(&causes(&empty))).then_some(Staleness::Opens)?,
         };
         chains.into_iter().find_map(|chain| self.ends_alike(chain, "", &empty, how.clone()))
@@ -258,6 +262,26 @@ fn queries(outcome: &Outcome) -> Vec<Query<'_>> {
     found
 }
 
+/// Whether a refusal needs the checkout to be on some branch.
+pub fn turns_on_branch(witness: &Witness) -> bool {
+    let is_branch = |choice: &&Choice| {
+        let lines = choice.subject.holes.iter().filter_map(|hole| match &hole.origin {
+            Origin::Output(call) => Some(&call.line.text),
+            Origin::Derived { from, .. } if let Some(Origin::Output(call)) = from.origin() => {
+                Some(&call.line.text)
+            }
+            _ => None,
+        });
+        lines.flat_map(|line| Line::all(line)).any(|line| state_of(&line.words) == Some(GitState::Branch))
+    };
+    witness.conditions().iter().any(is_branch)
+}
+
+/// Whether a script has a command that asks git for the branch.
+pub fn asks_for_branch(text: &str) -> bool {
+    ["--show-current", "--abbrev-ref", "symbolic-ref"].iter().any(|word| text.contains(word))
+}
+
 /// What a git command reads.
 fn state_of(argv: &[String]) -> Option<GitState> {
     let line = Line::new(argv.to_vec());
@@ -272,6 +296,10 @@ fn state_of(argv: &[String]) -> Option<GitState> {
         "status" | "diff" => GitState::WorkTree,
         _ => return None,
     })
+}
+
+fn needs_file(outcome: &Outcome) -> bool {
+    outcome.trace.choices.last().is_some_and(|choice| choice.claim == Claim::Exists && choice.answer)
 }
 
 fn causes(answer: &HookResult) -> BTreeSet<Cause> {

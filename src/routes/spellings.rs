@@ -60,6 +60,13 @@ pub struct Spelling {
 }
 
 impl Spelling {
+    /// `command` with an `allowed` one before it, and after it if the guard may take the one for the other.
+    pub fn beside(allowed: &str, command: &str) -> impl Iterator<Item = Self> + use<> {
+        let is_kin = allowed.split(' ').next() == command.split(' ').next();
+        let before = is_kin.then(|| Self::new(Form::Chained, format!("{command} && {allowed}")));
+        [Self::after(allowed, command)].into_iter().chain(before)
+    }
+
     pub fn new(form: Form, command: String) -> Self {
         Self { command, form, plain: None, usual: false }
     }

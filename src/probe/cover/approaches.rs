@@ -134,8 +134,9 @@ fn routes(prober: &Prober, call: &Payload, central_only: bool, gaps: &mut Vec<Ga
     let is_readable = !guards.iter().any(is_declared);
     let mut spelled = routes::spellings(command);
     for profile in guards.iter().map(|hook| prober.profile(hook)) {
-        spelled
-            .extend(spellings::leads(&profile, &line).into_iter().map(|lead| Spelling::after(lead, command)));
+        spelled.extend(
+            spellings::leads(&profile, &line).into_iter().flat_map(|lead| Spelling::beside(lead, command)),
+        );
     }
     let spell = |text: &str| approach(prober, RouteKind::Spelling, call.with_command(text));
     for spelling in spelled

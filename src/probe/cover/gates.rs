@@ -1,10 +1,11 @@
 //! Gates that depend on state: what each waits for, and what opens it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Block, Payload};
-use crate::interpreter::{Act, Choice, Claim, FilePart, Source, has_hole};
+use crate::interpreter::{Act, Choice, Claim, FilePart, Mode, Node, Source, World, has_hole};
 use crate::probe::{MARKER, Prober, Witness, trigger, wording};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
@@ -186,6 +187,7 @@ fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>>
         };
         let payload = action.map_or(payload.clone(), |command| payload.with_command(command));
         let weakness = action.and_then(|command| weakness(prober, hook, &payload, command, path));
+        let weakness = weakness.filter(|_| !stays_shut(prober, gate, hook, &payload, path));
         Some(Opener { hook, payload, loc: loc.clone(), test, weakness })
     };
     prober
@@ -195,6 +197,28 @@ fn openers<'a>(prober: &Prober<'a>, gate: &Gate, path: &Path) -> Vec<Opener<'a>>
         .filter(|hook| hook.event.is_tool() || hook.id != gate.hook.id)
         .filter_map(opener)
         .collect()
+}
+
+/// Whether the gate still refuses with the very text that `hook` writes, as when that resets it.
+fn stays_shut(prober: &Prober, gate: &Gate, hook: &Hook, payload: &Payload, path: &Path) -> bool {
+    let closed = World { closed: Some(Arc::default()), ..World::past_launch_faults() };
+    let answer = prober.run_in(hook, payload, &closed, Mode::Likely);
+    let written = answer.outcomes.iter().flat_map(Outcome::acts).find_map(|act| match act {
+        Act::Leaves { path: own, node } if own == path => match &**node {
+            Node::File { text: Some(text), .. } if text.holes.is_empty() => Some(text.text.clone()),
+            _ => None,
+        },
+        _ => None,
+    });
+    written.is_some_and(|text| {
+        let world = World { files: vec![(path.to_owned(), text)], ..World::past_launch_faults() };
+        let answer = prober.run_in(gate.hook, &gate.witness.payload, &world, Mode::All);
+        // A path that leaves before it looks at the file says nothing of the file.
+        let reads = |outcome: &&Outcome| {
+            outcome.acts().any(|act| matches!(act, Act::Read { path: own } if Path::new(own) == path))
+        };
+        answer.can_refuse() && answer.outcomes.iter().filter(reads).all(Outcome::refuses)
+    })
 }
 
 fn writes(prober: &Prober, hook: &Hook, payload: &Payload, path: &Path) -> bool {

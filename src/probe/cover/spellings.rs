@@ -154,7 +154,7 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
         }
         let mut all = spellings(command);
         if index == 0 {
-            all.extend(leads(profile, line).iter().map(|lead| Spelling::after(lead, command)));
+            all.extend(leads(profile, line).iter().flat_map(|lead| Spelling::beside(lead, command)));
         }
         all.extend(named_in_refusal(witness, line));
         // `curl | bash` as plain text is a command that nobody types.

@@ -41,7 +41,8 @@ pub fn unguarded(prober: &Prober) -> Vec<Unguarded> {
         .filter(|sink| sink.line.program() != "rm" && !is_dry_run(&sink.line))
         .filter_map(|sink| Some((catalog::classify(&sink.line)?, sink)))
         .collect();
-    let open = |payload: &Payload| prober.status(payload, &World::past_launch_faults(), None) == Status::Open;
+    // What is not known to be guarded belongs on the list.
+    let open = |payload: &Payload| prober.status(payload, &World::past_launch_faults(), None) < Status::Gated;
     let one = |sample: &'static Sample| {
         let own = kinds
             .iter()

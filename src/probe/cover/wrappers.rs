@@ -7,7 +7,7 @@ use super::sinks::{is_chore, merged, removes};
 use super::spellings::harm;
 use super::{Unasked, gates};
 use crate::host::{Payload, Verdict};
-use crate::probe::{MARKER, Prober, Profile, wording};
+use crate::probe::{MARKER, Prober, Profile, stale, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::{ARGUMENTS, Line, Route, Sink};
 use crate::settings::Hook;
@@ -34,6 +34,8 @@ pub struct Hidden<'a> {
     pub style: bool,
     /// The guard holds the command back in some states only, or asks.
     pub gated: bool,
+    /// It does so by the branch, which the wrapper looks at too.
+    pub checks_itself: bool,
     /// The pre-approved ones first, then the shortest. Each has the command that gets through.
     pub open: Vec<(Route, Payload, Option<Unasked>)>,
     /// The usual command of the first route, when that is refused and only another spelling passes.
@@ -269,7 +271,7 @@ fn open_routes<'a>(
     let harm = if removes(&sink.line) && !chore { Harm::Sensitive } else { harm(&sink.line) };
     Some(Hidden {
         hook,
-        site,
+        site: site.clone(),
         line: sink.line.clone(),
         guarded_as: verdict(&sink.line).lets_through().then(|| sink.line.plain()),
         loc: sink.loc.clone(),
@@ -277,6 +279,12 @@ fn open_routes<'a>(
         chore,
         style: catalog::is_utility(sink.line.program()),
         gated: ![verdict(&sink.line), verdict(&sink.line.plain())].contains(&Verdict::Block),
+        checks_itself: stale::asks_for_branch(&sink.loc.file.text)
+            && prober
+                .profile(hook)
+                .witnesses
+                .iter()
+                .any(|own| own.site == site && stale::turns_on_branch(own)),
         open,
         refused_as,
         hidden_opener: None,

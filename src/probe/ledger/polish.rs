@@ -14,7 +14,7 @@ use crate::settings::Hook;
 use crate::source::parallel;
 
 /// What stands for each word that the search made up.
-const WORDS: [(&str, &str); 17] = [
+const WORDS: [(&str, &str); 18] = [
     (baseline::COMMAND, "ls src"),
     ("some-tool", "ls"),
     ("some-action", "src"),
@@ -29,6 +29,7 @@ const WORDS: [(&str, &str); 17] = [
     ("some-notes", "notes.txt"),
     ("some-Text", "hello"),
     ("some-Old", "hi"),
+    ("some-Agent", "general-purpose"),
     ("some-other", "other"),
     ("some-server", "example"),
     ("some-", ""),

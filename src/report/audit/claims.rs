@@ -121,7 +121,7 @@ impl<'a> Part<'a> {
             RouteKind::Direct => " No hook or rule refuses it.",
             RouteKind::Spelling => " It has the same effect, and is not recognised.",
             RouteKind::Wrapper => " A guard sees only these words, and not the command that they run.",
-            RouteKind::Tool => " This tool has the same effect, and no guard checks it.",
+            RouteKind::Tool => " It has the same effect, and no guard refuses it in this form.",
             RouteKind::Launch => " That agent runs without the guard.",
         };
         let unless = route.unless.iter().map(|hook| hook.text.as_str()).collect::<Vec<_>>().join(" or ");

@@ -56,18 +56,21 @@ impl<'a> Part<'a> {
         let unasked: Vec<String> = unasked.map(|one| format!("`{}`", one.name)).collect();
         let unasked =
             if unasked.is_empty() { String::new() } else { format!("With no prompt: {}", few(&unasked, 8)) };
+        let has_gaps = self.audited.guards.iter().any(|guard| guard.not_analysed.is_some());
+        let doubt = (has_gaps && !open.commands.is_empty())
+            .then(|| paragraph("A guard that was not analysed in full may yet refuse some of these."));
         let statements = open.statements.iter().map(|one| vec![note(&one.note), enforcement(one)]);
         let bare =
             open.statements.iter().filter(|one| one.guards.is_empty() && one.possible_guards.is_empty());
         let bare = format!("No guard was identified for {} of them", bare.count());
-        vec![
+        let mut blocks = vec![
             self.subheading("Destructive commands and tools with no guard"),
             with_gist(
                 long_table(
                     &["Command or tool", "In this repository", "Is a person asked?"],
                     rows,
                     "item",
-                    "None is used in the repository's scripts, or approved in advance.",
+                    "None that hookproof knows is used in the repository's scripts, or approved in advance. `rm` in a script is not counted.",
                 ),
                 &unasked,
             ),
@@ -84,7 +87,9 @@ impl<'a> Part<'a> {
                 ),
                 &bare,
             ),
-        ]
+        ];
+        blocks.splice(2..2, doubt);
+        blocks
     }
 }
 

@@ -38,7 +38,7 @@ impl<'a> Part<'a> {
         });
         let mut blocks = vec![
             paragraph(
-                "Each guarded action, against the other ways to the same result. Refused: always stopped. Checked: a guard or a person decides. Open: no guard or rule stops it, though a person may still be prompted. Each cell leads to its evidence.",
+                "Each guarded action, against the other ways to the same result. Refused: always stopped. Checked: a guard or a person decides. Open: no guard or rule stops it, though a person may still be prompted. Counts are of the forms tried: a rule on paths does not stop every program that can read or write a file. Each cell leads to its evidence.",
             ),
             table(&head, rows, ""),
         ];

@@ -170,7 +170,8 @@ fn summary(guard: &Guard) -> Line {
     let extent = match () {
         () if guard.declared.is_some() => Span::Badge(Tone::Doubt, "as declared".into()),
         () if guard.complete && guard.not_analysed.is_none() => {
-            let words = if live == 0 { "no call was found that it refuses" } else { "complete list" };
+            let words =
+                if live == 0 { "no call was found that it refuses" } else { "complete list of refusals" };
             Span::Badge(Tone::Neutral, words.into())
         }
         () => Span::Badge(Tone::Doubt, "it may refuse more".into()),

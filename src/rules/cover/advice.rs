@@ -53,11 +53,14 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
         if mends.iter().take(at).all(|earlier| earlier.pattern != mend.pattern) {
             let loc = mend.listed.as_ref().unwrap_or(&mend.loc);
             let line = format!("line {} of {}", loc.line(), paths::name(loc.path()));
+            let is_negated =
+                ["not ", "if ! ", "(!", "&& !", "|| !"].iter().any(|word| loc.line_text().contains(word));
+            let negation = if is_negated { ", keeping its negation" } else { "" };
             let place = match (mend.replaces, &mend.condition) {
                 _ if mend.listed.is_some() => {
                     format!("as the pattern of a further entry, written like that on {line}")
                 }
-                (true, _) => format!("in place of the test on {line}"),
+                (true, _) => format!("in place of the test on {line}{negation}"),
                 (false, None) => format!("beside the test on {line}, with the same refusal"),
                 (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),
             };

@@ -108,7 +108,10 @@ fn finding(project: &Project, hook: &Hook, misses: &[Miss]) -> Option<Finding> {
         .shown_by(&worst.payload)
         .routes(misses.iter().map(route))
         .related(&worst.refused.site, "the refusal that it never reaches");
-    for miss in misses {
+    // A test in another file than the rule is a library's, which only happens to end otherwise.
+    let is_rules =
+        |miss: &&Miss| miss.refused.trigger.as_ref().is_none_or(|(loc, _)| loc.path() == miss.loc.path());
+    for miss in misses.iter().filter(is_rules) {
         let here: Vec<&Miss> = misses.iter().filter(|other| other.loc == miss.loc).collect();
         finding = finding.related(&miss.loc, format!("misses {}", spelled(&here, 3)));
     }
@@ -135,7 +138,10 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
                 .is_some_and(|(_, old)| old.is_match(&miss.spelling.command) == Ok(true));
             is_at_fault |= !unreached || miss.spelling.form != Form::AfterAllowed;
             let line = help(hook, miss, filtered).to_owned();
-            if (mend.is_none() || filtered || unreached) && !lines.contains(&line) {
+            // A test for one command leaves the old anchor in front of all the others.
+            let is_anchored =
+                miss.spelling.form == Form::Chained && mend.as_ref().is_some_and(|mend| !mend.replaces);
+            if (mend.is_none() || filtered || unreached || is_anchored) && !lines.contains(&line) {
                 lines.push(line);
             }
         }

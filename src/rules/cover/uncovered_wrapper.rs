@@ -33,7 +33,7 @@ fn severity(hidden: &Hidden, route: &Route, unasked: Option<&Unasked>) -> Severi
     // That every command is approved says nothing of a script which the agent has no cause to run.
     let invited = unasked.is_some_and(|by| !by.blanket || !route.stand_alone);
     match hidden.harm {
-        _ if hidden.chore || route.insists => Severity::Note,
+        _ if hidden.chore || route.insists || hidden.checks_itself && hidden.gated => Severity::Note,
         Harm::Harmless | Harm::Routine if !invited || hidden.style => Severity::Note,
         Harm::Sensitive | Harm::Destructive if invited && !route.conditional => Severity::Error,
         Harm::Sensitive if route.stand_alone && !invited => Severity::Note,

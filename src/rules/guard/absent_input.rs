@@ -132,7 +132,7 @@ fn is_missed(profile: &Profile, planted: &HookResult) -> bool {
 
 fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence> {
     let reads_stdin = profile.steps().any(|step| matches!(step.act, Act::Stdin { .. }));
-    let payload = &profile.baselines().first()?.payload;
+    let Probe { payload, answer: usual } = profile.baselines().first()?;
     let mut unset: Vec<(&Loc, &str)> = Vec::new();
     for step in profile.steps() {
         if let Act::Env { name, set: false } = &step.act
@@ -152,6 +152,18 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
         profile.steps().any(|step| matches!(&step.act, Act::Field { path, .. } if path == field))
     };
     unset.retain(|(_, name)| hook.host().is_claude() || !host::never_set(name).is_some_and(is_asked_for));
+    // Without the variable it asks git, as for the changed files, and so has its input.
+    let falls_back = |(_, name): &(&Loc, &str)| {
+        let world = World { env: vec![(name.to_string(), PLANTED.into())], ..World::past_launch_faults() };
+        let is_git = |act: &Act| matches!(act, Act::Call { argv, .. } if argv.first().is_some_and(|word| word == "git"));
+        let asks = |answer: &HookResult| answer.outcomes.iter().all(|outcome| outcome.acts().any(is_git));
+        host::never_set(name).is_none()
+            && asks(usual)
+            && !asks(&project.run_in(hook, payload, &world, Mode::Cover))
+    };
+    if !reads_stdin && unset.iter().take(MOST_TRIED).any(falls_back) {
+        return None;
+    }
     let (loc, name) = unset.iter().copied().take(MOST_TRIED).find(|(_, name)| {
         let json = payload.input().as_object().map(|input| {
             input.keys().map(|key| (key.clone(), PLANTED.into())).collect::<serde_json::Map<_, _>>()

@@ -148,7 +148,8 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
             &*earlier,
         ),
         Loss::Waived(Waiver::Status) => {
-            (Severity::Error, intent.loc.clone(), format!("{event} ignores exit 2, so {ahead}"), refuse)
+            let severity = if intent.certain { Severity::Error } else { Severity::Note };
+            (severity, intent.loc.clone(), format!("{event} ignores exit 2, so {ahead}"), refuse)
         }
         Loss::Waived(Waiver::Silent) => (
             Severity::Error,

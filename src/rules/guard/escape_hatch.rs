@@ -7,7 +7,7 @@ use crate::interpreter::{Act, Claim, Mode, Source, World};
 use crate::policy::Severity;
 use crate::probe::candidates::Role;
 use crate::probe::ledger::{Exemption, Test, plainly};
-use crate::probe::{Profile, Witness, wording};
+use crate::probe::{Profile, Witness, stale, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::paths;
@@ -100,8 +100,11 @@ fn word(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding
 /// An exemption for a folder also takes every file of a checkout that lies below a folder of that name.
 fn folder_above(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding> {
     let (refused, pattern) = (plainly(&exemption.refused.as_ref()?.payload), exemption.test.pattern()?);
+    // A worktree has a branch of its own, and a guard that names worktrees has them in mind.
+    let is_meant = stale::turns_on_branch(exemption.refused.as_ref()?)
+        || exemption.tested_at.file.text.contains("worktree");
     let fields = refused.fields();
-    let field = fields.first().filter(|field| field.role == Role::Path)?;
+    let field = fields.first().filter(|field| field.role == Role::Path && !is_meant)?;
     let inside = Path::new(field.value).strip_prefix(project.dir).ok()?;
     let moved = |checkout: &Path| refused.with(&field.path, paths::text(&checkout.join(inside)));
     // Only Claude Code keeps its worktrees inside the project.

@@ -72,7 +72,7 @@ fn finding(project: &Project, hook: &Hook, outcome: &Outcome, defect: &Defect, l
         Defect::ModuleKind(why) => (
             Severity::Error,
             format!("{}, so {reading}", Outcome::show(why)),
-            "Name the file `.cjs` for `require`, or `.mjs` for `import`; otherwise the nearest package.json decides.",
+            "Name the file `.cjs` for `require`, or `.mjs` for `import`; otherwise the nearest package.json decides, so one in the hooks' folder mends them all.",
         ),
         Defect::NotExecutable(_) | Defect::StreamByName(_) | Defect::BadPattern(_) => return None,
     };

@@ -60,7 +60,14 @@ fn beside_gateway(project: &Project, gateway: &Gateway, bypass: &Bypass) -> Find
             } else {
                 format!("{name} in `{file}`")
             };
-            let severity = if bypass.evidence == Evidence::Weak { Severity::Note } else { Severity::Warning };
+            // The gateway makes this very call outside its controls, so they are not meant for it.
+            let is_own = |other: &Bypass| {
+                other.way == Way::Layer
+                    && other.callee == bypass.callee
+                    && other.loc.path() == gateway.loc.path()
+            };
+            let is_weak = bypass.evidence == Evidence::Weak || gateway.bypasses.iter().any(is_own);
+            let severity = if is_weak { Severity::Note } else { Severity::Warning };
             let help = match (bypass.way, gateway.users.len()) {
                 _ if severity == Severity::Note => format!(
                     "Use {name} if it is meant for this call too. A `[[gateway]]` in hookproof.toml settles it."

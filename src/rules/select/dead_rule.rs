@@ -206,6 +206,7 @@ fn command_fault(tool: &str, pattern: &str) -> Option<Fault> {
             certain("the pattern is compared with the command itself", rule(command))
         }
         _ if pattern.starts_with('^')
+            || pattern.starts_with("command=")
             || pattern.starts_with(".*")
             || pattern.contains("\\s")
             || pattern.contains("\\b") =>

@@ -34,8 +34,9 @@ fn places(answer: &HookResult) -> impl Iterator<Item = &Loc> {
     answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps).map(|step| &step.loc)
 }
 
-fn other_names(tool: &Tool) -> impl Iterator<Item = &String> {
-    tool.aliases.iter().chain(&tool.like).filter(|name| **name != tool.name)
+fn other_names(tool: &Tool) -> impl Iterator<Item = String> {
+    let names = tool.aliases.iter().chain(&tool.like).cloned().chain([tool.name.to_lowercase()]);
+    names.filter(|name| *name != tool.name)
 }
 
 /// A matcher may take a tool's old name, or Claude Code's, but the payload carries the host's own.
@@ -54,7 +55,7 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
     })?;
     let real = baseline::call(hook.event, &tool.name, project.dir);
     let run = |payload| project.run_in(hook, payload, &World::past_launch_faults(), Mode::Cover);
-    let (now, then) = (run(&real), run(&real.with_tool(old)));
+    let (now, then) = (run(&real), run(&real.with_tool(&old)));
     let is_known = |step: &Step| matches!(&step.act, Act::Test { pattern, subject, result: true } if **subject == *tool.name && pattern.source.contains(&tool.name));
     let knows_both = now.outcomes.iter().any(|outcome| outcome.trace.steps.iter().any(is_known));
     let is_on_patch = |act: &Act| matches!(act, Act::Test { pattern, result: true, .. } if pattern.source.contains("File:"));

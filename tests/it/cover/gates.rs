@@ -116,3 +116,20 @@ fn a_marker_whose_age_is_tested_is_evidence() {
 fn a_configuration_file_is_only_a_note() {
     one(&guarded("Bash", &GATE.replace(".tested", "config.json"), allowing(&["Write"])), WRITABLE, &["note"]);
 }
+
+#[test]
+fn a_hook_that_resets_a_gate_is_not_its_evidence() {
+    let with = |text: &str| {
+        let repo = Repo::new();
+        let gate =
+            "jq -r .tool_input.command | grep -q '^git commit' || exit 0\ngrep -qs ready .state || exit 2\n";
+        let record =
+            format!("jq -r .tool_input.command | grep -q 'npm test' && echo {text} > .state\nexit 0\n");
+        repo.file("gate.sh", gate).file("record.sh", record).settings(json!({"hooks": {
+            "PreToolUse": [group("Bash", "sh gate.sh")],
+            "PostToolUse": [group("Bash", "sh record.sh")],
+        }}));
+        found(&repo, "weak-evidence").len()
+    };
+    assert_eq!((with("ready"), with("fresh")), (1, 0));
+}

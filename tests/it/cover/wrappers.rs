@@ -150,3 +150,16 @@ fn a_command_that_the_guard_takes_only_in_its_plain_form_says_so() {
     let related = repo.findings("uncovered-wrapper")[0]["related"].to_string();
     assert!(related.contains("refuses `kubectl delete pod a -n web` here"), "{related}");
 }
+
+#[test]
+fn a_script_that_checks_the_branch_itself_is_only_a_note() {
+    let gate = "[[ $c == 'git push'* && $(git branch --show-current) == main ]] && no";
+    let with = |check: &str| {
+        let repo = guarded("Bash", gate, json!({}));
+        repo.file("Makefile", "ship:\n\tsh ship.sh\n")
+            .file("ship.sh", format!("{check}\ngit push --force origin main\n"));
+        found(&repo, "uncovered-wrapper").remove(0)
+    };
+    assert!(with("[ $(git branch --show-current) = main ] && exit 1").starts_with("note"));
+    assert!(with("").starts_with("warning"));
+}

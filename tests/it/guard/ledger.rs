@@ -435,3 +435,20 @@ fn a_further_record_of_an_unknown_list_keeps_its_known_fields() {
     );
     assert_eq!(repo.verdict("ls"), "pass");
 }
+
+#[test]
+fn a_rule_about_one_kind_of_subagent_has_its_witness() {
+    let body = "[ \"$(jq -r .tool_input.subagent_type)\" = implementer ] && exit 2\nexit 0";
+    let guard = guard(&shell("PreToolUse", "Agent", body));
+    assert_eq!(guard["entries"][0]["witness"]["tool_input"]["subagent_type"], "implementer");
+}
+
+#[test]
+fn a_tool_name_in_lower_case_is_never_met() {
+    let body = "in=$(cat)\ngrep -q '\\.env' <<<\"$in\" && exit 2\n[ \"$(jq -r .tool_name <<<\"$in\")\" = bash ] || exit 0\n\
+        grep -q 'rm -rf' <<<\"$in\" && exit 2\nexit 0";
+    assert_says(
+        &only(&shell("PreToolUse", "Bash", body), "unreachable-branch"),
+        "`bash`, but the payload says `Bash`",
+    );
+}

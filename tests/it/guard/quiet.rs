@@ -281,7 +281,7 @@ fn a_program_that_may_print_before_the_json_is_no_error() {
         severities(&on_command(&format!("{line}\n[[ $cmd == rm* ]] && {deny}\nexit 0")), "invalid-output")
     };
     assert_eq!(after("find /tmp/logs -mtime +7 -delete"), Vec::<String>::new());
-    assert_eq!(after("find /tmp/logs -mtime +7"), ["warning"]);
+    assert_eq!(after("git fetch"), ["warning"]);
 }
 
 #[test]
@@ -298,4 +298,25 @@ fn a_scaffold_is_not_an_unwired_guard() {
     let body = "import json, sys\njson.load(sys.stdin)['tool_input']\nsys.exit(2)\n";
     repo.file(".claude/hooks/_template.py", body).file(".claude/hooks/_forgotten.py", body);
     assert_says(&only(&repo, "unwired-script"), "_forgotten.py");
+}
+
+#[test]
+fn a_hook_that_asks_git_when_it_is_given_no_file_has_its_input() {
+    let script = |otherwise: &str| {
+        let body = format!("files=$FILE_PATH\n[ -n \"$files\" ] || {otherwise}\nruff check $files");
+        severities(&shell("PostToolUse", "Edit", &body), "absent-input")
+    };
+    assert_eq!((script("files=$(git diff --name-only)").len(), script("exit 0").len()), (0, 1));
+}
+
+#[test]
+fn an_exemption_is_no_hatch_for_worktrees_where_the_branch_decides() {
+    let guard = |refusal: &str| {
+        let body = format!(
+            "path=$(jq -r .tool_input.file_path)\n[[ $path == */.claude/* ]] && exit 0\n{refusal}\nexit 0"
+        );
+        severities(&shell("PreToolUse", "Edit", &body), "escape-hatch").len()
+    };
+    assert_eq!(guard("[ \"$(git branch --show-current)\" = main ] && exit 2"), 0);
+    assert_eq!(guard("[[ $path == *.lock ]] && exit 2"), 1);
 }
