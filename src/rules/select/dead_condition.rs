@@ -163,6 +163,9 @@ fn wrong_command(pattern: &str) -> Option<Fault> {
         _ if pattern.starts_with('!') => {
             found(Error, "`if` has no negation", "Drop `if`, and test the command in the script.")
         }
+        _ if pattern.starts_with("command=") => {
+            found(Error, "the pattern is compared with the command itself", star)
+        }
         _ if pattern.starts_with("command:") => {
             found(Error, "the pattern is compared with the command itself", "Remove `command:`.")
         }

@@ -84,7 +84,7 @@ fn a_pipe_that_is_listed_with_no_address_misses_every_real_download() {
 
 #[test]
 fn a_guard_that_reads_only_the_last_subcommand_misses_the_first() {
-    let script = "verb=$(sed -E 's/.*kubectl +([a-z]+).*/\\1/' <<<\"$c\")\n\
+    let script = "verb=$(tr '\\n' ' ' <<<\"$c\" | sed -E 's/.*kubectl +([a-z]+).*/\\1/')\n\
         [[ $c == *kubectl* ]] || exit 0\n[ \"$verb\" = get ] && exit 0\n[ \"$verb\" = delete ] && no";
     one(&guarded("Bash", script, json!({})), "uncovered-spelling", &["warning", "&& kubectl get"]);
 }

@@ -87,3 +87,8 @@ fn a_later_negation_takes_a_path_out() {
 fn the_advice_for_a_rule_with_two_faults_mends_both() {
     assert_eq!(denying(&["Write(/etc/**)"]).findings("dead-rule")[0]["help"], "Write `Edit(//etc/**)`.");
 }
+
+#[test]
+fn a_field_test_in_the_place_of_a_command_refuses_nothing() {
+    assert_eq!(denying(&["Bash(command=/git commit/)"]).findings("dead-rule").len(), 1);
+}
