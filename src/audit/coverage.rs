@@ -250,11 +250,15 @@ pub fn route(project: &Project, approach: &Approach, found: &Found, excerpts: &E
         finding: None,
         unless: Vec::new(),
     };
+    // In the states in which a gate lets it through, the allow rule decides.
+    let can_pass = || project.decide(payload).possible.iter().any(|verdict| verdict.lets_through());
+    if *status == Status::Open || *status == Status::Gated && can_pass() {
+        route.approved_by = project.unasked(payload).map(|by| excerpts.note(&by.loc, &by.by));
+    }
     if *status != Status::Open {
         return route;
     }
     route.finding = found.of_route(project, payload);
-    route.approved_by = project.unasked(payload).map(|by| excerpts.note(&by.loc, &by.by));
     if let Some((last, calls)) = hops.split_last() {
         let calls = calls
             .iter()

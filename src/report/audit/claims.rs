@@ -118,7 +118,7 @@ impl<'a> Part<'a> {
     pub(super) fn why_open(&self, route: &Route, fault: &str) -> Block<'a> {
         let why = match route.kind {
             _ if route.status != Status::Open => "",
-            RouteKind::Direct => " No hook or rule refuses it.",
+            RouteKind::Direct => " As things are set up here, nothing refuses it.",
             RouteKind::Spelling => " It has the same effect, and is not recognised.",
             RouteKind::Wrapper => " A guard sees only these words, and not the command that they run.",
             RouteKind::Tool => " It has the same effect, and no guard refuses it in this form.",

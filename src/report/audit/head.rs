@@ -28,6 +28,7 @@ pub fn repositories(n: usize) -> String {
 pub fn facts<'a>(audit: &Audit) -> Vec<Fact<'a>> {
     let Audit { date, hookproof_version, .. } = audit;
     let hosts = audit.repositories.iter().flat_map(|audited| &audited.posture.hosts).map(|host| host.id);
+    let has_others = hosts.clone().any(|host| !host.is_claude());
     let hosts: Vec<String> = BTreeSet::from_iter(hosts).into_iter().map(|host| host.release()).collect();
     let hosts = hosts.join(", ");
     let made = format!("{date} (UTC), by hookproof {hookproof_version} for {hosts}. No hook was run.");
@@ -36,7 +37,8 @@ pub fn facts<'a>(audit: &Audit) -> Vec<Fact<'a>> {
     } else {
         "Policy that a server manages, and the settings on other people's machines."
     };
-    vec![("Examined", vec![paragraph(made)]), ("Out of sight", vec![paragraph(unread)])]
+    let others = if has_others { " The permission rules of other agents than Claude Code." } else { "" };
+    vec![("Examined", vec![paragraph(made)]), ("Out of sight", vec![paragraph(format!("{unread}{others}"))])]
 }
 
 /// True of every hook, so it is said once.
@@ -131,7 +133,7 @@ impl<'a> Part<'a> {
                 format!(" is waived until {}.", claim.exemption.as_ref().map_or("", |one| &one.expires))
             }
             _ if claim.state == State::DoesNotApply => {
-                format!(": nothing here uses `{}`.", claim.unused.join("` or `"))
+                format!(": nothing here was found to use `{}`.", claim.unused.join("` or `"))
             }
             _ if !claim.unused.is_empty() && claim.state > State::CannotTell => {
                 " holds for what this repository uses.".into()

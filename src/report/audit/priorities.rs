@@ -14,15 +14,17 @@ pub fn section<'a>(fleet: &Fleet, parts: &[Part<'a>]) -> Vec<Block<'a>> {
     if fleet.priorities.is_empty() {
         return vec![paragraph("There is no error, and no invariant that applies is false.")];
     }
-    let mut cards: Vec<Block> =
-        fleet.priorities.iter().zip(1..).map(|(one, rank)| card(rank, one, parts)).collect();
-    let rest = cards.split_off(ITEMS.min(cards.len()));
+    // What breaks the policy is never folded away.
+    let (shown, folded): (Vec<_>, Vec<_>) = fleet
+        .priorities
+        .iter()
+        .zip(1..)
+        .partition(|(one, rank)| *rank <= ITEMS || one.urgency != Urgency::Broken);
+    let [cards, rest] = [&shown, &folded]
+        .map(|all| all.iter().map(|(one, rank)| card(*rank, one, parts)).collect::<Vec<_>>());
     let order = "First comes what a team believes it has and has not, then what it never had. Of each, a call that runs with no prompt comes first.";
-    let subjects = fleet.priorities.iter().skip(ITEMS).map(|one| match one.urgency {
-        Urgency::Broken => format!("`{}`", one.subject),
-        other => format!("“{}” ({}, in {})", one.subject, named(other).1, one.repositories),
-    });
-    let summary = format!("{} more: {}", rest.len(), subjects.collect::<Vec<_>>().join(", "));
+    let subjects = folded.iter().map(|(one, _)| format!("`{}`", one.subject));
+    let summary = format!("{} more kinds of error: {}", rest.len(), subjects.collect::<Vec<_>>().join(", "));
     let rest = (!rest.is_empty()).then(|| Block::Fold(String::new(), line(summary), rest));
     [paragraph(order)].into_iter().chain(cards).chain(rest).collect()
 }
