@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::diagnostic;
 use super::json::SCHEMA;
 use super::terminal::{Ink, Terminal, count, plain};
 use crate::policy::Severity;
-use crate::rules::{Analysis, Finding};
+use crate::rules::{Analysis, Finding, Related};
 use crate::settings::Layer;
 use crate::source::{Loc, paths};
 use crate::triage::{Review, Waived};
@@ -90,7 +91,7 @@ impl Report {
 
 pub fn json(report: &Report) -> Value {
     let finding = |finding: &Finding| {
-        let hop = |hop: &crate::rules::Related| json!({"path": report.path(&hop.loc), "line": hop.loc.line(), "message": hop.message});
+        let hop = |hop: &Related| json!({"path": report.path(&hop.loc), "line": hop.loc.line(), "message": hop.message});
         json!({
             "rule": finding.rule,
             "severity": finding.severity,
@@ -141,9 +142,25 @@ pub fn json(report: &Report) -> Value {
     })
 }
 
+/// Findings that say the very same at several places are drawn once, with the other places below.
+fn folded<'a>(findings: impl Iterator<Item = &'a Finding>) -> impl Iterator<Item = Finding> {
+    let mut drawn: IndexMap<_, Finding> = IndexMap::new();
+    for finding in findings {
+        let said = (finding.rule, finding.severity, &finding.message, &finding.help);
+        // One with hops of its own has more to show than its place.
+        let apart = (!finding.related.is_empty()).then_some(drawn.len());
+        let also = || Related { loc: finding.loc.clone(), message: "the same here".into() };
+        drawn
+            .entry((said, apart))
+            .and_modify(|first| first.related.push(also()))
+            .or_insert_with(|| finding.clone());
+    }
+    drawn.into_values()
+}
+
 pub fn text(report: &Report, terminal: &Terminal) -> String {
     let mut out = String::new();
-    report.shown().for_each(|finding| diagnostic::draw(finding, terminal, &mut out));
+    folded(report.shown()).for_each(|finding| diagnostic::draw(&finding, terminal, &mut out));
     let analysis = &report.analysis;
     if !analysis.gaps.is_empty() {
         out += &format!(

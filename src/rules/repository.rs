@@ -138,7 +138,11 @@ impl<'a> Repository<'a> {
         if !named.is_empty() && !named.contains(&Host::Claude) {
             return Vec::new();
         }
-        let unit = |launch: &Launch| match launch.cwd.is_unknown() {
+        let is_elsewhere = |launch: &Launch| {
+            launch.cwd.is_unknown()
+                || launch.cwd.given().is_some_and(|dir| !dir.starts_with(self.tree.root()))
+        };
+        let unit = |launch: &Launch| match is_elsewhere(launch) {
             // It works in some other folder, so its mode and servers say nothing of this project's hooks.
             true => {
                 let has_user = launch.sources.given().is_none_or(|all| all.iter().any(|name| name == "user"));

@@ -100,6 +100,12 @@ impl Prober<'_> {
         if dialect == Dialect::Extended && is_inline {
             return None;
         }
+        // A ban on a whole program is not mended by a test for one of its subcommands.
+        let first = Line::all(command).into_iter().next()?;
+        if first.subcommand().is_some() && self.refuses(hook, &format!("{} {MARKER}action", first.program()))
+        {
+            return None;
+        }
         // A guard on every push is not mended by a test for force pushes.
         let typed = |action: Action| match action.is_plain() {
             true => (command.to_owned(), action),
@@ -109,7 +115,7 @@ impl Prober<'_> {
         let (typed, action) = actions
             .find(|(typed, action)| !action.effect.is_about_a_file() && self.refuses(hook, typed))
             .unzip();
-        let kind = catalog::classify(Line::all(command).first()?).filter(|sample| {
+        let kind = catalog::classify(&first).filter(|sample| {
             action.is_none() && !sample.kind.contains('|') && self.refuses(hook, &sample.command)
         });
         let parsed = kind.map(|sample| Parsed::of(&sample.kind));

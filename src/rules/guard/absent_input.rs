@@ -336,6 +336,7 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
             "Read the patch in `{field}`: its `*** Add File:`, `*** Update File:` and `*** Delete File:` lines name the files."
         ),
         Some(field) if input.is_empty() => format!("Read `{field}`, at the top level."),
+        _ if fields.is_empty() => "Look at a real payload of this call, and read a field that it has.".into(),
         _ => format!("Read a field that it has: {}.", describe::list(&fields)),
     };
     let others = absent.iter().map(|(.., own)| *own).filter(|own| *own != path && is_mistaken(payload, own));

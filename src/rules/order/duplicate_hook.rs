@@ -56,6 +56,12 @@ pub(super) fn is_same_work(project: &Project, a: &Hook, b: &Hook) -> bool {
     if a.handler.kind() != b.handler.kind() {
         return false;
     }
+    // Closures share a name, and one factory makes many, each with its own arguments.
+    if let (Handler::Callback { function: ours, .. }, Handler::Callback { function: theirs, .. }) =
+        (&a.handler, &b.handler)
+    {
+        return ours.is_some() && ours == theirs && a.loc.text() == b.loc.text();
+    }
     let entry = |hook| project.scripts_of(hook).into_iter().next();
     match (entry(a), entry(b)) {
         (Some(ours), Some(theirs)) if paths::name(&ours) == paths::name(&theirs) => {

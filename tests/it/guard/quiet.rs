@@ -320,3 +320,22 @@ fn an_exemption_is_no_hatch_for_worktrees_where_the_branch_decides() {
     assert_eq!(guard("[ \"$(git branch --show-current)\" = main ] && exit 2"), 0);
     assert_eq!(guard("[[ $path == *.lock ]] && exit 2"), 1);
 }
+
+#[test]
+fn a_ban_on_a_program_gets_no_test_for_one_subcommand() {
+    let help = |pattern: &str| {
+        let repo = on_command(&format!("[[ $cmd == {pattern}* ]] && exit 2\nexit 0"));
+        only(&repo, "uncovered-spelling")["help"].as_str().unwrap().contains("publish")
+    };
+    assert_eq!(["npm", "'npm publish'"].map(help), [false, true]);
+}
+
+#[test]
+fn the_same_finding_at_several_places_is_drawn_once() {
+    let handler = |command: &str| json!({"type": "command", "command": command, "env": {"A": "1"}});
+    let repo = Repo::new();
+    repo.settings(json!({"hooks": {"Stop": [{"hooks": [handler("true"), handler("date")]}]}}));
+    let text = repo.run(&["check", "."]).stdout;
+    assert_eq!([text.matches("[ignored-field]").count(), text.matches("the same here").count()], [1, 1]);
+    assert!(text.contains("2 warnings"), "{text}");
+}

@@ -92,3 +92,30 @@ fn an_allow_rule_or_a_mode_shadows_the_callback() {
         assert_eq!(repo.findings("shadowed-callback").len(), count, "{options} {allow}");
     }
 }
+
+#[test]
+fn callbacks_from_factories_are_copies_only_when_they_are_made_alike() {
+    let twice = |second: &str| {
+        let code = format!(
+            "import {{ query }} from '@anthropic-ai/claude-agent-sdk';\n\
+             const sync = (to) => async () => ({{}});\nconst count = (to) => async () => ({{}});\n\
+             query({{ prompt: 'x', options: {{ hooks: {{ PostToolUse: [\n\
+             {{ matcher: 'Bash', hooks: [sync('a')] }},\n{{ hooks: [{second}] }}] }} }} }});\n"
+        );
+        repo(&[("a.ts", &code)]).findings("duplicate-hook").len()
+    };
+    assert_eq!(["sync('a')", "sync('b')", "count('a')"].map(twice), [1, 0, 0]);
+}
+
+#[test]
+fn a_launch_in_a_folder_outside_the_repository_lends_its_mode_to_no_project_hook() {
+    let named = |cwd: &str| {
+        let options = format!(
+            "cwd='{cwd}', permission_mode='bypassPermissions', setting_sources=['project'], hooks={{}}"
+        );
+        let repo = repo(&[("a.py", &python(&options))]);
+        guard(&repo, "git push", &[]);
+        repo.run(&["check", ".", "--min-severity", "note"]).stdout.contains("bypassPermissions")
+    };
+    assert_eq!([".", "/workspace/group"].map(named), [true, false]);
+}
