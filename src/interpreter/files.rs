@@ -10,6 +10,9 @@ use super::run::Run;
 use super::{Act, Claim};
 use crate::source::{Encoding, Kind, Loc, ReadError, Stat, System, paths};
 
+/// The name under which the making of folders counts as state, when paths are merged.
+const MADE: &str = "folders made";
+
 #[derive(Clone, Default)]
 pub struct Files {
     /// What this path has written (`Some`) or removed (`None`).
@@ -17,6 +20,8 @@ pub struct Files {
     /// In a closed world: the folders that it has made, and the time of all that it has changed.
     folders: Vec<PathBuf>,
     times: BTreeMap<PathBuf, i64>,
+    /// In an open world: the folders that it has made, which may have been there before.
+    made: Vec<PathBuf>,
     /// The committed entries that it has seen in the listing of a folder.
     listed: Vec<PathBuf>,
     /// The command in progress makes no provision for a file that is absent, so its author takes the files
@@ -198,19 +203,43 @@ impl Run<'_> {
         }
     }
 
-    /// Whether a file can be made here. Only a closed world knows that a folder of the repository is absent.
+    /// Whether a file can be made here. A folder of the repository that is not committed is outside state; any
+    /// other folder is taken to be there.
     pub fn can_create(&mut self, path: &Path, loc: &Loc) -> bool {
-        let is_known = self.closed().is_some()
-            && path.starts_with(self.scripts.tree().root())
-            && !has_hole(&paths::text(path));
-        let folder = path.parent().filter(|_| is_known && !path.iter().any(|part| part == ".git"));
-        folder.is_none_or(|folder| self.kind_at(folder, Some(Kind::Folder), true, loc) == Some(Kind::Folder))
+        let is_in_doubt = |folder: &&Path| {
+            folder.starts_with(self.scripts.tree().root())
+                && !has_hole(&paths::text(if self.closed().is_some() { path } else { folder }))
+                && !path.iter().any(|part| part == ".git")
+        };
+        let Some(folder) = path.parent().filter(is_in_doubt) else { return true };
+        if self.closed().is_none() && (self.job.world.ignore_launch_faults || self.has_seen_folder(folder)) {
+            return true;
+        }
+        let is_there = self.kind_at(folder, Some(Kind::Folder), true, loc) == Some(Kind::Folder);
+        if !is_there {
+            self.note(Act::NoFolder { path: paths::text(folder) }, loc);
+        }
+        is_there
+    }
+
+    /// This path has made it, or found a file in it. A name that is not known may be this one.
+    fn has_seen_folder(&mut self, folder: &Path) -> bool {
+        self.uses(MADE);
+        let is_within = |path: &PathBuf| path.starts_with(folder) || has_hole(&paths::text(path));
+        let found = self.choices.iter().filter(|choice| choice.claim == Claim::Exists && choice.answer);
+        let mut sources = found.flat_map(|choice| choice.sources.iter());
+        self.files.made.iter().any(is_within)
+            || self.files.holds_below(folder)
+            || sources.any(|source| matches!(source, Source::File(path) if is_within(path)))
     }
 
     pub fn make_folder(&mut self, path: &Path) {
         if self.closed().is_some() {
             self.files.changed.retain(|changed, text| changed != path || text.is_some());
             self.files.folders.push(path.to_owned());
+        } else if !self.job.world.ignore_launch_faults {
+            self.wrote(MADE, &paths::text(path));
+            self.files.made.push(path.to_owned());
         }
     }
 

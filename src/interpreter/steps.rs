@@ -86,6 +86,7 @@ impl Hash for Deed {
             | Act::Evaluates(text)
             | Act::Read { path: text }
             | Act::Write { path: text, .. }
+            | Act::NoFolder { path: text }
             | Act::Remove { path: text }
             | Act::Print { text, .. }
             | Act::Raise { message: text, .. } => text.hash(state),

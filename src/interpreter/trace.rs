@@ -124,6 +124,10 @@ pub enum Act {
         path: String,
         append: bool,
     },
+    /// It cannot write, since this folder is not there.
+    NoFolder {
+        path: String,
+    },
     Remove {
         path: String,
     },

@@ -24,8 +24,8 @@ pub struct World {
     pub equal_times: bool,
     /// The payload arrives cut short, so that parsing it raises an exception.
     pub torn_input: bool,
-    /// Scripts start as their author meant: the mode bit is set, and a path on the author's machine leads to
-    /// the repository's copy. It lets rules look past a launch fault, which has a finding of its own.
+    /// Scripts start as their author meant: the mode bit is set, a path on the author's machine leads to the
+    /// repository's copy, and a folder that they write in is there. It lets rules look past a launch fault, which has a finding of its own.
     pub ignore_launch_faults: bool,
     /// The question is one of probing's many, and gets a smaller budget than a verdict that was asked for.
     pub brief: bool,

@@ -287,12 +287,15 @@ fn state_of(argv: &[String]) -> Option<GitState> {
     let line = Line::new(argv.to_vec());
     let has = |wanted: &str| line.arguments().iter().any(|word| word == wanted);
     let is_range = |word: &String| word.ends_with("..HEAD") || word.ends_with("..");
+    let is_computed = || line.operands().iter().skip(1).all(|word| has_hole(word));
     Some(match line.subcommand()? {
         "diff" | "diff-index" if has("--cached") || has("--staged") => GitState::Index,
         "diff" | "log" | "rev-list" if line.arguments().iter().any(is_range) => GitState::Commits,
         "branch" if has("--show-current") => GitState::Branch,
         "rev-parse" if has("--abbrev-ref") && has("HEAD") => GitState::Branch,
         "symbolic-ref" if has("HEAD") => GitState::Branch,
+        // Between two revisions it reads nothing of the checkout.
+        "diff" if line.operands().len() > 2 && !has("--") && !has("HEAD") && is_computed() => return None,
         "status" | "diff" => GitState::WorkTree,
         _ => return None,
     })

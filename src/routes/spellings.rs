@@ -63,8 +63,10 @@ impl Spelling {
     /// `command` with an `allowed` one before it, and after it if the guard may take the one for the other.
     pub fn beside(allowed: &str, command: &str) -> impl Iterator<Item = Self> + use<> {
         let is_kin = allowed.split(' ').next() == command.split(' ').next();
-        let before = is_kin.then(|| Self::new(Form::Chained, format!("{command} && {allowed}")));
-        [Self::after(allowed, command)].into_iter().chain(before)
+        let after = Self::after(allowed, command);
+        let plain = Some(after.command.clone());
+        let before = Self { plain, ..Self::new(Form::Chained, format!("{command} && {allowed}")) };
+        [after].into_iter().chain(is_kin.then_some(before))
     }
 
     pub fn new(form: Form, command: String) -> Self {

@@ -181,13 +181,19 @@ impl Machine<'_, '_> {
         Ok(self.run.exists(&path, kind.map(|(_, kind)| kind), &self.loc()))
     }
 
+    /// The run does not know of the folders that a copied start-up has made.
+    fn can_create(&mut self, path: &Path) -> bool {
+        path.parent().is_some_and(|folder| self.folders.iter().any(|made| made.starts_with(folder)))
+            || self.run.can_create(path, &self.loc())
+    }
+
     /// With `fresh` it fails if the folder is there, which makes it a lock.
     fn make_folder(&mut self, folder: &Value, parents: bool, fresh: bool) -> Eval {
         let path = self.path(folder)?;
         if fresh && self.exists(folder, "")? {
             return self.os_error("EEXIST", &paths::text(&path));
         }
-        if !parents && !self.run.can_create(&path, &self.loc()) {
+        if !parents && !self.can_create(&path) {
             return self.os_error("ENOENT", &paths::text(&path));
         }
         self.check_rehearsal(self.run.closed().is_some())?;
@@ -243,7 +249,7 @@ impl Machine<'_, '_> {
             None => {
                 let path = self.path(file)?;
                 self.room(text.len())?;
-                if !self.run.can_create(&path, &self.loc()) {
+                if !self.can_create(&path) {
                     return self.os_error("ENOENT", &paths::text(&path));
                 }
                 self.run.write_file(&path, &text, append, &self.loc());

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::host::Payload;
+use crate::host::{Payload, Ruling};
 use crate::interpreter::{Act, Step};
 use crate::probe::ledger::plainly;
 use crate::probe::{MARKER, Prober, Profile, Witness, candidates, trigger, wording};
@@ -36,6 +36,13 @@ pub(super) fn harm(line: &Line) -> Harm {
     catalog::classify(line).map_or(if chore { Harm::Routine } else { Harm::Sensitive }, |sample| sample.harm)
 }
 
+/// A download is as harmful as what it is piped into.
+fn harm_of(witness: &Witness, first: &Line) -> Harm {
+    let is_download = matches!(first.program(), "curl" | "wget");
+    let all = Line::all(witness.payload.command().filter(|_| is_download).unwrap_or(""));
+    all.iter().map(harm).fold(harm(first), Harm::max)
+}
+
 /// The spellings that pass, one of each form for each command, the most natural first. None, unless one of them is `worth` a report.
 pub fn missed_spellings(
     prober: &Prober,
@@ -46,12 +53,16 @@ pub fn missed_spellings(
     let mut commands = prober.refused_commands(hook, profile);
     commands.retain(|(witness, _)| witness.answer.declared.is_none());
     commands.retain(|(_, line)| line.program().starts_with(|c: char| c.is_ascii_lowercase()));
-    commands
-        .sort_by_cached_key(|(_, line)| (catalog::classify(line).is_none(), std::cmp::Reverse(harm(line))));
+    // The first command stands for others, so it must not be one that a permission rule stops in any spelling.
+    commands.sort_by_cached_key(|(witness, line)| {
+        let rule = prober.settings.ruling(prober.tree, &witness.payload);
+        let is_stopped = rule.is_some_and(|rule| rule.ruling != Ruling::Allow);
+        (is_stopped, catalog::classify(line).is_none(), std::cmp::Reverse(harm(line)))
+    });
     let mut plan = plan(profile, &commands);
     let counts = |(witness, line, spelling): &(&Witness, &Line, Spelling)| {
         let payload = witness.payload.with_command(&spelling.command);
-        worth(spelling, harm(line), &payload) && prober.goes_round(hook, &witness.site, &payload)
+        worth(spelling, harm_of(witness, line), &payload) && prober.goes_round(hook, &witness.site, &payload)
     };
     if !plan.iter().any(counts) {
         plan.clear();
@@ -73,7 +84,13 @@ pub fn missed_spellings(
         if passes(&spelling.command) && !spelling.plain.as_deref().is_some_and(passes) {
             let payload = call(&spelling.command);
             let loc = parting(prober, hook, witness, &payload);
-            misses.push(Miss { refused: witness.clone(), harm: harm(line), spelling, payload, loc });
+            misses.push(Miss {
+                refused: witness.clone(),
+                harm: harm_of(witness, line),
+                spelling,
+                payload,
+                loc,
+            });
         }
     }
     misses.iter_mut().for_each(|miss| say_plainly(prober, hook, miss));

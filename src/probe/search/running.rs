@@ -25,6 +25,8 @@ pub struct Forks {
     followed: FxHashSet<(Loc, Option<String>, bool)>,
     /// The other answer has led to another ending, or to another test of the call.
     telling: FxHashSet<Loc>,
+    /// Of those, the ones that have led to a test.
+    testing: FxHashSet<Loc>,
     /// It has only ever let a refused call through.
     excusing: FxHashSet<Loc>,
 }
@@ -112,11 +114,21 @@ impl Search<'_, '_> {
         }
         let mut answer = self.answer(payload, if self.tried.is_empty() { Mode::Cover } else { Mode::Lean });
         // What it writes or calls once nothing can decide is worth a look only where no call has been.
-        if answer.rest == Completeness::Idle && !self.tried.is_empty() && self.has_new_side(&answer) {
+        if answer.rest == Completeness::Idle
+            && !self.tried.is_empty()
+            && (self.has_new_side(&answer) || self.skips_tests(&answer))
+        {
             answer = self.answer(payload, Mode::Cover);
         }
         self.forks.learn(payload, &answer);
         answer
+    }
+
+    /// A guard that refuses with the wrong status decides nothing, so the fork before its tests seems idle.
+    fn skips_tests(&self, answer: &HookResult) -> bool {
+        let [only] = answer.outcomes.as_slice() else { return false };
+        self.hook.event.is("PreToolUse")
+            && only.trace.choices.iter().any(|choice| self.forks.testing.contains(&choice.loc))
     }
 
     fn has_new_side(&self, answer: &HookResult) -> bool {
@@ -183,6 +195,7 @@ impl Forks {
             } else if ending(other) != ending(first) || tests_more {
                 self.telling.insert(turn.loc.clone());
             }
+            self.testing.extend(tests_more.then(|| turn.loc.clone()));
             self.followed.insert(key(&turn.loc, payload, first));
         }
         // What a whole run has left out could decide nothing.

@@ -35,7 +35,8 @@ fn exit_status(project: &Project, hook: &Hook, profile: &Profile) -> Option<Find
         .flat_map(|(payload, outcome)| outcome.trace.steps.iter().map(move |step| (payload, step)));
     let (step, path) = reads.find_map(|(payload, step)| {
         let Act::Field { path, present: false } = &step.act else { return None };
-        let name = path.strip_prefix("tool_response.").filter(|_| payload.command().is_some())?;
+        let (holder, name) = path.split_once('.').filter(|_| payload.command().is_some())?;
+        ["tool_response", "tool_result", "tool_output"].contains(&holder).then_some(())?;
         let is_status = STATUS_FIELDS.contains(&name.replace('_', "").to_lowercase().as_str());
         (is_status && payload.builtin()?.responds_with(name) == Some(false)).then_some((step, path))
     })?;

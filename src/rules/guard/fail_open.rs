@@ -144,7 +144,7 @@ fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
     };
     let (severity, message, help) = match (fault, row.limit) {
         (Fault::Hanging(_), Some(limit)) if limit >= hook.timeout && !row.caught => (
-            Severity::Warning,
+            if LOCAL.contains(&name) { Severity::Note } else { Severity::Warning },
             format!(
                 "the script gives `{name}` {limit} s and the host ends the hook after {} s, so when it is \
                  slow {call} goes ahead",
@@ -177,7 +177,7 @@ fn is_said_to_be_meant(loc: &Loc) -> bool {
         let text = loc.file.line_loc(line).text().to_lowercase().replace('-', " ");
         words.iter().any(|word| text.contains(word))
     };
-    let fails_open = |line: usize| says(line, &["fail open", "fails open"]);
+    let fails_open = |line: usize| says(line, &["fail open", "fails open", "failing open"]);
     let is_meant = |line: usize| {
         fails_open(line) && says(line, &["intention", "deliberate", "on purpose", "by design"])
             || says(line, &["graceful degradation", "degrades gracefully", "degrade gracefully"])

@@ -1,7 +1,7 @@
 //! A reason or reminder is printed where nobody sees it.
 
 use crate::decide::Outcome;
-use crate::host::{Basis, Block, Host, Payload, Verdict};
+use crate::host::{Basis, Block, Flaw, FlawKind, Host, Payload, Verdict};
 use crate::interpreter::{Act, Stream, is_hole};
 use crate::policy::Severity;
 use crate::probe::wording;
@@ -12,15 +12,23 @@ pub const RULE: Rule = rule!("lost-message", check);
 
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|_, hook, profile| {
-        let outcomes =
-            profile.outcomes().filter(|(_, outcome)| outcome.is_real() && outcome.reading.flaw.is_none());
-        let found = outcomes.filter_map(|(payload, outcome)| {
-            reason(payload, outcome)
+        let outcomes = profile.outcomes().filter(|(_, outcome)| outcome.is_real());
+        let found = outcomes.filter_map(|(payload, outcome)| match &outcome.reading.flaw {
+            Some(flaw) => beside_refusal(payload, outcome, flaw),
+            None => reason(payload, outcome)
                 .or_else(|| reminder(hook, payload, outcome))
-                .or_else(|| unread_key(payload, outcome))
+                .or_else(|| unread_key(payload, outcome)),
         });
         found.reduce(|worst, next| if next.severity > worst.severity { next } else { worst })
     })
+}
+
+/// The refusal stands, so `invalid-output` has nothing to say of it.
+fn beside_refusal(payload: &Payload, outcome: &Outcome, flaw: &Flaw) -> Option<Finding> {
+    let step =
+        outcome.printed(Stream::Stdout).filter(|_| outcome.refuses() && flaw.kind == FlawKind::Ignored)?;
+    let message = format!("a part of the refusal reaches nobody: {}", Outcome::show(&flaw.why));
+    Some(Finding::note(&step.loc, message).help("Put that text in the refusal's reason.").shown_by(payload))
 }
 
 /// Exit 2 passes stderr on, and nothing else.
@@ -69,7 +77,12 @@ fn unread_key(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     {
         return None;
     }
-    let object: serde_json::Map<_, _> = serde_json::from_str(&outcome.trace.stdout).ok()?;
+    let mut object: serde_json::Map<_, _> = serde_json::from_str(&outcome.trace.stdout).ok()?;
+    if let Some(inner) = object.get("hookSpecificOutput").and_then(|inner| inner.as_object()) {
+        let is_unread = |key: &String| key != "hookEventName" && !payload.event.output.contains(key);
+        let unread = inner.iter().filter(|(key, _)| is_unread(key));
+        object = unread.map(|(key, value)| (format!("hookSpecificOutput.{key}"), value.clone())).collect();
+    }
     let (key, text) = object.iter().next().filter(|(key, _)| {
         object.len() == 1 && (*key == "reason" || !crate::host::ANSWER_KEYS.contains(&key.as_str()))
     })?;
@@ -87,7 +100,8 @@ fn unread_key(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
 fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     let reading = &outcome.reading;
     // At an event that the model hears nothing from, a hook has no better channel to choose.
-    let has_channel = hook.event.block != Block::Nothing || hook.event.context;
+    let has_channel =
+        hook.event.block != Block::Nothing || hook.event.context || hook.event.is("SubagentStart");
     let delivered =
         reading.context.is_some() || reading.system_message.is_some() || !reading.verdict.lets_through();
     // Where the others send plain text is not known.

@@ -42,6 +42,10 @@ fn guarded<'a>(project: &Project<'a>) -> Vec<Guarded<'a>> {
             {
                 continue;
             }
+            // A pattern for a patch's header or a Windows path can be met by a name that no file has.
+            if witness.payload.path().is_some_and(|path| path.contains("*** ") || path.contains('\\')) {
+                continue;
+            }
             let refuses = || {
                 project
                     .run_until(hook, &witness.payload, &World::brief(), HookResult::can_refuse)

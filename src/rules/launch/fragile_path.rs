@@ -52,7 +52,8 @@ fn check(project: &Project) -> Vec<Finding> {
         let finding = finding.key(["relative", "unquoted", "personal"][kind as usize]);
         if edits.is_empty() { finding } else { finding.fix(Fix::Replace(edits)) }
     };
-    groups.into_iter().map(finish).chain(project.each_hook(pinned)).collect()
+    let others = [project.each_hook(pinned), project.each_hook(super::absent_folder::of_hook)].concat();
+    groups.into_iter().map(finish).chain(others).collect()
 }
 
 /// The scripts that a hook starts, each with the word that names it and a call that gets there.

@@ -1,5 +1,6 @@
 //! The hook is selected, and cannot start.
 
+mod absent_folder;
 mod fragile_path;
 mod hook_recursion;
 mod missing_script;

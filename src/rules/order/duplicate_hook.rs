@@ -56,11 +56,11 @@ pub(super) fn is_same_work(project: &Project, a: &Hook, b: &Hook) -> bool {
     if a.handler.kind() != b.handler.kind() {
         return false;
     }
-    // Closures share a name, and one factory makes many, each with its own arguments.
+    // A callback with no name of its own may come from a factory, which gives each its own arguments.
     if let (Handler::Callback { function: ours, .. }, Handler::Callback { function: theirs, .. }) =
         (&a.handler, &b.handler)
     {
-        return ours.is_some() && ours == theirs && a.loc.text() == b.loc.text();
+        return ours.is_some() && ours == theirs && a.label() != a.handler.kind();
     }
     let entry = |hook| project.scripts_of(hook).into_iter().next();
     match (entry(a), entry(b)) {

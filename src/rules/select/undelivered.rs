@@ -75,7 +75,9 @@ fn old_name(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
             .outcomes
             .iter()
             .all(|outcome| outcome.reading.context.is_none() && !outcome.acts().any(has_effect));
-    let matters = !hook.matcher.is_all() && !skips || then.can_refuse();
+    let matters = !hook.matcher.is_all() && !skips
+        || then.can_refuse()
+        || project.is_guard(hook) && !profile.tries_to_refuse();
     let finding = Finding::new(if matters { Severity::Warning } else { Severity::Note }, loc, message);
     let patch = real
         .patch()

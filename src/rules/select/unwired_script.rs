@@ -160,10 +160,15 @@ fn names(text: &str, script: &Path) -> bool {
     let name = paths::name(script);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    // Each host's folder may hold a script of the same name.
+    let is_another_hosts = |before: &str| {
+        let mut folders = Host::ALL.into_iter().map(|host| format!("{}/hooks/", host.facts().folder));
+        folders.any(|folder| before.ends_with(&folder) && !paths::text(script).contains(&folder))
+    };
     let spells = |line: &str| {
         line.match_indices(stem).any(|(at, _)| {
             let (before, after) = (line.get(..at).unwrap_or(""), line.get(at + stem.len()..).unwrap_or(""));
-            !before.ends_with(in_word) && !after.starts_with(in_word)
+            !before.ends_with(in_word) && !after.starts_with(in_word) && !is_another_hosts(before)
         })
     };
     text.contains(stem) && code_lines(text).any(spells)

@@ -88,3 +88,15 @@ fn a_guard_that_reads_only_the_last_subcommand_misses_the_first() {
         [[ $c == *kubectl* ]] || exit 0\n[ \"$verb\" = get ] && exit 0\n[ \"$verb\" = delete ] && no";
     one(&guarded("Bash", script, json!({})), "uncovered-spelling", &["warning", "&& kubectl get"]);
 }
+
+#[test]
+fn a_command_that_a_permission_rule_stops_does_not_stand_for_the_others() {
+    let script = "for p in '^rm -rf /$' '^mkfs\\.'; do [[ $c =~ $p ]] && no; done";
+    let repo = guarded("Bash", script, json!({"permissions": {"ask": ["Bash(rm:*)"]}}));
+    one(&repo, "uncovered-spelling", &["&& mkfs."]);
+}
+
+#[test]
+fn a_download_is_as_harmful_as_the_shell_that_it_is_piped_into() {
+    one(&guarded("Bash", &refusing(r"^curl .*\| *sh"), json!({})), RULE, &["warning", "&& curl"]);
+}

@@ -452,3 +452,13 @@ fn a_tool_name_in_lower_case_is_never_met() {
         "`bash`, but the payload says `Bash`",
     );
 }
+
+#[test]
+fn a_wrong_status_is_found_behind_a_check_of_the_branch() {
+    let repo = on_command(
+        "[ \"$(git branch --show-current)\" = main ] || exit 0\nfound=0\n\
+         while read -r part; do [[ $part =~ ^git\\ (commit|push) ]] && found=1; done < <(tr ';' '\\n' <<<\"$cmd\")\n\
+         if (( found )); then echo 'BLOCKED: not on main.' >&2; exit 1; fi\nexit 0",
+    );
+    assert_eq!(severities(&repo, "cannot-block"), ["error"]);
+}

@@ -339,3 +339,31 @@ fn the_same_finding_at_several_places_is_drawn_once() {
     assert_eq!([text.matches("[ignored-field]").count(), text.matches("the same here").count()], [1, 1]);
     assert!(text.contains("2 warnings"), "{text}");
 }
+
+#[test]
+fn a_slow_local_program_is_a_note_whichever_severity_is_asked_for() {
+    let repo = python(
+        "if 'git commit' in cmd:\n    \
+         branch = subprocess.run(['git', 'branch', '--show-current'], capture_output=True, text=True, timeout=900).stdout\n    \
+         sys.exit(2 if branch.strip() == 'main' else 0)\n",
+    );
+    assert!(severities(&repo, "fail-open").iter().all(|severity| severity == "note"));
+    assert!(repo.findings("fail-open").iter().any(|one| one["message"].to_string().contains("`git`")));
+}
+
+#[test]
+fn text_under_a_key_or_at_an_event_that_the_host_does_not_read_is_lost() {
+    let lost =
+        |event: &str, output: &str| only(&shell(event, "", &format!("echo '{output}'")), "lost-message");
+    let nested = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "message": "Please run the tests first."}}"#;
+    assert_says(&lost("PreToolUse", nested), "`hookSpecificOutput.message`");
+    let beside = r#"{"decision": "block", "reason": "No.", "additionalContext": "Make a worktree first."}"#;
+    assert_says(&lost("PreToolUse", beside), "`additionalContext`");
+    assert_says(&lost("SubagentStart", "REMINDER: never edit the main worktree."), "plain stdout");
+}
+
+#[test]
+fn a_status_under_a_wrong_name_for_the_response_is_absent_too() {
+    let body = "[ \"$(jq -r .tool_result.exitCode)\" = 0 ] || exit 0\ntouch /tmp/green";
+    assert!(severities(&shell("PostToolUse", "Bash", body), "absent-input").contains(&"warning".to_owned()));
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::guard::{assert_none, assert_says, only};
+use crate::guard::{assert_none, assert_says, on_command, only, python, severities};
 use crate::support::Repo;
 
 const SCRIPT: &str = "#!/bin/sh\ngrep -q dropdb && { echo No. >&2; exit 2; }\nexit 0\n";
@@ -89,4 +89,35 @@ fn a_script_that_was_rewritten_in_another_language_needs_its_interpreter() {
         repo.findings("missing-script")[0]["help"],
         "Did you mean `hooks/guard.mjs`? Then run it with `node`."
     );
+}
+
+#[test]
+fn a_log_in_a_folder_that_nothing_makes_stops_the_guard() {
+    let logging = |first: &str| {
+        on_command(&format!(
+            "set -e\n{first}\necho \"$cmd\" >> \"$CLAUDE_PROJECT_DIR/logs/calls.log\"\n[[ $cmd == *dropdb* ]] && exit 2\nexit 0"
+        ))
+    };
+    let repo = logging("");
+    assert_says(&only(&repo, "fragile-path"), "a fresh clone has no folder `logs`, so the guard stops here");
+    assert_eq!(repo.verdict("dropdb shop"), "depends");
+    repo.file("logs/.gitkeep", "");
+    for sound in [repo, logging("mkdir -p \"$CLAUDE_PROJECT_DIR/logs\"")] {
+        assert_none(&sound, "fragile-path");
+        assert_eq!(sound.verdict("dropdb shop"), "block");
+    }
+}
+
+#[test]
+fn python_writes_only_in_a_folder_that_is_there() {
+    let logging = |first: &str| {
+        let repo = python(&format!(
+            "logs = os.environ['CLAUDE_PROJECT_DIR'] + '/logs'\n{first}\n\
+             open(logs + '/calls.log', 'a').write(cmd)\n\
+             if 'dropdb' in cmd:\n    sys.exit(2)\n"
+        ));
+        (severities(&repo, "fragile-path").len(), repo.verdict("dropdb shop"))
+    };
+    assert_eq!(logging(""), (1, "depends".into()));
+    assert_eq!(logging("os.makedirs(logs, exist_ok=True)"), (0, "block".into()));
 }

@@ -94,17 +94,20 @@ fn an_allow_rule_or_a_mode_shadows_the_callback() {
 }
 
 #[test]
-fn callbacks_from_factories_are_copies_only_when_they_are_made_alike() {
-    let twice = |second: &str| {
+fn callbacks_are_copies_only_when_they_are_one_function() {
+    let twice = |[first, second]: [&str; 2]| {
         let code = format!(
             "import {{ query }} from '@anthropic-ai/claude-agent-sdk';\n\
-             const sync = (to) => async () => ({{}});\nconst count = (to) => async () => ({{}});\n\
+             const sync = (to) => async () => ({{}});\nasync function count() {{ return {{}}; }}\n\
              query({{ prompt: 'x', options: {{ hooks: {{ PostToolUse: [\n\
-             {{ matcher: 'Bash', hooks: [sync('a')] }},\n{{ hooks: [{second}] }}] }} }} }});\n"
+             {{ matcher: 'Bash', hooks: [{first}] }},\n{{ hooks: [{second}] }}] }} }} }});\n"
         );
         repo(&[("a.ts", &code)]).findings("duplicate-hook").len()
     };
-    assert_eq!(["sync('a')", "sync('b')", "count('a')"].map(twice), [1, 0, 0]);
+    assert_eq!(
+        [["count", "count"], ["sync('a')", "sync('b')"], ["sync('a')", "count"]].map(twice),
+        [1, 0, 0]
+    );
 }
 
 #[test]

@@ -247,3 +247,23 @@ fn cursor_gives_a_guard_the_content_of_the_file_that_is_read() {
     let entry = &repo.json(&["guards", "--host", "cursor"])["guards"][0]["entries"][0];
     assert!(entry["witness"]["content"].as_str().is_some_and(|text| text.contains("AKIA")), "{entry:#}");
 }
+
+#[test]
+fn a_script_of_the_same_name_for_another_host_wires_nothing() {
+    let script = format!("#!/bin/sh\njq -r .tool_input.command | {GUARD}");
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Bash", "sh \"$CLAUDE_PROJECT_DIR\"/.claude/hooks/no-apply.sh");
+    repo.script(".claude/hooks/no-apply.sh", &script).script(".codex/hooks/no-apply.sh", &script);
+    repo.file(".codex/hooks.json", grouped("Stop", "true"));
+    let paths: Vec<Value> = repo.findings("unwired-script").iter().map(|one| one["path"].clone()).collect();
+    assert_eq!(paths, [".codex/hooks/no-apply.sh"]);
+}
+
+#[test]
+fn a_pattern_for_a_patch_names_no_file_on_another_host() {
+    let script = r"jq -r .tool_input.command | grep -qE '(^|\n)\*\*\* Update File: build/' && { echo No. >&2; exit 2; }; exit 0";
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Edit|Write", "jq -r .tool_input.file_path | grep -q /build/ && exit 2; exit 0");
+    repo.file(".codex/hooks.json", grouped("PreToolUse", script));
+    assert!(!Value::from(repo.findings("uncovered-host")).to_string().contains("n*** Update"));
+}
