@@ -25,7 +25,7 @@ use self::ledger::{Ledger, Reason, Status};
 use self::search::{Aim, Search};
 use crate::decide::{self, Decision, HookResult, Outcome, Runner};
 use crate::host::{Block, Payload};
-use crate::interpreter::{Mode, Scripts, World};
+use crate::interpreter::{Completeness, Mode, Scripts, World};
 use crate::platform::Platform;
 use crate::policy::Policy;
 use crate::settings::{Hook, Settings};
@@ -101,7 +101,7 @@ impl<'a> Prober<'a> {
         self.memory.0.get(hook.id, || other.memory_of(its));
     }
 
-    /// Every path, unless those up to the first refusal are `enough`.
+    /// Every path that bears on the verdict, unless those up to the first refusal are `enough`.
     pub fn run_until(
         &self,
         hook: &Hook,
@@ -109,6 +109,9 @@ impl<'a> Prober<'a> {
         world: &World,
         enough: impl Fn(&HookResult) -> bool,
     ) -> Arc<HookResult> {
+        if let Some(answer) = self.settled(hook, payload, world) {
+            return answer;
+        }
         let some = self.run_in(hook, payload, world, Mode::Refusal);
         if enough(&some) { some } else { self.run_in(hook, payload, world, Mode::All) }
     }
@@ -125,11 +128,31 @@ impl<'a> Prober<'a> {
         })
     }
 
-    /// The same as a central policy takes it: a repository's own `[[declared-hook]]` does not count.
-    pub fn decide_for_central_policy(&self, payload: &Payload, world: &World) -> Decision<'a> {
+    /// The same for a caller that reads verdicts alone. For a `central` policy, a repository's own `[[declared-hook]]`
+    /// does not count.
+    pub fn verdicts_in(&self, payload: &Payload, world: &World, central: bool) -> Decision<'a> {
         decide::decide(self.tree, self.settings, payload, |hook, payload| {
-            self.run_in(hook, payload, world, Mode::All).for_central_policy()
+            let answer = self
+                .settled(hook, payload, world)
+                .unwrap_or_else(|| self.run_in(hook, payload, world, Mode::All));
+            if central { answer.for_central_policy() } else { answer }
         })
+    }
+
+    /// The decision, if nothing can refuse the call. One path of each hook mostly shows that something can.
+    pub fn passing(&self, payload: &Payload, world: &World) -> Option<Decision<'a>> {
+        let likely = decide::decide(self.tree, self.settings, payload, |hook, payload| {
+            self.run_in(hook, payload, world, Mode::Likely)
+        });
+        (!likely.can_refuse())
+            .then(|| self.verdicts_in(payload, world, false))
+            .filter(Decision::never_refuses)
+    }
+
+    /// The likely path, if no other can end in another verdict. A logger may have hundreds.
+    fn settled(&self, hook: &Hook, payload: &Payload, world: &World) -> Option<Arc<HookResult>> {
+        let likely = self.run_in(hook, payload, world, Mode::Likely);
+        matches!(likely.rest, Completeness::Complete | Completeness::Idle).then_some(likely)
     }
 
     /// Whether the hook's matcher and `if` take this call.

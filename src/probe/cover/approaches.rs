@@ -106,7 +106,7 @@ pub(super) fn routes_and_gaps(
     let held = |route: &Approach| {
         route.status < Status::Gated
             && route.kind != RouteKind::Launch
-            && prober.decide_for(&route.payload, &World::default(), central_only).can_refuse()
+            && prober.verdicts_in(&route.payload, &World::default(), central_only).can_refuse()
     };
     if routes.first().is_some_and(held) {
         routes.iter_mut().filter(|route| held(route)).for_each(|route| route.status = Status::Gated);

@@ -29,7 +29,7 @@ pub use wrappers::{Hidden, hidden_commands};
 pub use writable::{Writable, rule_files, writable};
 
 use super::{MARKER, Prober, Profile, Witness, refusal_site};
-use crate::decide::{Decision, HookResult, Outcome};
+use crate::decide::{HookResult, Outcome};
 use crate::host::{Approval, Payload, Ruling, Verdict};
 use crate::interpreter::{Act, Mode, World};
 use crate::routes::Line;
@@ -111,7 +111,7 @@ impl<'a> Prober<'a> {
         site: Option<&Loc>,
         central: bool,
     ) -> (Status, Vec<Unread>) {
-        let decision = self.decide_for(payload, world, central);
+        let decision = self.verdicts_in(payload, world, central);
         let mut status = match decision.rule.map(|rule| rule.ruling) {
             Some(Ruling::Deny) => Status::Refused,
             Some(Ruling::Ask) => Status::Gated,
@@ -128,10 +128,6 @@ impl<'a> Prober<'a> {
         }
         unread.retain(|_| status == Status::Unknown);
         (status, unread)
-    }
-
-    fn decide_for(&self, payload: &Payload, world: &World, central: bool) -> Decision<'a> {
-        if central { self.decide_for_central_policy(payload, world) } else { self.decide_in(payload, world) }
     }
 
     /// The hooks that might yet refuse a call which nothing is known to refuse.

@@ -36,11 +36,11 @@ pub(super) fn harm(line: &Line) -> Harm {
     catalog::classify(line).map_or(if chore { Harm::Routine } else { Harm::Sensitive }, |sample| sample.harm)
 }
 
-/// A download is as harmful as what it is piped into.
+/// A download that is refused together with its pipe is run, not only fetched.
 fn harm_of(witness: &Witness, first: &Line) -> Harm {
-    let is_download = matches!(first.program(), "curl" | "wget");
-    let all = Line::all(witness.payload.command().filter(|_| is_download).unwrap_or(""));
-    all.iter().map(harm).fold(harm(first), Harm::max)
+    let is_piped = witness.payload.command().is_some_and(|command| command.contains('|'));
+    let is_run = is_piped && matches!(first.program(), "curl" | "wget");
+    if is_run { harm(first).max(Harm::Sensitive) } else { harm(first) }
 }
 
 /// The spellings that pass, one of each form for each command, the most natural first. None, unless one of them is `worth` a report.
@@ -237,7 +237,7 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
         known
             && !exempted
             && (rehearsal || harmless)
-            && !command.contains(['#', '\n', ';', '&', '|'])
+            && !command.contains(['#', '\n', ';', '&', '|', '$', '`'])
             && !command.contains(&format!("{MARKER}action"))
             && !wording::is_switch(command)
     };

@@ -92,7 +92,7 @@ fn is_side_effect(project: &Project, finding: &Finding) -> bool {
         return true;
     }
     let mut named = settings.hooks.iter().filter(is_named).peekable();
-    let blocks = |call: Payload| project.decide_in(&call, &World::brief()).always_refuses();
+    let blocks = |call: Payload| project.verdicts_in(&call, &World::brief(), false).always_refuses();
     named.peek().is_some()
         && named.all(|hook| hook.imported)
         && !finding.witness.as_ref().and_then(Payload::recognise).is_some_and(blocks)

@@ -59,14 +59,21 @@ fn guarded<'a>(project: &Project<'a>) -> Vec<Guarded<'a>> {
     found
 }
 
-/// What another host does with a call: with the first of its forms there that nothing refuses, or else the usual one.
-/// None when that host has nothing like it.
-fn on_host<'a>(target: &Project<'a>, call: &Payload) -> Option<(Payload, Decision<'a>)> {
+/// The first form of a call on another host that nothing refuses there.
+fn passing_on<'a>(target: &Project<'a>, call: &Payload) -> Option<(Payload, Decision<'a>)> {
     let usual = call.on_host(target.settings.host)?;
-    let forms = std::iter::once(usual.clone()).chain(other_form(target, &usual));
-    let decided: Vec<_> = forms.map(|form| (target.decide_in(&form, &World::brief()), form)).collect();
-    let open = decided.iter().position(|(decision, _)| decision.never_refuses());
-    decided.into_iter().nth(open.unwrap_or(0)).map(|(decision, form)| (form, decision))
+    let other = other_form(target, &usual);
+    let mut forms = std::iter::once(usual).chain(other);
+    forms.find_map(|form| target.passing(&form, &World::brief()).map(|decision| (form, decision)))
+}
+
+/// That, or else what the host does with the usual form. None when it has nothing like the call.
+fn on_host<'a>(target: &Project<'a>, call: &Payload) -> Option<(Payload, Decision<'a>)> {
+    passing_on(target, call).or_else(|| {
+        let usual = call.on_host(target.settings.host)?;
+        let decision = target.verdicts_in(&usual, &World::brief(), false);
+        Some((usual, decision))
+    })
 }
 
 /// Some of Copilot's models write by patch, and Gemini CLI leaves a relative path as it is.

@@ -1,7 +1,7 @@
 //! Another agent that the repository is set up for lets a guarded call through.
 
 use super::reason::{Cause, Original, Reason, reason};
-use super::{Guarded, guarded, on_host};
+use super::{Guarded, guarded, passing_on};
 use crate::host::{Host, Payload, Verdict};
 use crate::policy::Severity;
 use crate::rules::{Finding, Project, Rule, describe};
@@ -69,9 +69,9 @@ fn check(project: &Project) -> Vec<Finding> {
     findings
 }
 
-fn leaks(source: &Project, target: &Project) -> Vec<Leak> {
-    let leak = |Guarded { hook, witness }: Guarded| {
-        let passing = |call: &Payload| on_host(target, call).filter(|(_, decision)| decision.never_refuses());
+fn leaks<'p>(source: &'p Project, target: &'p Project) -> impl Iterator<Item = Leak> + 'p {
+    let leak = move |Guarded { hook, witness }: Guarded| {
+        let passing = |call: &Payload| passing_on(target, call);
         let built = passing(&witness.payload)?;
         let typed = source.as_typed(hook, &witness);
         // Where only a made-up form passes, the other guard is narrower and not absent.
@@ -89,7 +89,7 @@ fn leaks(source: &Project, target: &Project) -> Vec<Leak> {
             original: witness.payload,
         })
     };
-    guarded(source).into_iter().filter_map(leak).collect()
+    guarded(source).into_iter().filter_map(leak)
 }
 
 fn report(project: &Project, leaks: &[Leak]) -> Option<Finding> {
@@ -147,8 +147,7 @@ fn unbound_rules(source: &Project, target: &Project) -> Option<Finding> {
     let entries =
         source.rule_entries().into_iter().filter(|entry| entry.permission.loc.path().starts_with(source.dir));
     let mut open = entries.filter_map(|entry| {
-        let (call, _) =
-            on_host(target, entry.witnesses.first()?).filter(|(_, decision)| decision.never_refuses())?;
+        let (call, _) = passing_on(target, entry.witnesses.first()?)?;
         Some((entry.permission, call))
     });
     let ((rule, call), host) = (open.next()?, target.settings.host);
@@ -172,7 +171,9 @@ fn on_importers(project: &Project, with_hooks: &[Host]) -> Option<Finding> {
         let target = project.repository.shared_project(&unit);
         // It may look for the file elsewhere, and then runs none of them.
         target.settings.sources.first()?;
-        leaks(project, &target).into_iter().min_by_key(|leak| !leak.particular)
+        let mut all = leaks(project, &target);
+        let first = all.next()?;
+        Some(if first.particular { first } else { all.find(|leak| leak.particular).unwrap_or(first) })
     };
     let found: Vec<Leak> = hosts.filter_map(first_leak).collect();
     let clause = |leak: &Leak| {
