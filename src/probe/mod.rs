@@ -144,9 +144,21 @@ impl<'a> Prober<'a> {
         let likely = decide::decide(self.tree, self.settings, payload, |hook, payload| {
             self.run_in(hook, payload, world, Mode::Likely)
         });
-        (!likely.can_refuse())
-            .then(|| self.verdicts_in(payload, world, false))
-            .filter(Decision::never_refuses)
+        let mut unsettled = likely.hooks.iter().filter(|ran| ran.answer.rest == Completeness::Open);
+        if likely.can_refuse() || unsettled.any(|ran| self.is_past_following(ran.hook, world)) {
+            return None;
+        }
+        Some(self.verdicts_in(payload, world, false)).filter(Decision::never_refuses)
+    }
+
+    /// Even an ordinary call has more paths than the budget allows, which is then listed.
+    fn is_past_following(&self, hook: &Hook, world: &World) -> bool {
+        let profile = self.profile(hook);
+        let Some(usual) = profile.baselines().first() else { return false };
+        let answer = self.run_in(hook, &usual.payload, world, Mode::All);
+        let is_cut = answer.rest == Completeness::Cut;
+        self.cover_gaps.add(answer.gap.clone().filter(|_| is_cut));
+        is_cut
     }
 
     /// The likely path, if no other can end in another verdict. A logger may have hundreds.
