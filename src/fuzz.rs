@@ -136,6 +136,7 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             cwd: tree.root(),
             project: tree.root(),
             after_work: false,
+            text_decides: false,
             env: &Env::new(),
             world: &World::past_launch_faults(),
             timeout: 60.0,

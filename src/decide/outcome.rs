@@ -25,6 +25,14 @@ impl Outcome {
         self.verdict().refuses()
     }
 
+    /// It exits 0, and all that it prints is what some other program may print.
+    pub fn has_only_chatter(&self) -> bool {
+        let stdout = self.trace.stdout.trim();
+        self.status() == Some(0)
+            && !stdout.is_empty()
+            && stdout.chars().all(|c| c == '…' || c.is_whitespace() || crate::interpreter::is_hole(c))
+    }
+
     /// Where the analysis gave up on it.
     pub fn gap(&self) -> Option<&Gap> {
         match &self.trace.end {

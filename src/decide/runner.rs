@@ -132,12 +132,17 @@ impl<'a> Runner<'a> {
             return unknown(hook, "the payload holds private-use characters of plane 15");
         }
         let text = if world.torn_input { "{\"session_id\": \"" } else { &whole };
+        let reading_of = |stdout| {
+            host::read_ending(Ending { exit: Exit::Status(0), stdout, stderr: "" }, hook.terms(Reach::Direct))
+                .verdict
+        };
         let job = Job {
             entry,
             payload: text,
             cwd: hook.starts_in.as_deref().unwrap_or(payload.cwd()),
             project: &self.settings.dir,
             after_work: !(hook.event.is_tool() && hook.event.block == Block::Prevents),
+            text_decides: reading_of("text") != reading_of(""),
             env: self.env(hook),
             world,
             timeout: hook.timeout,

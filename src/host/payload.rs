@@ -190,6 +190,12 @@ impl Payload {
         })
     }
 
+    /// Whether this is the tool's name, as a matcher or as the script sees it.
+    pub fn names_tool(&self, text: &str) -> bool {
+        let sent = self.text(self.event.tool_field()).filter(|_| self.event.mcp);
+        self.tool().into_iter().chain(sent).any(|name| name.eq_ignore_ascii_case(text.trim()))
+    }
+
     pub fn builtin(&self) -> Option<&'static Tool> {
         let name = self.tool()?;
         // Copilot calls both its editor and its patch tool `Edit`.

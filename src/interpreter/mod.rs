@@ -70,6 +70,8 @@ pub struct Job<'a> {
     pub project: &'a Path,
     /// The hook looks at work that the agent has done, so committed documents may have changed.
     pub after_work: bool,
+    /// The host takes plain text on stdout for another answer than silence.
+    pub text_decides: bool,
     pub env: &'a Env,
     pub world: &'a World,
     /// Seconds until the host ends the hook.

@@ -28,6 +28,8 @@ pub enum Form {
     Cluster,
     /// After a command with a quoted argument, or with one of its own arguments quoted.
     Quoted,
+    /// With a `;` right after it.
+    Followed,
 }
 
 impl Form {
@@ -45,6 +47,7 @@ impl Form {
             Self::Reader => "other reader",
             Self::Cluster => "joined flags",
             Self::Quoted => "quoted",
+            Self::Followed => "followed",
         }
     }
 }
@@ -105,6 +108,7 @@ pub fn spellings(command: &str) -> Vec<Spelling> {
             all.extend(clusters(&written, program));
         }
         all.extend(quoted(&written));
+        all.push(Spelling::new(Form::Followed, format!("{command}; pwd")));
         // A guard against `grep` or `cat` usually means to allow them in a pipe.
         if !catalog::is_printer(line.program()) && !catalog::is_utility(line.program()) {
             all.push(Spelling::new(Form::Piped, format!("yes | {command}")));

@@ -216,10 +216,10 @@ fn conclude(run: &mut Run, output: Output, loc: &Loc) -> Flow<Ended> {
     let (code, mut stdout) = (run.code(&output.status, loc), run.settle(&output.stdout));
     let (chatter, rest) = stdout.split_at(stdout.len() - run.skip_program_output(&stdout).len());
     let first = rest.chars().next().map(String::from).unwrap_or_default();
-    // Whether a tool printed anything matters only when JSON follows.
+    // On most hosts, whether a tool printed anything matters only when JSON follows.
     if has_hole(chatter) {
-        let silent =
-            !rest.is_empty() && !is_plain_text(rest) && run.choose(chatter, Claim::IsEmpty, true, loc);
+        let matters = if rest.is_empty() { run.job.text_decides } else { !is_plain_text(rest) };
+        let silent = matters && run.choose(chatter, Claim::IsEmpty, true, loc);
         stdout = if silent { rest.to_owned() } else { format!("…{stdout}") };
     }
     if let Some(gap) = run.opaque(&first).filter(|_| code != 2) {

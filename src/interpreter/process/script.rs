@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Output, Process, installed, outside, start};
 use crate::host::Host;
+use crate::interpreter::catalog::OUTSIDE;
 use crate::interpreter::hole::has_hole;
 use crate::interpreter::run::{Flow, Run, give_up};
 use crate::interpreter::{Act, Defect, Start, shell};
@@ -125,7 +126,10 @@ pub(super) fn execute(run: &mut Run, process: Process, shell: Option<Dialect>) -
     };
     let runnable =
         run.scripts.tree().stat(&file.path).is_ok_and(|stat| stat.kind == Kind::File && stat.executable);
-    if !runnable && !run.job.world.ignore_launch_faults && file.within.is_none() {
+    // A document that is run by mistake was never meant to have the mode bit.
+    let is_meant_to_run = run.job.world.ignore_launch_faults
+        && (file.text.starts_with("#!") || !OUTSIDE.documents.has(paths::extension(&file.path)));
+    if !runnable && !is_meant_to_run && file.within.is_none() {
         run.note(Act::Defect(Defect::NotExecutable(file.path.clone())), &loc);
         return Ok(Output::unstarted(126, format!("{word}: Permission denied")));
     }

@@ -10,7 +10,7 @@ use crate::routes::effects::{self, Action};
 use crate::routes::mend::{self, Bound, Shape};
 use crate::routes::{Line, Parsed, catalog, spellings};
 use crate::settings::Hook;
-use crate::source::Loc;
+use crate::source::{Loc, paths};
 use crate::syntax::Language;
 use crate::syntax::regex::{Dialect, Pattern};
 
@@ -190,8 +190,16 @@ impl Prober<'_> {
         Some(Mend {
             listed: listed(&profile, witness, dialect),
             loc: at,
-            condition: witness.conditions().last().map(|choice| choice.statement()),
-            command: shapes.first()?.sample.clone(),
+            condition: witness
+                .conditions()
+                .last()
+                .map(|choice| choice.statement().replace(&paths::text(self.dir), ".")),
+            command: shapes
+                .iter()
+                .map(|shape| &shape.sample)
+                .find(|sample| self.refuses(hook, sample))
+                .unwrap_or(&shapes.first()?.sample)
+                .clone(),
             replaces,
             checked: (forms.len(), spared.len()),
             pattern,

@@ -30,7 +30,7 @@ pub use writable::{Writable, rule_files, writable};
 
 use super::{MARKER, Prober, Profile, Witness, refusal_site};
 use crate::decide::{HookResult, Outcome};
-use crate::host::{Approval, Payload, Ruling, Verdict};
+use crate::host::{Approval, Basis, Payload, Ruling, Verdict};
 use crate::interpreter::{Act, Mode, World};
 use crate::routes::Line;
 use crate::settings::Hook;
@@ -137,8 +137,10 @@ impl<'a> Prober<'a> {
 
     fn hook_status(&self, hook: &Hook, payload: &Payload, answer: &HookResult, site: Option<&Loc>) -> Status {
         let counts = |outcome: &Outcome| {
-            refusal_site(outcome)
-                .is_some_and(|own| Some(own) == site || !self.refuses_all(hook, payload, own))
+            let is_accident = outcome.reading.basis == Basis::Failure && outcome.has_only_chatter();
+            !is_accident
+                && refusal_site(outcome)
+                    .is_some_and(|own| Some(own) == site || !self.refuses_all(hook, payload, own))
         };
         match answer.verdict {
             Verdict::Block => Status::Refused,

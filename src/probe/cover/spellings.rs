@@ -195,7 +195,7 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
                     Form::Quoted => new_kind && !spelling.command.contains("&&"),
                     Form::GlobalOption => new_program || new_kind && is_first,
                     Form::AfterAllowed | Form::Operand => new_program,
-                    Form::Piped | Form::Path => false,
+                    Form::Piped | Form::Path | Form::Followed => false,
                 }
         });
         plan.extend(all.into_iter().map(|spelling| (*witness, line, spelling)));
@@ -230,8 +230,12 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
         let [line] = lines.as_slice() else { return false };
         let rehearsal = command.contains("dry-run") || command.contains("--help");
         let known = catalog::is_program(line.program()) || line.program() == guarded.program();
+        // A longer one that the catalog lacks was pieced together from several tests.
+        let is_short = line.words.iter().filter(|word| !word.starts_with(MARKER)).count() <= 4;
         let harmless = catalog::classify(line)
-            .map_or(line.subcommand().is_some() && line.start() == 0, |sample| sample.harm <= Harm::Routine);
+            .map_or(line.subcommand().is_some() && line.start() == 0 && is_short, |sample| {
+                sample.harm <= Harm::Routine
+            });
         // The guarded command in a form that the guard exempts is nothing that an agent types first.
         let exempted = !rehearsal && !guarded.words.is_empty() && line.words.starts_with(&guarded.words);
         known

@@ -257,11 +257,7 @@ impl Search<'_, '_> {
         let fields = payload.fields();
         let is_chosen = |subject: &str| candidates::origin(&fields, subject).is_some();
         let names = |subject: &str| {
-            payload
-                .tool()
-                .into_iter()
-                .chain([&*payload.event.name])
-                .any(|name| name.eq_ignore_ascii_case(subject.trim()))
+            payload.names_tool(subject) || payload.event.name.eq_ignore_ascii_case(subject.trim())
         };
         let last = tests().next_back();
         if is_about_arguments(&unreached.loc) {

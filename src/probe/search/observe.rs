@@ -256,9 +256,14 @@ impl Search<'_, '_> {
             }
             Act::Test { pattern, .. } if pattern.source.is_empty() => Vec::new(),
             Act::Test { pattern, subject, result } => {
-                if payload.tool().is_some_and(|tool| tool.eq_ignore_ascii_case(subject.trim())) {
+                if payload.names_tool(subject) {
                     if !result && self.contexts.insert(digest((&step.loc, pattern))) {
-                        other_calls.extend(baseline::named_by(self.hook, pattern, subject, self.prober.dir));
+                        other_calls.extend(baseline::named_by(
+                            self.hook,
+                            pattern,
+                            payload.tool().unwrap_or(subject),
+                            self.prober.dir,
+                        ));
                     }
                     return Vec::new();
                 }

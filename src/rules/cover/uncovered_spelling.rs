@@ -176,6 +176,7 @@ fn help(hook: &Hook, miss: &Miss, filtered: bool) -> &'static str {
             "Match the program's name at a word boundary, and not only at the start of a command."
         }
         Form::Operand => "Match a pattern that allows for arguments before the `|`, and not the plain text.",
+        Form::Followed => "End the pattern with `($|[ ;&|])`, since a separator needs no space before it.",
         Form::Reader => "Test for the file's name, whichever program reads it.",
     }
 }

@@ -3,7 +3,7 @@
 use crate::host::{Block, Payload, Waiver};
 use crate::interpreter::{Act, Claim, Step};
 use crate::policy::Severity;
-use crate::probe::ledger::Reason;
+use crate::probe::ledger::{Entry, Reason};
 use crate::probe::{Intent, Loss, Probe, Profile, trigger, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
@@ -13,6 +13,7 @@ pub const RULE: Rule = rule!("cannot-block", check);
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|project, hook, profile| {
         of_hook(project, hook, profile)
+            .or_else(|| aborts_before_status(hook, profile))
             .or_else(|| exits_unread(hook, profile))
             .or_else(|| ends_with_check(hook, profile))
             .or_else(|| fails_at_stop(hook, profile))
@@ -37,6 +38,31 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     Some(alike.fold(finding, |finding, (payload, intent)| {
         finding.related(&intent.loc, format!("refuses: {}", describe::said(payload, &intent.message)))
     }))
+}
+
+/// Under `set -e`, a command that fails ends the script before the next line can test `$?` and refuse.
+fn aborts_before_status(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    profile.outcomes().filter(|(_, outcome)| outcome.is_real() && !outcome.refuses()).find_map(
+        |(payload, outcome)| {
+            let step = outcome.last(|act| matches!(act, Act::Abort { .. }))?;
+            let Act::Abort { status } = step.act else { return None };
+            let rest = step.loc.file.text.get(step.loc.span.range().end..)?;
+            let mut statements = rest.split(['\n', ';']).skip(1).map(str::trim);
+            statements
+                .find(|next| !next.is_empty() && !next.starts_with('#'))
+                .filter(|next| next.contains("$?"))?;
+            let is_behind = |(entry, _): &(&Entry, _)| {
+                entry.loc.path() == step.loc.path() && entry.loc.line() >= step.loc.line()
+            };
+            let (entry, _) = profile.ledger.open().find(is_behind)?;
+            let message = format!(
+                "when this fails, `set -e` ends the script with status {status} before it tests `$?`, so {}",
+                describe::unguarded(hook)
+            );
+            let finding = Finding::warning(&step.loc, message).related(&entry.loc, "never reached");
+            Some(finding.help("Test the command itself, as in `if ! out=$(…); then`.").shown_by(payload))
+        },
+    )
 }
 
 /// The script has a refusal, and always ends before it reads its input, as when it does not await its `main`.

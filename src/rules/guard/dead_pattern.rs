@@ -31,7 +31,7 @@ struct Dead {
 }
 
 fn check(project: &Project) -> Vec<Finding> {
-    project.each_hook(of_hook)
+    [project.each_hook(of_hook), project.each_hook(super::misplaced_edge::of_hook)].concat()
 }
 
 /// One finding for each cause.

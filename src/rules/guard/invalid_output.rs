@@ -88,7 +88,17 @@ fn blocks_by_accident(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Opti
     {
         return None;
     }
-    let printed = outcome.printed(Stream::Stdout);
+    let (printed, stdout) = (outcome.printed(Stream::Stdout), &outcome.trace.stdout);
+    let (at, call) = (printed.map_or(&hook.loc, |step| &step.loc), describe::call(payload));
+    if outcome.has_only_chatter() {
+        let message = format!("if a program that the hook runs prints anything, {call} is blocked");
+        return Some(Finding::note(at, message).help("Send its output to stderr.").shown_by(payload));
+    }
+    if stdout.contains("\"permission\"") && serde_json::from_str::<Value>(stdout).is_err() {
+        let message = format!("the hook's answer to {call} is not valid JSON, which blocks whatever it says");
+        let help = "Build the JSON with `jq -n --arg`, or with a JSON library, and print nothing else.";
+        return Some(Finding::error(at, message).help(help).shown_by(payload));
+    }
     let (why, help) = match (&reading.flaw, printed) {
         (Some(flaw), _) => (Outcome::show(&flaw.why), flaw.fix.as_str()),
         (None, Some(_)) => (
@@ -100,11 +110,8 @@ fn blocks_by_accident(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Opti
             "Print `{\"permission\": \"allow\"}` when the hook has no objection.",
         ),
     };
-    let message = format!(
-        "the hook has no objection to {}, and blocks it all the same: {why}",
-        describe::call(payload)
-    );
-    Some(Finding::error(printed.map_or(&hook.loc, |step| &step.loc), message).help(help).shown_by(payload))
+    let message = format!("the hook has no objection to {call}, and blocks it all the same: {why}");
+    Some(Finding::error(at, message).help(help).shown_by(payload))
 }
 
 /// Where any status but 0 blocks, a script that ends on a test which finds nothing blocks ordinary calls.

@@ -11,6 +11,7 @@ mod fail_open;
 mod invalid_output;
 mod latency_tax;
 mod lost_message;
+mod misplaced_edge;
 mod over_blocking;
 mod stop_loop;
 mod timestamp_tie;

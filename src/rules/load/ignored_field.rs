@@ -218,6 +218,16 @@ fn misplaced_switches(settings: &Settings) -> Vec<Finding> {
                 .help("Put `\"disableAllHooks\": true` at the top level of the file.")
         }));
     }
+    for (key, tool) in [("permissions.denyRead", "Read"), ("permissions.denyWrite", "Edit")] {
+        let set = settings.values(key).filter(|(_, value)| !value.node.items().is_empty());
+        findings.extend(set.map(|(_, value)| {
+            Finding::warning(&value.loc(), format!("the host ignores `{key}`, so it protects no file"))
+                .key(key)
+                .help(format!(
+                    "Write each as `{tool}(PATH)` under `permissions.deny`. This key is the sandbox's."
+                ))
+        }));
+    }
     findings
 }
 

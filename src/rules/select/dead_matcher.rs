@@ -57,6 +57,12 @@ fn report(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
         ));
     };
     let help = &filters_for_each(&dead).filter(|_| hook.host().is_claude()).unwrap_or_else(|| help.clone());
+    // Each name may have its own replacement.
+    let mut names: Vec<_> =
+        dead.iter().map(|(_, dead)| dead.help.strip_prefix("Write `")?.strip_suffix("`.")).collect();
+    names.dedup();
+    let names = names.into_iter().collect::<Option<Vec<_>>>().filter(|names| names.len() > 1);
+    let help = &names.map_or(help.clone(), |names| format!("Write `{}`.", names.join("|")));
     let mut finding = finding(*alone, why, help);
     if let Some((loc, what)) = related {
         finding = finding.related(loc, what);

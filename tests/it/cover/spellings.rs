@@ -100,3 +100,8 @@ fn a_command_that_a_permission_rule_stops_does_not_stand_for_the_others() {
 fn a_download_is_as_harmful_as_the_shell_that_it_is_piped_into() {
     one(&guarded("Bash", &refusing(r"^curl .*\| *sh"), json!({})), RULE, &["warning", "&& curl"]);
 }
+
+#[test]
+fn a_separator_needs_no_space_before_it() {
+    one(&guarded("Bash", &refusing(r#"\.env"?($| )"#), json!({})), RULE, &["note", "`cat .env; pwd`"]);
+}

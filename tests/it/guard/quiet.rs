@@ -367,3 +367,50 @@ fn a_status_under_a_wrong_name_for_the_response_is_absent_too() {
     let body = "[ \"$(jq -r .tool_result.exitCode)\" = 0 ] || exit 0\ntouch /tmp/green";
     assert!(severities(&shell("PostToolUse", "Bash", body), "absent-input").contains(&"warning".to_owned()));
 }
+
+#[test]
+fn an_edge_that_the_named_command_lacks_is_a_dead_pattern() {
+    let on_json = shell("PreToolUse", "Bash", r"grep -qE 'rm -rf /($|\s)' && exit 2; exit 0");
+    assert_says(&only(&on_json, "dead-pattern"), "so it misses `rm -rf /`");
+    let searching =
+        |pattern: &str| python(&format!("import re\nsys.exit(2 if re.search(r'{pattern}', cmd) else 0)"));
+    assert_says(&only(&searching(r"git checkout --\b"), "dead-pattern"), "so it misses `git checkout -- ");
+    assert_says(&only(&searching(r"git push.*\b--force"), "dead-pattern"), "so it misses `git push --force");
+    assert_none(&searching(r"git push.*--force\b"), "dead-pattern");
+}
+
+#[test]
+fn errexit_comes_before_a_test_of_the_status() {
+    let gate = |options: &str| {
+        let body =
+            format!("{options}\nout=$(pytest 2>&1)\nif [[ $? -ne 0 ]]; then echo Red. >&2; exit 2; fi");
+        shell("Stop", "", &body)
+    };
+    assert_says(&only(&gate("set -e"), "cannot-block"), "before it tests `$?`");
+    assert_none(&gate(""), "cannot-block");
+}
+
+#[test]
+fn a_near_miss_counts_beside_an_unrelated_state_or_a_question() {
+    let in_state = "[ -z \"$(git branch --show-current)\" ] && exit 0\n[[ $cmd =~ git\\ push[^\\&]*main ]] && exit 2\nexit 0";
+    assert_says(&only(&on_command(in_state), "over-blocking"), "fix/domain");
+    let ask = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}"#;
+    let asking =
+        format!("[[ $cmd == *'rm -rf /'* ]] && exit 2\n[[ $cmd == *'rm -rf'* ]] && echo '{ask}'\nexit 0");
+    assert_says(&only(&on_command(&asking), "over-blocking"), "rm -rf /tmp/build");
+}
+
+#[test]
+fn a_document_that_is_run_by_mistake_is_not_read_as_a_script() {
+    let repo = shell("PreToolUse", "Bash", "\"$CLAUDE_PROJECT_DIR/NOTES.md\"");
+    repo.file("NOTES.md", "# Notes\n<!-- fill in -->\n");
+    assert_none(&repo, "wrong-interpreter");
+    assert_eq!(repo.verdict("ls"), "pass");
+}
+
+#[test]
+fn the_sandboxs_keys_do_nothing_among_permissions() {
+    let repo = Repo::new();
+    repo.settings(json!({"permissions": {"denyRead": [".env"]}}));
+    assert_says(&only(&repo, "ignored-field"), "`permissions.denyRead`");
+}

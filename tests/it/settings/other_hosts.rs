@@ -267,3 +267,39 @@ fn a_pattern_for_a_patch_names_no_file_on_another_host() {
     repo.file(".codex/hooks.json", grouped("PreToolUse", script));
     assert!(!Value::from(repo.findings("uncovered-host")).to_string().contains("n*** Update"));
 }
+
+fn on_cursor(hooks: Value, script: &str) -> Repo {
+    let repo = Repo::new();
+    repo.file(".cursor/hooks.json", json!({"version": 1, "hooks": hooks}).to_string())
+        .file("guard.sh", script);
+    repo
+}
+
+#[test]
+fn a_test_of_an_mcp_tools_bare_name_is_a_rule() {
+    let repo = on_cursor(
+        json!({"beforeMCPExecution": [{"command": "bash guard.sh"}]}),
+        "[[ $(jq -r .tool_name) =~ ^db_ ]] && { echo No. >&2; exit 2; }; exit 0",
+    );
+    let entry = &repo.json(&["guards", "--host", "cursor"])["guards"][0]["entries"][0];
+    assert_eq!(entry["status"], "witnessed");
+    assert!(entry["witness"]["tool_name"].as_str().unwrap().starts_with("db_"));
+}
+
+#[test]
+fn what_another_program_may_print_neither_blocks_nor_covers() {
+    let repo = on_cursor(
+        json!({"beforeShellExecution": [{"command": "bash guard.sh"}], "preToolUse": [{"command": "direnv allow; exit 0"}]}),
+        "jq -r .command | grep -q '^git push' && { echo No. >&2; exit 2; }; exit 0",
+    );
+    assert!(repo.findings("invalid-output").iter().all(|one| one["severity"] == "note"));
+    assert_eq!(repo.findings("uncovered-spelling").len(), 1);
+}
+
+#[test]
+fn each_name_of_a_dead_matcher_gets_its_own_replacement() {
+    let group = json!({"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "true"}]});
+    let repo = Repo::new();
+    repo.file(".gemini/settings.json", json!({"hooks": {"AfterTool": [group]}}).to_string());
+    assert_eq!(repo.findings("dead-matcher")[0]["help"], "Write `replace|write_file`.");
+}

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use self::near::{Kind, NearMiss};
 use crate::host::{Payload, Ruling, Verdict};
-use crate::interpreter::{Act, Mode, World};
+use crate::interpreter::{Act, Claim, Mode, World};
 use crate::policy::Severity;
 use crate::probe::ledger::Test;
 use crate::probe::{Profile, Witness, baseline, wording};
@@ -71,6 +71,16 @@ fn verdict(project: &Project, hook: &Hook, payload: &Payload) -> Option<Verdict>
     likely.then(|| run(Mode::All).verdict).filter(|verdict| verdict.refuses())
 }
 
+/// The same, where it may yet let the call through in an unusual state, such as when git fails.
+fn usual_verdict(project: &Project, hook: &Hook, payload: &Payload) -> Option<Verdict> {
+    project.delivers(hook, payload).then_some(())?;
+    let likely = project.run_in(hook, payload, &World::past_launch_faults(), Mode::Likely);
+    let usual = likely.outcomes.first().filter(|outcome| outcome.refuses())?;
+    let is_plain =
+        usual.trace.choices.iter().all(|choice| matches!(choice.claim, Claim::Succeeds | Claim::IsEmpty));
+    verdict(project, hook, payload).or((is_plain && usual.is_real()).then(|| usual.verdict()))
+}
+
 /// One rule of a guard, as far as a finding needs it.
 #[derive(Clone, Copy)]
 struct Suspect<'p> {
@@ -104,11 +114,16 @@ fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         if is_never_asked || rule.is_some_and(|rule| rule.ruling == Ruling::Deny) {
             continue;
         }
-        let Some(verdict) = verdict(project, hook, &miss.call) else { continue };
+        let Some(verdict) = usual_verdict(project, hook, &miss.call) else { continue };
         let meets = |act: &Act| matches!(act, Act::Test { pattern, result, .. } if pattern == suspect.pattern && *result);
         let by_it = !suspect.refuses
-            || project.run(hook, &miss.call).outcomes.iter().all(|outcome| outcome.acts().any(meets));
-        if by_it && miss.twins.iter().all(|twin| project.run(hook, twin).never_refuses()) {
+            || project.run(hook, &miss.call).refusals().all(|outcome| outcome.acts().any(meets));
+        let fares_better = |twin: &Payload| {
+            let is_milder =
+                |own: &Verdict| own.lets_through() || (*own, verdict) == (Verdict::Ask, Verdict::Block);
+            project.run(hook, twin).possible.iter().all(is_milder)
+        };
+        if by_it && miss.twins.iter().all(fares_better) {
             // A guard that takes only the commands on its list bans their redirects on purpose.
             let is_meant = miss.kind == Kind::Redirect
                 && project.run(hook, &miss.call.with_command(baseline::COMMAND)).can_refuse();

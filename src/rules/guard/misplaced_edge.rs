@@ -1,0 +1,75 @@
+//! For `dead-pattern`: a pattern asks for an edge that the very command which it names does not have.
+
+use rustc_hash::FxHashSet;
+
+use crate::host::Payload;
+use crate::interpreter::{Act, World};
+use crate::probe::cover::Status;
+use crate::probe::{Profile, Witness};
+use crate::routes::catalog;
+use crate::rules::{Finding, Project, describe};
+use crate::settings::Hook;
+use crate::syntax::regex::Pattern;
+
+/// Marks that start or end a flag or a path, as a pattern writes them.
+const MARKS: [&str; 5] = ["-", "/", "~", r"\.", r"\*"];
+
+/// One finding for each of the two causes.
+pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
+    let (mut findings, mut seen) = (Vec::<Finding>::new(), FxHashSet::default());
+    for (entry, witness) in profile.ledger.witnessed() {
+        let Some(pattern) =
+            entry.test.pattern().filter(|pattern| !pattern.is_literal() && seen.insert(*pattern))
+        else {
+            continue;
+        };
+        let (meant, cause, help) = if is_tested_on_json(pattern, witness) {
+            (
+                pattern.clone(),
+                "is tested on the whole JSON, where a quote follows the command",
+                "Take the command out with `jq -r .tool_input.command`, and test that.",
+            )
+        } else if let Some(meant) = without_boundaries(pattern) {
+            (
+                meant,
+                r"has a `\b` beside punctuation, where it asks for a letter on the other side",
+                r"Write `(^|\s)` in front of a flag or path, and `($|\s)` behind it.",
+            )
+        } else {
+            continue;
+        };
+        let Some(call) = missed(project, hook, &meant, witness) else { continue };
+        let (shown, at) = (describe::call(&call), &entry.loc);
+        match findings.iter().position(|known| known.key == cause) {
+            Some(known) => {
+                findings[known] = findings[known].clone().related(at, format!("also misses {shown}"))
+            }
+            None => {
+                let message = format!("{} {cause}, so it misses {shown}", describe::code(&pattern.source));
+                findings.push(Finding::warning(at, message).help(help).shown_by(&call).key(cause));
+            }
+        }
+    }
+    findings
+}
+
+fn is_tested_on_json(pattern: &Pattern, witness: &Witness) -> bool {
+    let is_on_json = |act: &Act| matches!(act, Act::Test { pattern: own, subject, .. } if own == pattern && subject.starts_with("{\""));
+    pattern.source.contains('$') && witness.outcome().acts().any(is_on_json)
+}
+
+fn without_boundaries(pattern: &Pattern) -> Option<Pattern> {
+    let source = MARKS.iter().fold(pattern.source.to_string(), |source, mark| {
+        source.replace(&format!(r"\b{mark}"), mark).replace(&format!(r"{mark}\b"), &format!("{mark}( |$)"))
+    });
+    (*source != *pattern.source).then(|| Pattern { source: source.into(), ..pattern.clone() })
+}
+
+/// A well-known command that the pattern is `meant` for, and that nothing stops.
+fn missed(project: &Project, hook: &Hook, meant: &Pattern, witness: &Witness) -> Option<Payload> {
+    witness.payload.command()?;
+    let named = catalog::samples().filter(|sample| meant.is_match(&sample.command) == Ok(true));
+    named.map(|sample| witness.payload.with_command(&sample.command)).find(|call| {
+        project.status(call, &World::past_launch_faults(), Some((hook, &witness.site))) == Status::Open
+    })
+}
