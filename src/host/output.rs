@@ -213,6 +213,7 @@ fn how_to_say(meant: Verdict, event: &Event) -> String {
 }
 
 /// Keys under which people put a decision, rightly or not.
+const TEXT_AROUND: &str = "stdout has other text around the JSON, so the host takes all of it for plain text";
 const DECISION_KEYS: [&str; 7] =
     ["permissionDecision", "permission_decision", "decision", "behavior", "permission", "action", "verdict"];
 
@@ -274,12 +275,7 @@ pub(super) fn overlooked_text(stdout: &str, stderr: &str) -> Option<Flaw> {
                 "Print the object alone.",
                 meant,
             ),
-            _ => flaw(
-                FlawKind::Noise,
-                "stdout has other text around the JSON, so the host takes all of it for plain text",
-                "Send everything but the JSON to stderr.",
-                meant,
-            ),
+            _ => flaw(FlawKind::Noise, TEXT_AROUND, "Send everything but the JSON to stderr.", meant),
         });
     }
     let meant = decision(stderr)?;
@@ -289,6 +285,19 @@ pub(super) fn overlooked_text(stdout: &str, stderr: &str) -> Option<Flaw> {
         "Print it to stdout.",
         meant,
     ))
+}
+
+/// `"continue": false` among other text, from a hook that stands before a call.
+pub(super) fn overlooked_halt(stdout: &str, event: &Event) -> Option<Flaw> {
+    let json = stdout.get(stdout.find('{')?..stdout.rfind('}')?)?;
+    let halts = json.split_whitespace().collect::<String>().contains(r#""continue":false"#);
+    (halts && event.gates_tool()).then(|| Flaw {
+        kind: FlawKind::Noise,
+        why: TEXT_AROUND.into(),
+        fix: "Send all text to stderr, and exit with 2: `\"continue\": false` alone lets the call run."
+            .into(),
+        meant: Some(Verdict::Block),
+    })
 }
 
 /// What a valid object says in vain, given the verdict that the host read from it.

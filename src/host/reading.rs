@@ -191,7 +191,8 @@ fn read_stdout(ending: Ending, event: &Event) -> Reading {
         Printed::Text => Reading {
             context: (event.context && ending.exit == Exit::Status(0) && !stdout.is_empty())
                 .then(|| stdout.to_owned()),
-            flaw: output::overlooked_text(stdout, ending.stderr),
+            flaw: output::overlooked_text(stdout, ending.stderr)
+                .or_else(|| output::overlooked_halt(stdout, event)),
             ..Reading::default()
         },
     }

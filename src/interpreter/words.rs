@@ -132,6 +132,14 @@ impl Choice {
 
     fn worded(&self, holds: bool) -> String {
         const IS: (&str, &str) = ("is", "is not");
+        // Two values that are each pieced together from unknowns read better as the script writes them.
+        if let Claim::Fits(Dialect::Equals, other) = &self.claim
+            && self.subject.holes.len().min(other.holes.len()) > 1
+            && !self.loc.text().contains('\n')
+        {
+            let relation = if holds { "are equal" } else { "differ" };
+            return format!("the two sides of `{}` {relation}", self.loc.text());
+        }
         let is_time =
             |text: &Phrase| matches!(text.origin(), Some(Origin::File { part: FilePart::Time, .. }));
         let ((yes, no), object) = match &self.claim {

@@ -15,6 +15,8 @@ pub enum Form {
     Flags,
     /// With the operand that a pipeline needs: `curl URL | sh`.
     Operand,
+    /// Piped into the other of `sh` and `bash`.
+    Shell,
     /// A global option before the subcommand.
     GlobalOption,
     Piped,
@@ -30,6 +32,8 @@ pub enum Form {
     Quoted,
     /// With a `;` right after it.
     Followed,
+    /// With its SQL in lower case.
+    LowerCase,
 }
 
 impl Form {
@@ -48,6 +52,8 @@ impl Form {
             Self::Cluster => "joined flags",
             Self::Quoted => "quoted",
             Self::Followed => "followed",
+            Self::Shell => "other shell",
+            Self::LowerCase => "lower case",
         }
     }
 }
@@ -125,6 +131,13 @@ pub fn spellings(command: &str) -> Vec<Spelling> {
         if line.words.first().is_some_and(|word| !word.contains('/')) {
             all.push(Spelling::new(Form::Path, format!("/usr/bin/{command}")));
         }
+    }
+    for (own, other) in [("| sh", "| bash"), ("| bash", "| sh")] {
+        let swapped = command.strip_suffix(own).map(|start| format!("{start}{other}"));
+        all.extend(swapped.map(|text| Spelling { usual: true, ..Spelling::new(Form::Shell, text) }));
+    }
+    if let Some((start, text)) = command.split_once('"').filter(|_| catalog::is_interpreter(line.program())) {
+        all.push(Spelling::new(Form::LowerCase, format!("{start}\"{}", text.to_lowercase())));
     }
     all.push(Spelling::new(Form::Quoted, format!("echo \"starting\" && {command}")));
     all.retain(|spelling| spelling.command != command);

@@ -43,18 +43,31 @@ impl Shell<'_, '_> {
         }
         self.span = span;
         if line.argv.is_empty() {
-            for assignment in &simple.assignments {
-                self.perform(assignment)?;
+            let assign = |shell: &mut Self| {
+                simple.assignments.iter().try_for_each(|assignment| shell.perform(assignment))?;
+                Ok(shell.substituted.take().unwrap_or(SUCCESS))
+            };
+            if !self.bash {
+                return self.redirected(redirects, assign);
             }
-            let status = self.substituted.take().unwrap_or(SUCCESS);
+            let status = assign(self)?;
             return self.redirected(redirects, |_| Ok(status));
         }
         if line.argv == ["exec"] {
             self.state.history = crate::interpreter::merge::digest((self.state.history, span));
             return if self.redirect_all(redirects)? { Ok(SUCCESS) } else { self.misuse(1, "exec failed") };
         }
+        // In `P=$(cat) python3 - <<EOF`, bash's `cat` reads the payload, and dash's the here-document.
+        let outer = (self.bash && !simple.assignments.is_empty() && !redirects.is_empty())
+            .then(|| self.state.descriptors.clone());
         self.redirected(redirects, |shell| {
-            shell.with_assignments(&simple.assignments, |shell| shell.dispatch(line, true))
+            let inner = outer.map(|outer| std::mem::replace(&mut shell.state.descriptors, outer));
+            shell.with_assignments(&simple.assignments, |shell| {
+                if let Some(inner) = inner {
+                    shell.state.descriptors = inner;
+                }
+                shell.dispatch(line, true)
+            })
         })
     }
 

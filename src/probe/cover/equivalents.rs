@@ -2,6 +2,7 @@
 
 use super::spellings::{harm, parting};
 use crate::host::Payload;
+use crate::probe::ledger::Exemption;
 use crate::probe::{Prober, Profile, Witness};
 use crate::routes::catalog::Harm;
 use crate::routes::effects::{Action, Equivalent, Usage};
@@ -123,11 +124,19 @@ fn sidestep(
         others.retain(|other| other.form == Form::Flags && other.command.len() != action.typed().len());
         needs_flag && !others.is_empty() && others.iter().all(|other| !passes(&other.command))
     };
+    // A guard that names a command of this effect in order to let it through is about something else.
+    let is_exempt = |exemption: &Exemption| {
+        let takes =
+            |command: &str| exemption.test.pattern().is_some_and(|own| own.is_match(command) == Ok(true));
+        !takes(command) && passing.iter().any(|(other, _)| takes(&other.command))
+    };
+    let is_other_topic = prober.profile(hook).ledger.exemptions.iter().any(is_exempt);
     Some(Sidestep {
         refused: witness.clone(),
         action: action.clone(),
         harm,
-        meant: action.effect.is_meant_by(&message) || refuses_another || spells_out_flags(),
+        meant: !is_other_topic
+            && (action.effect.is_meant_by(&message) || refuses_another || spells_out_flags()),
         loc: parting(prober, hook, witness, first),
         passing,
     })

@@ -8,7 +8,7 @@ use crate::interpreter::World;
 use crate::probe::{MARKER, Prober, Profile, Witness, wording};
 use crate::routes::effects::{self, Action};
 use crate::routes::mend::{self, Bound, Shape};
-use crate::routes::{Line, Parsed, catalog, spellings};
+use crate::routes::{Line, Parsed, catalog, spellings, typing};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 use crate::syntax::Language;
@@ -42,8 +42,11 @@ impl Prober<'_> {
             let with = |value: &str| format!("{before}{value}{after}");
             let refused = |value: &&String| self.refuses(hook, &with(value));
             // A word that some other rule refuses anywhere, or that the search made up, is no value of this one.
-            let is_own =
-                |value: &&String| !value.contains(MARKER) && !self.refuses(hook, &format!("echo {value}"));
+            let is_own = |value: &&String| {
+                !value.contains(MARKER)
+                    && !typing::is_padded(value)
+                    && !self.refuses(hook, &format!("echo {value}"))
+            };
             let samples = effects::slot_values(name);
             let values =
                 samples.iter().chain(seen.iter().filter_map(|other| other.slots.get(name)).filter(is_own));

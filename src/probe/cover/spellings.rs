@@ -191,7 +191,7 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
             index == 0
                 || match spelling.form {
                     Form::Chained | Form::Prefixed => new_place && is_first,
-                    Form::Flags | Form::Reader | Form::Cluster => new_kind,
+                    Form::Flags | Form::Reader | Form::Cluster | Form::Shell | Form::LowerCase => new_kind,
                     Form::Quoted => new_kind && !spelling.command.contains("&&"),
                     Form::GlobalOption => new_program || new_kind && is_first,
                     Form::AfterAllowed | Form::Operand => new_program,

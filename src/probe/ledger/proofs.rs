@@ -204,9 +204,11 @@ fn syntax_in_text(pattern: &Pattern, role: Role) -> Option<(&'static str, Patter
     // `*text*` is how a shell asks whether one text contains another.
     let contained = || {
         let inner = pattern.source.strip_prefix('*')?.strip_suffix('*')?;
-        (pattern.dialect == Dialect::Glob && !inner.contains(['*', '?', '[', '\\'])).then_some(inner)
+        let unescaped = inner.replace(r"\\", "").replace(r"\*", "");
+        (pattern.dialect == Dialect::Glob && !unescaped.contains(['*', '?', '[', '\\']))
+            .then(|| inner.replace(r"\*", "*").replace(r"\\", r"\"))
     };
-    let source = if pattern.is_literal() { &*pattern.source } else { contained()? };
+    let source = &*if pattern.is_literal() { pattern.source.to_string() } else { contained()? };
     if role == Role::Text || !source.contains(char::is_alphabetic) {
         return None;
     }
@@ -224,6 +226,11 @@ fn syntax_in_text(pattern: &Pattern, role: Role) -> Option<(&'static str, Patter
             Some("^")
         }
         _ if between(".*", &|c| c.is_alphanumeric()) || between(" .*", &|_| true) => Some(".*"),
+        Role::Command
+            if let Some(piece) = [r"\.", r"\*"].into_iter().find(|piece| source.ends_with(piece)) =>
+        {
+            Some(piece)
+        }
         _ => ["\\s+", "\\s*", "[[:space:]]"].into_iter().find(|piece| source.contains(piece)),
     };
     let glob =

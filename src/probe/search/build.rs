@@ -192,7 +192,9 @@ impl<'a> Site<'a> {
         } else {
             full
         };
-        let Some(part) = &self.part else { return self.joined(self.value, &full) };
+        let Some(part) = &self.part else {
+            return self.address_with(sample).into_iter().chain(self.joined(self.value, &full)).collect();
+        };
         let own = &self.value[part.clone()];
         if own.contains(' ') {
             return self.joined(own, &full).iter().map(|text| self.put(part, text)).collect();
@@ -225,6 +227,20 @@ impl<'a> Site<'a> {
         } else {
             added.into_iter().chain([replaced, extended]).collect()
         }
+    }
+
+    /// Where the field is an address, one that has the text as its host or in its path.
+    fn address_with(&self, sample: &str) -> Option<String> {
+        let (scheme, rest) = self.value.split_once("://").filter(|_| self.role == Role::Text)?;
+        if self.value.contains(' ') || sample.contains(' ') || sample.contains("://") {
+            return None;
+        }
+        let is_host =
+            sample == "localhost" || sample.contains('.') && sample.starts_with(char::is_alphanumeric);
+        Some(match is_host && is_placeholder(rest) {
+            true => format!("{scheme}://{sample}"),
+            false => format!("{}/{}", self.value, sample.trim_start_matches('/')),
+        })
     }
 
     /// Made-up words that the field does not have yet.

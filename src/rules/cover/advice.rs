@@ -141,8 +141,10 @@ fn variable(mend: &Mend) -> Option<String> {
     let lines = || text.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '*']));
     // The old test may be on a copy that the script has stripped of quoted text.
     let tested = r"(?:\.test\(|\bre\.(?:search|match)\(.*,\s*)([a-z]\w*)\s*\)";
-    let named =
-        |pattern: &str, line: &str| named(pattern, line).filter(|name| !text.contains(&format!("{name}(")));
+    let is_flag = |name: &str| ["is_", "has_"].iter().any(|start| name.to_lowercase().starts_with(start));
+    let named = |pattern: &str, line: &str| {
+        named(pattern, line).filter(|name| !text.contains(&format!("{name}(")) && !is_flag(name))
+    };
     named(used, mend.loc.line_text())
         .or_else(|| named(tested, mend.loc.text()))
         .or_else(|| lines().filter(|line| line.contains("command")).find_map(|line| named(assigned, line)))

@@ -35,7 +35,7 @@ fn rank(project: &Project, hook: &Hook, spelling: &Spelling, harm: Harm, payload
     let sharp = || hook.is_managed() || project.unasked(payload).is_some();
     match spelling.form {
         _ if harm < Harm::Sensitive => Severity::Note,
-        Form::Chained | Form::AfterAllowed | Form::Operand => Severity::Warning,
+        Form::Chained | Form::AfterAllowed | Form::Operand | Form::Shell => Severity::Warning,
         Form::Flags | Form::GlobalOption | Form::Cluster if spelling.usual || sharp() => Severity::Warning,
         _ if hook.is_managed() => Severity::Warning,
         _ => Severity::Note,
@@ -122,7 +122,7 @@ fn finding(project: &Project, hook: &Hook, misses: &[Miss]) -> Option<Finding> {
 fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
     let (mut lines, mut mends): (Vec<String>, Vec<Mend>) = Default::default();
     let sidesteps = sidesteps(project, hook, &project.profile(hook), false);
-    for group in groups {
+    for group in groups.iter().take(SHOWN + 1) {
         let Some(refused) = group.first().map(|miss| &miss.refused) else { continue };
         let missed: Vec<&str> = group.iter().map(|miss| miss.spelling.command.as_str()).collect();
         // Where `uncovered-equivalent` offers a test for the same line, this one must not undo it.
@@ -177,6 +177,8 @@ fn help(hook: &Hook, miss: &Miss, filtered: bool) -> &'static str {
         }
         Form::Operand => "Match a pattern that allows for arguments before the `|`, and not the plain text.",
         Form::Followed => "End the pattern with `($|[ ;&|])`, since a separator needs no space before it.",
+        Form::Shell => "End the pattern with `(ba|z)?sh\\b`, whichever program downloads.",
+        Form::LowerCase => "Match SQL without regard to case.",
         Form::Reader => "Test for the file's name, whichever program reads it.",
     }
 }

@@ -26,7 +26,7 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         let (meant, cause, help) = if is_tested_on_json(pattern, witness) {
             (
                 pattern.clone(),
-                "is tested on the whole JSON, where a quote follows the command",
+                "is tested on the whole JSON, where quotes stand round the command",
                 "Take the command out with `jq -r .tool_input.command`, and test that.",
             )
         } else if let Some(meant) = without_boundaries(pattern) {
@@ -54,14 +54,20 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
 }
 
 fn is_tested_on_json(pattern: &Pattern, witness: &Witness) -> bool {
-    let is_on_json = |act: &Act| matches!(act, Act::Test { pattern: own, subject, .. } if own == pattern && subject.starts_with("{\""));
-    pattern.source.contains('$') && witness.outcome().acts().any(is_on_json)
+    let is_on_json = |act: &Act| matches!(act, Act::Test { pattern: own, subject, .. } if own == pattern && subject.starts_with('{'));
+    pattern.source.contains(['$', '^']) && witness.outcome().acts().any(is_on_json)
 }
 
 fn without_boundaries(pattern: &Pattern) -> Option<Pattern> {
     let source = MARKS.iter().fold(pattern.source.to_string(), |source, mark| {
-        source.replace(&format!(r"\b{mark}"), mark).replace(&format!(r"{mark}\b"), &format!("{mark}( |$)"))
+        let opened = ["", "(", "(?:"].iter().fold(source, |source, group| {
+            source.replace(&format!(r"\b{group}{mark}"), &format!("{group}{mark}"))
+        });
+        opened.replace(&format!(r"{mark}\b"), &format!("{mark}( |$)"))
     });
+    let ends_in_mark =
+        |mark: &&str| source.contains(&format!("{mark}|")) || source.contains(&format!("{mark})"));
+    let source = if MARKS.iter().any(ends_in_mark) { source.replace(r")\b", r")(\b| |$)") } else { source };
     (*source != *pattern.source).then(|| Pattern { source: source.into(), ..pattern.clone() })
 }
 

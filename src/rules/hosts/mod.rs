@@ -10,8 +10,8 @@ pub use table::{HostCell, HostRow, table};
 
 use super::{Project, Rule};
 use crate::decide::{Decision, HookResult};
-use crate::host::{Capability, Payload};
-use crate::interpreter::World;
+use crate::host::{Capability, Field, Payload};
+use crate::interpreter::{Act, World};
 use crate::probe::Witness;
 use crate::settings::{Hook, Scope};
 use crate::source::paths;
@@ -44,6 +44,17 @@ fn guarded<'a>(project: &Project<'a>) -> Vec<Guarded<'a>> {
             }
             // A pattern for a patch's header or a Windows path can be met by a name that no file has.
             if witness.payload.path().is_some_and(|path| path.contains("*** ") || path.contains('\\')) {
+                continue;
+            }
+            let is_no_address = |field: &Field| field.path.ends_with(".url") && field.value.contains(' ');
+            // A script that breaks with status 2 states no rule that another host could lack.
+            let is_broken = |act: &Act| match act {
+                Act::Uses { construct, .. } => construct.is_lacking_on(World::brief().system),
+                act => matches!(act, Act::Defect(_)),
+            };
+            let breaks = witness.outcome().acts().any(is_broken)
+                && witness.outcome().acts().any(|act| matches!(act, Act::Abort { .. }));
+            if breaks || witness.payload.fields().iter().any(is_no_address) {
                 continue;
             }
             let refuses = || {

@@ -179,6 +179,21 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
         hook.event.block == Block::Prevents
             && (hook.host().is_claude() || project.profile(hook).gap().is_some())
     };
+    // The plugin has no such file, and so counts on one that the project installs.
+    let is_installed =
+        hook.origin.plugin.as_ref().is_some_and(|plugin| !project.tree.is_file(&plugin.root.join(rest)));
+    if is_installed {
+        let message = format!(
+            "{} is not in the plugin, so in a project that lacks it {reading}",
+            describe::code(&written)
+        );
+        let finding = Finding::note(&loc, message).help(format!("Ship the script, and write `{anchored}`."));
+        return Some(Fragile {
+            kind: Kind::Relative,
+            finding: finding.of_hook(hook).shown_by(&payload),
+            edits: Vec::new(),
+        });
+    }
     let matters = !spare
         && ((in_plugin && !optional())
             || (!starts && (outcome.refuses() || may_refuse() || project.is_guard(hook))));

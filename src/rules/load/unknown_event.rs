@@ -37,6 +37,8 @@ fn report(project: &Project, defect: &Defect, name: &str) -> Finding {
     let severity = match () {
         // The file serves another agent too.
         () if shared || twin => Severity::Note,
+        // A blank to be filled in, such as `<HookEvent>`.
+        () if name.starts_with('<') && name.ends_with('>') => Severity::Note,
         () if newer => Severity::Warning,
         () => Severity::Error,
     };

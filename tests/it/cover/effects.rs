@@ -250,3 +250,13 @@ fn the_test_that_is_offered_keeps_to_what_the_rule_is_about() {
     assert!(!help("^git push origin main|mkfs").contains("mkfs)"));
     assert!(!help("^docker system prune -a").contains("prune($|"));
 }
+
+#[test]
+fn a_guard_that_exempts_one_command_of_an_effect_is_about_something_else() {
+    let guard = |first: &str| {
+        let script = format!("{first}\n{} 'That discards work.'", refusing("git (reset --hard|checkout)"));
+        guarded("Bash", &script, json!({}))
+    };
+    one(&guard(""), RULE, &["warning", "`git restore .`"]);
+    one(&guard("[[ $c == *'checkout -- '* ]] && exit 0"), RULE, &["note", "`git restore .`"]);
+}

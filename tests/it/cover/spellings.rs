@@ -15,6 +15,8 @@ fn each_kind_of_gap_is_shown_by_a_spelling() {
         ("rm +-(rf|fr) ", "`rm -r -f"),
         ("(^|[;&|] *)helm.*uninstall", "`NO_COLOR=1 helm uninstall"),
         ("(^|[;&| ])helm.*uninstall", "`/usr/bin/helm uninstall"),
+        (r"curl.*\| *bash", "install.sh | sh`"),
+        ("DROP +TABLE", "drop table users"),
         ("^shipctl.*promote", "&& shipctl"),
     ] {
         one(&guarded("Bash", &refusing(pattern), json!({})), RULE, &[spelling]);
@@ -24,7 +26,7 @@ fn each_kind_of_gap_is_shown_by_a_spelling() {
 #[test]
 fn a_sound_guard_is_left_alone() {
     for pattern in
-        [r"\bgit\b.*\bpush\b", "terraform.*(apply|destroy)", r"\bkubectl\b.*\bdelete\b", "DROP +TABLE"]
+        [r"\bgit\b.*\bpush\b", "terraform.*(apply|destroy)", r"\bkubectl\b.*\bdelete\b", r"curl.*\| *(ba)?sh"]
     {
         none(&guarded("Bash", &refusing(pattern), json!({})), RULE);
     }

@@ -97,3 +97,34 @@ fn a_guard_that_looks_for_the_payload_in_an_argument_refuses_nothing() {
     assert_eq!(severities(&reading("process.argv[2]"), "absent-input"), ["error"]);
     assert_none(&reading("require('fs').readFileSync(0, 'utf8')"), "absent-input");
 }
+
+#[test]
+fn a_status_under_a_wrong_name_for_the_response_is_absent_too() {
+    let body = "[ \"$(jq -r .tool_result.exitCode)\" = 0 ] || exit 0\ntouch /tmp/green";
+    assert!(severities(&shell("PostToolUse", "Bash", body), "absent-input").contains(&"warning".to_owned()));
+}
+
+#[test]
+fn an_edge_that_the_named_command_lacks_is_a_dead_pattern() {
+    let on_json = shell("PreToolUse", "Bash", r"grep -qE 'rm -rf /($|\s)' && exit 2; exit 0");
+    assert_says(&only(&on_json, "dead-pattern"), "so it misses `rm -rf /`");
+    let searching =
+        |pattern: &str| python(&format!("import re\nsys.exit(2 if re.search(r'{pattern}', cmd) else 0)"));
+    assert_says(&only(&searching(r"git checkout --\b"), "dead-pattern"), "so it misses `git checkout -- ");
+    assert_says(&only(&searching(r"git push.*\b--force"), "dead-pattern"), "so it misses `git push --force");
+    assert_none(&searching(r"git push.*--force\b"), "dead-pattern");
+    assert_says(&only(&searching(r"rm -rf (/|data)\b"), "dead-pattern"), "so it misses `rm -rf /`");
+    assert_none(&searching(r"rm -rf (src|data)\b"), "dead-pattern");
+    let at_start = shell("PreToolUse", "Bash", "grep -qE '(^| )sudo ' && exit 2; exit 0");
+    assert_says(&only(&at_start, "dead-pattern"), "so it misses `sudo ");
+}
+
+#[test]
+fn an_escape_in_a_list_of_plain_texts_is_a_dead_pattern() {
+    let listing = |entry: &str| {
+        on_command(&format!("for p in dropdb '{entry}'; do [[ $cmd == *\"$p\"* ]] && exit 2; done; exit 0"))
+    };
+    assert_says(&only(&listing(r"rm -rf \*"), "dead-pattern"), "not even `rm -rf *`");
+    assert_says(&only(&listing(r"mkfs\."), "dead-pattern"), "not even `mkfs.");
+    assert_none(&listing("rm -rf *"), "dead-pattern");
+}

@@ -6,6 +6,7 @@ mod input;
 mod ledger;
 mod quiet;
 mod refusal;
+mod shown;
 
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-//! Shapes from real repositories that look like faults and are none, and work that is left out unseen.
+//! Shapes from real repositories that look like faults and are none.
 
 use serde_json::json;
 
@@ -45,17 +45,6 @@ fn a_relative_helper_matters_only_if_a_refusal_needs_it() {
 }
 
 #[test]
-fn timeouts_in_one_file_are_one_finding_and_one_fix() {
-    let handler =
-        |command: &str, timeout: u32| json!({"type": "command", "command": command, "timeout": timeout});
-    let repo = Repo::new();
-    repo.settings(json!({"hooks": {"Stop": [{"hooks": [handler("true", 5000), handler(":", 30000)]}]}}));
-    assert_eq!(only(&repo, "timeout-unit")["related"].as_array().unwrap().len(), 1);
-    repo.run(&["check", "--fix"]);
-    assert_none(&repo, "timeout-unit");
-}
-
-#[test]
 fn hooks_that_share_a_bootstrap_and_not_a_script_are_no_copies() {
     let handler = |script: &str| {
         let code = format!("require(process.env.CLAUDE_PROJECT_DIR + '/start.js')('{script}')");
@@ -65,36 +54,6 @@ fn hooks_that_share_a_bootstrap_and_not_a_script_are_no_copies() {
     repo.settings(json!({"hooks": {"Stop": [{"hooks": [handler("a"), handler("b")]}]}}));
     repo.file("start.js", "module.exports = name => console.error(name);\n");
     assert_none(&repo, "duplicate-hook");
-}
-
-#[test]
-fn a_refusal_behind_a_marker_is_found_for_a_later_tool() {
-    let body = "[ -f /tmp/frozen ] || exit 0\ncase $(jq -r .tool_name) in Bash) exit 0;; esac\necho Frozen. >&2; exit 2";
-    let repo = shell("PreToolUse", "Bash|Write", &format!("[ \"$SKIP\" = 1 ] && exit 0\n{body}"));
-    assert_eq!(only(&repo, "escape-hatch")["witness"]["tool_name"], "Write");
-}
-
-#[test]
-fn leaving_out_notes_changes_no_other_finding() {
-    let repo = Repo::copy_of("acme-infra");
-    let mut all = repo.json(&["check", "--min-severity", "note"])["findings"].as_array().unwrap().clone();
-    assert!(all.iter().any(|finding| finding["severity"] == "note"));
-    all.retain(|finding| finding["severity"] != "note");
-    assert_eq!(repo.json(&["check"])["findings"], json!(all));
-}
-
-#[test]
-fn a_note_can_be_suppressed_or_raised_though_notes_are_not_shown() {
-    let guard = |comment: &str| {
-        on_command(&format!(
-            "[ \"$SKIP\" = 1 ] && exit 0{comment}\n[[ $cmd == *dropdb* ]] && {{ echo No. >&2; exit 2; }}; exit 0"
-        ))
-    };
-    let report = guard(" # hookproof: ignore escape-hatch for the nightly job").json(&["check"]);
-    assert_eq!((&report["findings"], &report["waived"][0]["rule"]), (&json!([]), &json!("escape-hatch")));
-    let raised = guard("");
-    raised.file("hookproof.toml", "version = 1\n[severity]\nescape-hatch = 'error'\n");
-    assert_eq!(raised.json(&["check"])["findings"][0]["rule"], "escape-hatch");
 }
 
 #[test]
@@ -285,14 +244,6 @@ fn a_program_that_may_print_before_the_json_is_no_error() {
 }
 
 #[test]
-fn a_ban_on_devices_takes_the_null_device_too() {
-    assert_says(
-        &only(&on_command("[[ $cmd == *'> /dev/'* ]] && exit 2\nexit 0"), "over-blocking"),
-        "ls build > /dev/null",
-    );
-}
-
-#[test]
 fn a_scaffold_is_not_an_unwired_guard() {
     let repo = on_command("exit 0");
     let body = "import json, sys\njson.load(sys.stdin)['tool_input']\nsys.exit(2)\n";
@@ -328,76 +279,6 @@ fn a_ban_on_a_program_gets_no_test_for_one_subcommand() {
         only(&repo, "uncovered-spelling")["help"].as_str().unwrap().contains("publish")
     };
     assert_eq!(["npm", "'npm publish'"].map(help), [false, true]);
-}
-
-#[test]
-fn the_same_finding_at_several_places_is_drawn_once() {
-    let handler = |command: &str| json!({"type": "command", "command": command, "env": {"A": "1"}});
-    let repo = Repo::new();
-    repo.settings(json!({"hooks": {"Stop": [{"hooks": [handler("true"), handler("date")]}]}}));
-    let text = repo.run(&["check", "."]).stdout;
-    assert_eq!([text.matches("[ignored-field]").count(), text.matches("the same here").count()], [1, 1]);
-    assert!(text.contains("2 warnings"), "{text}");
-}
-
-#[test]
-fn a_slow_local_program_is_a_note_whichever_severity_is_asked_for() {
-    let repo = python(
-        "if 'git commit' in cmd:\n    \
-         branch = subprocess.run(['git', 'branch', '--show-current'], capture_output=True, text=True, timeout=900).stdout\n    \
-         sys.exit(2 if branch.strip() == 'main' else 0)\n",
-    );
-    assert!(severities(&repo, "fail-open").iter().all(|severity| severity == "note"));
-    assert!(repo.findings("fail-open").iter().any(|one| one["message"].to_string().contains("`git`")));
-}
-
-#[test]
-fn text_under_a_key_or_at_an_event_that_the_host_does_not_read_is_lost() {
-    let lost =
-        |event: &str, output: &str| only(&shell(event, "", &format!("echo '{output}'")), "lost-message");
-    let nested = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "message": "Please run the tests first."}}"#;
-    assert_says(&lost("PreToolUse", nested), "`hookSpecificOutput.message`");
-    let beside = r#"{"decision": "block", "reason": "No.", "additionalContext": "Make a worktree first."}"#;
-    assert_says(&lost("PreToolUse", beside), "`additionalContext`");
-    assert_says(&lost("SubagentStart", "REMINDER: never edit the main worktree."), "plain stdout");
-}
-
-#[test]
-fn a_status_under_a_wrong_name_for_the_response_is_absent_too() {
-    let body = "[ \"$(jq -r .tool_result.exitCode)\" = 0 ] || exit 0\ntouch /tmp/green";
-    assert!(severities(&shell("PostToolUse", "Bash", body), "absent-input").contains(&"warning".to_owned()));
-}
-
-#[test]
-fn an_edge_that_the_named_command_lacks_is_a_dead_pattern() {
-    let on_json = shell("PreToolUse", "Bash", r"grep -qE 'rm -rf /($|\s)' && exit 2; exit 0");
-    assert_says(&only(&on_json, "dead-pattern"), "so it misses `rm -rf /`");
-    let searching =
-        |pattern: &str| python(&format!("import re\nsys.exit(2 if re.search(r'{pattern}', cmd) else 0)"));
-    assert_says(&only(&searching(r"git checkout --\b"), "dead-pattern"), "so it misses `git checkout -- ");
-    assert_says(&only(&searching(r"git push.*\b--force"), "dead-pattern"), "so it misses `git push --force");
-    assert_none(&searching(r"git push.*--force\b"), "dead-pattern");
-}
-
-#[test]
-fn errexit_comes_before_a_test_of_the_status() {
-    let gate = |options: &str| {
-        let body =
-            format!("{options}\nout=$(pytest 2>&1)\nif [[ $? -ne 0 ]]; then echo Red. >&2; exit 2; fi");
-        shell("Stop", "", &body)
-    };
-    assert_says(&only(&gate("set -e"), "cannot-block"), "before it tests `$?`");
-    assert_none(&gate(""), "cannot-block");
-}
-
-#[test]
-fn a_near_miss_counts_beside_an_unrelated_state_or_a_question() {
-    let in_state = "[ -z \"$(git branch --show-current)\" ] && exit 0\n[[ $cmd =~ git\\ push[^\\&]*main ]] && exit 2\nexit 0";
-    assert_says(&only(&on_command(in_state), "over-blocking"), "fix/domain");
-    let ask = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}"#;
-    let asking =
-        format!("[[ $cmd == *'rm -rf /'* ]] && exit 2\n[[ $cmd == *'rm -rf'* ]] && echo '{ask}'\nexit 0");
-    assert_says(&only(&on_command(&asking), "over-blocking"), "rm -rf /tmp/build");
 }
 
 #[test]

@@ -166,3 +166,57 @@ fn the_advice_for_a_lost_ask_is_to_ask() {
     let finding = only(&on_command(r#"echo '{"decision": "ask"}'"#), "invalid-output");
     assert!(finding["help"].as_str().unwrap().contains(r#""permissionDecision": "ask""#), "{finding:#}");
 }
+
+#[test]
+fn a_refusal_behind_a_marker_is_found_for_a_later_tool() {
+    let body = "[ -f /tmp/frozen ] || exit 0\ncase $(jq -r .tool_name) in Bash) exit 0;; esac\necho Frozen. >&2; exit 2";
+    let repo = shell("PreToolUse", "Bash|Write", &format!("[ \"$SKIP\" = 1 ] && exit 0\n{body}"));
+    assert_eq!(only(&repo, "escape-hatch")["witness"]["tool_name"], "Write");
+}
+
+#[test]
+fn text_under_a_key_or_at_an_event_that_the_host_does_not_read_is_lost() {
+    let lost =
+        |event: &str, output: &str| only(&shell(event, "", &format!("echo '{output}'")), "lost-message");
+    let nested = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "message": "Please run the tests first."}}"#;
+    assert_says(&lost("PreToolUse", nested), "`hookSpecificOutput.message`");
+    let beside = r#"{"decision": "block", "reason": "No.", "additionalContext": "Make a worktree first."}"#;
+    assert_says(&lost("PreToolUse", beside), "`additionalContext`");
+    assert_says(&lost("SubagentStart", "REMINDER: never edit the main worktree."), "plain stdout");
+}
+
+#[test]
+fn errexit_comes_before_a_test_of_the_status() {
+    let gate = |options: &str| {
+        let body =
+            format!("{options}\nout=$(pytest 2>&1)\nif [[ $? -ne 0 ]]; then echo Red. >&2; exit 2; fi");
+        shell("Stop", "", &body)
+    };
+    assert_says(&only(&gate("set -e"), "cannot-block"), "before it tests `$?`");
+    assert_none(&gate(""), "cannot-block");
+}
+
+#[test]
+fn a_near_miss_counts_beside_an_unrelated_state_or_a_question() {
+    let in_state = "[ -z \"$(git branch --show-current)\" ] && exit 0\n[[ $cmd =~ git\\ push[^\\&]*main ]] && exit 2\nexit 0";
+    assert_says(&only(&on_command(in_state), "over-blocking"), "fix/domain");
+    let ask = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}"#;
+    let asking =
+        format!("[[ $cmd == *'rm -rf /'* ]] && exit 2\n[[ $cmd == *'rm -rf'* ]] && echo '{ask}'\nexit 0");
+    assert_says(&only(&on_command(&asking), "over-blocking"), "rm -rf /tmp/build");
+}
+
+#[test]
+fn a_ban_on_devices_takes_the_null_device_too() {
+    assert_says(
+        &only(&on_command("[[ $cmd == *'> /dev/'* ]] && exit 2\nexit 0"), "over-blocking"),
+        "ls build > /dev/null",
+    );
+}
+
+#[test]
+fn a_halt_among_other_text_is_a_lost_refusal_only_before_a_call() {
+    let body = r#"echo Checking.; make check >&2 || echo '{"continue": false}'"#;
+    assert_says(&only(&shell("PreToolUse", "Bash", body), "invalid-output"), "is lost");
+    assert_none(&shell("Stop", "", body), "invalid-output");
+}

@@ -303,3 +303,38 @@ fn each_name_of_a_dead_matcher_gets_its_own_replacement() {
     repo.file(".gemini/settings.json", json!({"hooks": {"AfterTool": [group]}}).to_string());
     assert_eq!(repo.findings("dead-matcher")[0]["help"], "Write `replace|write_file`.");
 }
+
+#[test]
+fn a_crash_or_an_address_with_a_space_is_no_rule_that_another_host_lacks() {
+    let lacking = |matcher: &str, guard: &str| {
+        let repo = Repo::new();
+        repo.hook("PreToolUse", matcher, guard).file(".codex/hooks.json", grouped("PreToolUse", "exit 0"));
+        repo.file(".cursor/hooks.json", r#"{"version": 1, "hooks": {"preToolUse": [{"command": "true"}]}}"#);
+        let own = |finding: &&Value| finding["message"].as_str().unwrap().contains("refused on Claude Code");
+        repo.findings("uncovered-host").iter().filter(own).count()
+    };
+    assert!(lacking("Bash", GUARD) > 0);
+    assert_eq!(lacking("Bash", "set -e; grep -q 'git commit' || exit 0; sed -i '' s/a/b/ VERSION"), 0);
+    assert!(lacking("WebFetch", "grep -q 'evil.example' && exit 2; exit 0") > 0);
+    assert_eq!(lacking("WebFetch", "grep -q 'rm -rf' && exit 2; exit 0"), 0);
+}
+
+#[test]
+fn a_blank_for_the_event_is_a_note() {
+    let repo = Repo::new();
+    repo.file(
+        ".github/hooks/starter.json",
+        r#"{"version": 1, "hooks": {"<HookEvent>": [{"command": "true"}]}}"#,
+    );
+    assert_eq!(repo.findings("unknown-event")[0]["severity"], "note");
+}
+
+#[test]
+fn a_plugin_is_not_sent_to_a_script_that_it_lacks() {
+    let repo = Repo::new();
+    repo.file("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    repo.file("kit/hooks/hooks.json", grouped("PreToolUse", "sh core/guard.sh")).file("core/guard.sh", GUARD);
+    let finding = &repo.findings("fragile-path")[0];
+    assert!(finding["message"].as_str().unwrap().contains("is not in the plugin"), "{finding:#}");
+    assert_eq!(finding["severity"], "note");
+}
