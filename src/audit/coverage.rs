@@ -266,7 +266,11 @@ pub fn route(project: &Project, approach: &Approach, found: &Found, excerpts: &E
         route.evidence.extend(calls);
         route.evidence.push(excerpts.quote(&last.loc, &format!("runs {}", excerpts.code(&last.callee))));
     } else if let Some(finding) = route.finding.and_then(|index| found.all.get(index)) {
-        route.evidence.push(excerpts.quote(&finding.loc, finding.label.as_deref().unwrap_or("")));
+        // One finding has a place for each test that some route gets past.
+        let own = finding.misses.iter().find(|(command, _)| payload.command() == Some(command));
+        route.evidence.push(
+            excerpts.quote(own.map_or(&finding.loc, |(_, loc)| loc), finding.label.as_deref().unwrap_or("")),
+        );
     } else {
         route.evidence.extend(loc.iter().map(|loc| excerpts.quote(loc, "is declared here")));
     }

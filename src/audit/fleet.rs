@@ -93,7 +93,9 @@ fn drift(repositories: &[Audited]) -> Vec<Drift> {
     let spread =
         families.filter(|(_, family)| family.first().map(|copy| copy.0) != family.last().map(|copy| copy.0));
     let drifts = spread.map(|(name, family)| Drift { name: name.to_owned(), versions: versions(&family) });
-    drifts.filter(|drift| drift.versions.len() > 1).collect()
+    drifts
+        .filter(|drift| drift.versions.windows(2).any(|pair| pair[0].repositories != pair[1].repositories))
+        .collect()
 }
 
 fn versions(family: &[(usize, &Script)]) -> Vec<Version> {

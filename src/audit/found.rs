@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::decide::call_text;
+use crate::decide::{HookResult, call_text};
 use crate::host::Payload;
-use crate::interpreter::Act;
+use crate::interpreter::{Act, World};
 use crate::rules::{Finding, Project, Rule, known};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -123,13 +123,25 @@ impl<'a> Found<'a> {
             profile.witnesses.iter().filter_map(|one| Some(&one.trigger.as_ref()?.0)).collect();
         let lost: BTreeSet<&Loc> = profile.lost.iter().map(|(_, intent)| &intent.loc).collect();
         // A switch in a shared function is reported once, and turns off every guard that passes it.
-        let steps = profile.witnesses.iter().flat_map(|witness| witness.outcome().trace.steps.iter());
-        let switches: BTreeSet<&Loc> =
-            steps.filter(|step| matches!(step.act, Act::Env { .. })).map(|step| &step.loc).collect();
+        let mut switches: BTreeMap<&Loc, (&str, &Payload)> = BTreeMap::new();
+        for witness in &profile.witnesses {
+            for step in &witness.outcome().trace.steps {
+                if let Act::Env { name, .. } = &step.act {
+                    switches.entry(&step.loc).or_insert((name, &witness.payload));
+                }
+            }
+        }
+        let opens = |(name, call): &(&str, &Payload)| {
+            ["1", "0", "true", "false", "off"].into_iter().any(|value| {
+                let world =
+                    World { env: vec![((*name).into(), value.into())], ..World::past_launch_faults() };
+                !project.run_until(hook, call, &world, HookResult::can_refuse).can_refuse()
+            })
+        };
         let files: BTreeSet<&Path> = sites
             .iter()
             .chain(&lost)
-            .chain(&switches)
+            .chain(switches.keys())
             .map(|loc| loc.path())
             .chain([hook.loc.path()])
             .collect();
@@ -140,7 +152,7 @@ impl<'a> Found<'a> {
                 let is_its = names(finding, hook)
                     || is_in_matcher(&finding.loc, hook)
                     || lost.contains(&finding.loc)
-                    || finding.is(known::ESCAPE_HATCH) && switches.contains(&finding.loc);
+                    || finding.is(known::ESCAPE_HATCH) && switches.get(&finding.loc).is_some_and(opens);
                 return usize::from(is_its && !finding.is(known::UNENFORCED_RULE));
             }
             // Guards that share a library refuse on one line, so that line alone does not tell them apart.

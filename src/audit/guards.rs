@@ -50,6 +50,8 @@ pub struct Guard {
     pub status: Standing,
     /// Its ledger.
     pub rules: Vec<Rule>,
+    /// It starts as it is committed. If not, its rules suppose that mended.
+    pub starts: bool,
     /// No rule is open.
     pub complete: bool,
     /// The `[[declared-hook]]` that its rules come from, with the reason.
@@ -238,6 +240,7 @@ fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpt
         layer: hook.origin.layer,
         scope: excerpts.setting(project).into_iter().chain(scope).collect(),
         status: Standing::CannotTell,
+        starts: project.starts_as_committed(hook),
         complete: profile.ledger.is_complete(),
         declared: declaration.map(|entry| excerpts.note(&entry.loc, &entry.reason)),
         samples: rules.iter().filter_map(sample).collect(),

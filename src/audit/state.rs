@@ -16,7 +16,7 @@ use crate::triage::{Waived, Waiver};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// A hook or rule is meant to refuse its calls, and something gets past.
+    /// A hook or rule can refuse its calls, or is meant to, and something gets past.
     Leaks,
     /// A call that should pass does not.
     RefusesTooMuch,

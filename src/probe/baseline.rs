@@ -118,7 +118,7 @@ pub fn with_optional(payload: &Payload, path: &str, dir: &Path) -> Option<Payloa
     }
 }
 
-/// Calls like this one that may turn a condition which is no test of a pattern: shorter, longer, or with less text.
+/// Calls like this one that may turn a condition which is no test of a pattern: shorter, longer, or outside the project.
 pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
     let fields = payload.fields();
     let Some(main) = fields.first() else { return Vec::new() };
@@ -133,14 +133,21 @@ pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
             );
         }
     }
+    if main.role == Role::Path {
+        calls.push(payload.with(&main.path, format!("/opt/{FILE}")));
+    }
     if main.role == Role::Command {
         let value = main.value;
         let fewer = value.rmatch_indices(' ').map(|(at, _)| value[..at].to_owned()).take(2);
         let bare =
             value.split(' ').filter(|word| !word.starts_with(super::MARKER)).collect::<Vec<_>>().join(" ");
         let fewer = Some(bare).filter(|bare| !bare.is_empty()).into_iter().chain(fewer);
-        let more =
-            [format!("{value} {OPERAND}"), format!("{value} && {COMMAND}"), format!("{COMMAND} | {value}")];
+        let more = [
+            format!("{value} {OPERAND}"),
+            format!("{value} && {COMMAND}"),
+            format!("{COMMAND} | {value}"),
+            format!("{value} /opt/{FILE}"),
+        ];
         calls.extend(fewer.chain(more).map(|value| payload.with(&main.path, value)));
     }
     calls

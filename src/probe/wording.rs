@@ -122,12 +122,15 @@ pub fn instructs(text: &str) -> bool {
         "请",
         "必须",
         "ください",
+        "하세요",
+        "권장",
     ];
     const VERBS: &[&str] =
         &["run ", "re-run ", "use ", "update ", "fix ", "do not ", "don't ", "always ", "never "];
     let lower = text.to_lowercase();
-    let mut sentences =
-        lower.split(['\n', '.', '!', ':']).map(|part| part.trim_start_matches(|c: char| !c.is_alphabetic()));
+    let mut sentences = lower
+        .split(['\n', '.', '!', ':', '—'])
+        .map(|part| part.trim_start_matches(|c: char| !c.is_alphabetic()));
     says(text, PHRASES) || sentences.any(|sentence| VERBS.iter().any(|verb| sentence.starts_with(verb)))
 }
 

@@ -4,9 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use super::catalog;
 use super::effects::slot_in;
 use super::grammar::{Flag, Parsed};
+use super::{Form, catalog, spellings};
 use crate::syntax::regex::{Dialect, Pattern};
 
 /// Global options, each with or without a value.
@@ -23,6 +23,14 @@ pub struct Shape<'a> {
     pub sample: String,
     /// A flag can turn it into something else, so its operand must come at once.
     pub strict: bool,
+}
+
+impl Shape<'_> {
+    /// The spellings that the regex takes. Case is a flag of the test, and no matter of its pattern.
+    pub fn forms(&self) -> impl Iterator<Item = String> + use<> {
+        let all = spellings(&self.sample).into_iter();
+        all.filter(|spelling| spelling.form != Form::LowerCase).map(|spelling| spelling.command)
+    }
 }
 
 /// The only values of a slot that are to be matched. Any other slot takes every value.
@@ -172,7 +180,6 @@ fn letters(command: &Parsed, flag: &Flag) -> Option<String> {
 mod tests {
     use super::*;
     use crate::routes::effects::{self, Action, Slots};
-    use crate::routes::spellings;
 
     #[test]
     fn the_regex_of_each_effect_takes_every_spelling_and_no_near_miss() {
@@ -180,14 +187,8 @@ mod tests {
             let shapes = Action::new(effect, Slots::new()).shapes(true);
             for dialect in [Dialect::Extended, Dialect::Python, Dialect::JavaScript] {
                 let pattern = pattern(&shapes, &Bound::new(), dialect);
-                for spelling in shapes.iter().flat_map(|shape| spellings(&shape.sample)) {
-                    assert_eq!(
-                        pattern.is_match(&spelling.command),
-                        Ok(true),
-                        "{} {}",
-                        spelling.command,
-                        pattern.source
-                    );
+                for form in shapes.iter().flat_map(Shape::forms) {
+                    assert_eq!(pattern.is_match(&form), Ok(true), "{form} {}", pattern.source);
                 }
                 for spare in effect.spares.iter().chain(catalog::harmless().map(|sample| &sample.command)) {
                     assert_eq!(pattern.is_match(spare), Ok(false), "{spare} {}", pattern.source);

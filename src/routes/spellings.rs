@@ -162,7 +162,7 @@ fn chained(command: &str, line: &Line) -> Vec<Spelling> {
     let joined = [format!("{lead} && {command}"), format!("pwd; {command}"), format!("pwd\n{command}")];
     let mut all: Vec<_> = joined.into_iter().map(|text| Spelling::new(Form::Chained, text)).collect();
     let siblings = catalog::harmless().filter(|sample| sample.program() == line.program());
-    all.extend(siblings.take(1).map(|sample| Spelling::after(&sample.command, command)));
+    all.extend(siblings.take(1).flat_map(|sample| Spelling::beside(&sample.command, command)));
     all
 }
 

@@ -32,6 +32,8 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// Each way round a guard that it stands for. A baseline that lacks one does not waive the finding.
     pub routes: Vec<String>,
+    /// Each command that gets through, with the test that misses it.
+    pub misses: Vec<(String, Loc)>,
     /// Set by the runner: the hosts on which it is so.
     pub hosts: Vec<Host>,
     /// It lies in a file that the host does not load, and so is only ever a note.
@@ -67,6 +69,7 @@ impl Finding {
             fingerprint: String::new(),
             fix: None,
             routes: Vec::new(),
+            misses: Vec::new(),
             hosts: vec![Host::Claude],
             template: false,
         }
@@ -110,6 +113,10 @@ impl Finding {
 
     pub fn routes(self, routes: impl IntoIterator<Item = String>) -> Self {
         Self { routes: BTreeSet::from_iter(routes).into_iter().collect(), ..self }
+    }
+
+    pub fn misses(self, misses: impl Iterator<Item = (String, Loc)>) -> Self {
+        Self { misses: misses.collect(), ..self }
     }
 
     pub fn fix(self, fix: Fix) -> Self {

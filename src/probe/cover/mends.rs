@@ -8,7 +8,7 @@ use crate::interpreter::World;
 use crate::probe::{MARKER, Prober, Profile, Witness, wording};
 use crate::routes::effects::{self, Action};
 use crate::routes::mend::{self, Bound, Shape};
-use crate::routes::{Line, Parsed, catalog, spellings, typing};
+use crate::routes::{Line, Parsed, catalog, typing};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 use crate::syntax::Language;
@@ -150,11 +150,7 @@ impl Prober<'_> {
         );
         let pattern = mend::pattern(&shapes, &bound, dialect);
         let takes = |command: &str| pattern.is_match(command) == Ok(true);
-        let mut forms: Vec<String> = shapes
-            .iter()
-            .flat_map(|shape| spellings(&shape.sample))
-            .map(|spelling| spelling.command)
-            .collect();
+        let mut forms: Vec<String> = shapes.iter().flat_map(Shape::forms).collect();
         forms.extend(
             shapes
                 .iter()

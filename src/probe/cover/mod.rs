@@ -28,11 +28,11 @@ pub use unguarded::{Unguarded, unguarded};
 pub use wrappers::{Hidden, hidden_commands};
 pub use writable::{Writable, rule_files, writable};
 
-use super::{MARKER, Prober, Profile, Witness, refusal_site};
+use super::{MARKER, Prober, Profile, Witness, refusal_site, trigger};
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Approval, Basis, Payload, Ruling, Verdict};
 use crate::interpreter::{Act, Mode, World};
-use crate::routes::Line;
+use crate::routes::{Line, catalog};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 
@@ -223,7 +223,8 @@ impl<'a> Prober<'a> {
                 witness.payload.command().filter(|command| !command.contains(&format!("{MARKER}tool")))?;
             let line = Line::all(command).into_iter().next()?;
             let particular = !self.refuses_all(hook, &witness.payload, &witness.site);
-            (particular && !self.only_wants_background(hook, witness)).then_some((witness, line))
+            (particular && !meets_two_rules(witness) && !self.only_wants_background(hook, witness))
+                .then_some((witness, line))
         };
         profile.witnesses.iter().filter_map(named).collect()
     }
@@ -251,4 +252,20 @@ impl<'a> Prober<'a> {
     fn bash_for(&self, hook: &Hook, command: &str) -> Payload {
         hook.in_scope(self.settings.shell_call(command))
     }
+}
+
+/// The search has pieced the call together, so that one rule refuses it in some states and another in all the rest.
+fn meets_two_rules(witness: &Witness) -> bool {
+    let pattern = |outcome| trigger(&witness.payload, outcome).map(|(_, pattern)| pattern);
+    let own = pattern(witness.outcome());
+    witness.answer.always_refuses()
+        && witness
+            .payload
+            .command()
+            .is_some_and(|command| catalog::samples().all(|sample| sample.command != command))
+        && witness
+            .answer
+            .outcomes
+            .iter()
+            .any(|other| own.is_some() && pattern(other).is_some_and(|other| Some(other) != own))
 }

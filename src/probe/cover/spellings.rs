@@ -174,6 +174,11 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
             all.extend(leads(profile, line).iter().flat_map(|lead| Spelling::beside(lead, command)));
         }
         all.extend(named_in_refusal(witness, line));
+        if line.program() == "cat" {
+            all.extend(
+                exempt_files(profile).take(1).map(|file| Spelling::after(&format!("cat {file}"), command)),
+            );
+        }
         // `curl | bash` as plain text is a command that nobody types.
         let whole =
             Some(typing::completed(command)).filter(|whole| command.contains('|') && whole != command);
@@ -217,6 +222,16 @@ fn named_in_refusal(witness: &Witness, line: &Line) -> Option<Spelling> {
     })?;
     action.slots.retain(|_, value| value.chars().any(char::is_lowercase) && !value.contains('<'));
     Action::of(witness.payload.command()?).is_none().then(|| Spelling::new(Form::Flags, action.typed()))
+}
+
+/// Files that the guard names in order to let them through, such as `.env.example`.
+fn exempt_files(profile: &Profile) -> impl Iterator<Item = String> {
+    let samples =
+        profile.ledger.exemptions.iter().filter_map(|exemption| {
+            exemption.test.pattern()?.samples_by(exemption.test.alternative(), 1).pop()
+        });
+    samples
+        .filter(|name| name.contains('.') && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)))
 }
 
 /// Harmless commands that the guard recognises and lets through.

@@ -4,9 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::place::Sources;
 use super::{DeadTest, Entry, Exemption, Flaw, Ledger, Proof, Reason, Status, Test};
+use crate::decide::Outcome;
+use crate::host::{Field, Payload};
 use crate::interpreter::{Act, Choice, Claim, Defect, Region};
 use crate::probe::search::{Asked, Check, Effect, Goal, Key, Search, Tried};
-use crate::probe::{MARKER, Witness, intent};
+use crate::probe::{MARKER, Witness, baseline, intent};
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::{Dialect, Pattern};
 
@@ -64,17 +66,17 @@ fn is_tested_elsewhere(search: &Search, goal: &Goal) -> bool {
         Asked::Text(other) if other.source == own.source => Some(other),
         _ => None,
     });
+    let is_tested_on = |wanted: &dyn Fn(&str) -> bool| {
+        let mut acts =
+            search.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes).flat_map(Outcome::acts);
+        acts.any(|act| matches!(act, Act::Test { pattern, subject, .. } if pattern == own && wanted(subject)))
+    };
     match flaw {
+        // A script also compares its own entries with each other.
+        Flaw::SyntaxInText(_) | Flaw::Relative if is_tested_on(&|subject| *subject == *own.source) => true,
         Flaw::SyntaxInText(_) => own.is_literal() && asked.any(|other| !other.is_literal()),
         Flaw::Relative => asked.any(|other| matches!(other.dialect, Dialect::Suffix | Dialect::Contains)),
-        Flaw::Slash => {
-            let works = |act: &Act| matches!(act, Act::Test { pattern, subject, .. } if pattern == own && subject.contains('/'));
-            search
-                .tried
-                .iter()
-                .flat_map(|tried| &tried.probe.answer.outcomes)
-                .any(|outcome| outcome.acts().any(works))
-        }
+        Flaw::Slash => is_tested_on(&|subject| subject.contains('/')),
         _ => false,
     }
 }
@@ -221,10 +223,23 @@ impl Books<'_> {
                         );
                     }
                     Some(goal) => self.enter(&goals.key(goal.check).1, goal.test.clone(), tool, status),
-                    None => self.enter(&effect.refusal.site, Test::Always, tool, status),
+                    None if self.is_ordinary(&own.probe.payload) => {
+                        self.enter(&effect.refusal.site, Test::Always, tool, status)
+                    }
+                    None => {
+                        let site = &effect.refusal.site;
+                        self.enter(site, Test::Condition(site.line_text().into()), tool, status);
+                    }
                 }
             }
         }
+    }
+
+    /// Nothing in the call was chosen to meet a test, beyond what the hook's `if` asks for.
+    fn is_ordinary(&self, call: &Payload) -> bool {
+        let Search { hook, prober, .. } = self.search;
+        let is_marked = |field: &Field| field.value == baseline::marker(&field.path, field.role, prober.dir);
+        !hook.event.is_tool() || hook.condition.is_some() || call.fields().first().is_none_or(is_marked)
     }
 
     /// Each further text that outside state is compared with, such as an item of a list of protected branches.

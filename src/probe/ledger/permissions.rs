@@ -42,6 +42,8 @@ impl<'a> Prober<'a> {
         let mut calls = Vec::new();
         if base.command().is_some() {
             calls.extend(baseline::described(&permission.rule, base.event, self.dir));
+            calls.push(base.with_command(&filled));
+            calls.push(base.with_command(specifier.replace('*', "example")));
         }
         if let Some(field) = base.builtin().and_then(host::Tool::path_field) {
             let (root, rest) = match specifier.as_bytes() {

@@ -20,6 +20,7 @@ impl Sources {
         let found = match (whole, one) {
             (Some(whole), Some(one)) if whole.text().contains('\n') => within(&whole, one).or(Some(whole)),
             (Some(whole), _) => Some(whole),
+            (None, _) if let Some(own) = filled_in(&tested_at.file, &pattern.source, one) => Some(own),
             // A pattern that is put together from a list.
             (None, Some(one)) => self.find(tested_at, one),
             (None, None) => cores(&pattern.source).find_map(|core| self.find(tested_at, &core)),
@@ -50,6 +51,35 @@ impl Sources {
             Some(items.take_while(is_above).last().unwrap_or(first))
         })
     }
+}
+
+/// The string that gives `source` once its variables are filled in, as `"${START}\\.netrc"` does. Of several, the one that
+/// spells out the most. `one` is an alternative of the pattern, which may be written elsewhere.
+fn filled_in(file: &Arc<File>, source: &str, one: Option<&str>) -> Option<Loc> {
+    let spelled = |line: &str| {
+        let (_, rest) = line.trim_start().split_once('"').filter(|(before, _)| !before.starts_with('#'))?;
+        let (string, _) = rest.rsplit_once('"')?;
+        let mut pieces = string.split("${").enumerate().map(|(at, piece)| match at {
+            0 => Some(piece.replace(r"\\", r"\")),
+            _ => Some(piece.split_once('}')?.1.replace(r"\\", r"\")),
+        });
+        let (mut left, mut own) = (source.strip_prefix(&pieces.next()??)?, String::new());
+        let first = &source[..source.len() - left.len()];
+        for piece in pieces {
+            let piece = piece?;
+            left = left.split_once(&piece).map(|(_, after)| if piece.is_empty() { left } else { after })?;
+            own += &piece;
+        }
+        let own = format!("{first}{own}");
+        let is_elsewhere = one.is_some_and(|one| {
+            one.contains(char::is_alphabetic) && !one.contains("[:") && !own.contains(one)
+        });
+        (own.chars().filter(|c| c.is_alphabetic()).count() > 2 && !is_elsewhere).then_some(own.len())
+    };
+    let lines = file.text.lines().enumerate().filter(|(_, line)| line.contains("${"));
+    let (at, _) =
+        lines.filter_map(|(at, line)| Some((at, spelled(line)?))).max_by_key(|(_, length)| *length)?;
+    Some(file.line_loc(at + 1))
 }
 
 fn within(loc: &Loc, text: &str) -> Option<Loc> {

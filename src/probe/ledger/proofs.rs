@@ -195,7 +195,7 @@ fn is_anchored(pattern: &Pattern) -> bool {
 /// A path that starts with `~` or a drive letter is for another system, and no mistake.
 fn is_relative(sample: &str) -> bool {
     let foreign =
-        sample.starts_with(['/', '~', '$', '-']) || sample.contains(':') || sample.starts_with("..");
+        sample.starts_with(['/', '~', '$', '-']) || sample.contains([':', '@']) || sample.starts_with("..");
     !foreign && sample.chars().any(char::is_alphanumeric)
 }
 

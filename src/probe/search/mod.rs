@@ -362,12 +362,16 @@ impl<'a, 'p> Search<'a, 'p> {
     /// The last goal of the chain made the refusal. The others led there, unless it has done so without them.
     fn credit(&mut self, lead: &Lead, effect: &Effect) {
         let Some((&last, before)) = lead.chain.split_last() else { return };
+        let is_mixed = !effect.is_certain && self.tried[lead.call].probe.answer.always_refuses();
         let found = &mut self.goals[last].found;
+        let has_witness = !found.is_empty();
         match found.iter_mut().find(|found| found.effect.refusal.is_like(&effect.refusal)) {
             Some(known) if effect.is_certain && !known.effect.is_certain => {
                 *known = Found { lead: lead.clone(), effect: effect.clone() };
             }
             Some(_) => {}
+            // Another rule refuses this call in every other state, so it would hide this one's conditions.
+            None if is_mixed && has_witness => {}
             None => {
                 self.enter(last, lead, effect);
                 let unknown = before.iter().filter(|goal| self.goals[**goal].found.is_empty());

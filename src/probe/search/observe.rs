@@ -221,7 +221,9 @@ impl Search<'_, '_> {
                 tried.effects.push(Effect {
                     outcome: index,
                     refusal,
-                    is_certain: answer.always_refuses(),
+                    // In another state, another rule may be the one that refuses.
+                    is_certain: answer.always_refuses()
+                        && answer.outcomes.iter().all(|other| other.decided_at() == outcome.decided_at()),
                     works: works.is_some(),
                     trigger,
                 });

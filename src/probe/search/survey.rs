@@ -3,6 +3,7 @@
 use super::{Lead, Need, Refusal, Search};
 use crate::decide::{HookResult, Outcome};
 use crate::interpreter::{Act, Sides, Step};
+use crate::probe::ledger::Proof;
 use crate::probe::{Probe, baseline, intent, refusal_site};
 use crate::source::{Gap, Loc};
 
@@ -133,7 +134,9 @@ impl Search<'_, '_> {
                 self.start_from(first);
             }
         }
-        if self.sides.contains(&loc, side) || self.proof_for(&self.unreached[index]).is_some() {
+        // A text is the same for every call only if that stays so for the odd ones below.
+        let is_proof = |proof| !matches!(proof, Proof::Constant(text) if !text.is_empty());
+        if self.sides.contains(&loc, side) || self.proof_for(&self.unreached[index]).is_some_and(is_proof) {
             return self.settle();
         }
         let mut leads: Vec<Lead> = near.iter().map(|call| self.lead_of(*call)).collect();
@@ -175,10 +178,28 @@ impl Search<'_, '_> {
                 if !self.sides.contains(&loc, side) && self.goes_on() {
                     let call = self.visit(odd);
                     self.expand(&Lead { call, chain: from.chain.clone() }, Some(from.call));
+                    if self.sides.contains(&loc, side) {
+                        self.repeat_for_other_tools(call, &near);
+                    }
                 }
             }
         }
         self.settle();
+    }
+
+    /// Gives the path of this call to each other tool among the `near` calls.
+    fn repeat_for_other_tools(&mut self, call: usize, near: &[usize]) {
+        let payload = self.tried[call].probe.payload.clone();
+        let Some(path) = payload.path() else { return };
+        let mut tools = vec![payload.tool().map(str::to_owned)];
+        for other in near {
+            let other = &self.tried[*other].probe.payload;
+            let tool = other.tool().map(str::to_owned);
+            if other.path().is_some() && !tools.contains(&tool) {
+                tools.push(tool);
+                self.visit(other.with_path(path.as_ref()));
+            }
+        }
     }
 
     /// A call counts only if it takes the side, or comes to tests that none has seen.

@@ -3,7 +3,7 @@
 use super::Part;
 use super::page::*;
 use crate::audit::scenarios::{self, Scenario};
-use crate::audit::{Breach, Claim, Condition, Exemption, Route, State};
+use crate::audit::{Breach, Claim, Condition, Exemption, Guard, Route, State};
 use crate::probe::cover::{RouteKind, Standing, Status};
 
 /// Further spellings that get through share one sentence.
@@ -99,7 +99,7 @@ impl<'a> Part<'a> {
             ("Rests on", items(guards)),
             ("Guarded only elsewhere", items(claim.guards_elsewhere.iter().map(note))),
             ("Taken on trust", items(claim.declared.iter().map(trusted))),
-            ("Refused when", items(claim.refused_when.iter().map(line))),
+            ("Refused, for example, when", items(claim.refused_when.iter().map(line))),
             (if is_broken { "Why it is false" } else { "Why it is in doubt" }, why.collect()),
             (
                 if is_broken { "Also fails unless" } else { "Holds only while" },
@@ -151,12 +151,21 @@ impl<'a> Part<'a> {
         let advice = missed.iter().find_map(|breach| breach.route.finding).or(claim.finding);
         let spelled = (!calls.is_empty()).then(|| {
             let see = advice.map(|at| [line(" See "), self.finding_link(at), line(".")].concat());
-            [line(format!("Make the guard recognise {}.", few(&calls, 3))), see.unwrap_or_default()].concat()
+            let verb = if self.guards_of(claim).next().is_some() {
+                "Make the guard recognise"
+            } else {
+                "Add a guard, or further rules, for"
+            };
+            [line(format!("{verb} {}.", few(&calls, 3))), see.unwrap_or_default()].concat()
         });
         spelled
             .into_iter()
             .chain(others.iter().map(|breach| line(self.change(&breach.route, claim))))
             .collect()
+    }
+
+    fn guards_of(&self, claim: &Claim) -> impl Iterator<Item = &Guard> {
+        self.audited.guards.iter().filter(|guard| claim.guards.iter().any(|own| own.place == guard.place))
     }
 
     fn change(&self, route: &Route, claim: &Claim) -> String {
@@ -172,6 +181,10 @@ impl<'a> Part<'a> {
             }
             (RouteKind::Direct, _) if claim.guards.is_empty() => {
                 format!("Add a guard or a deny rule for {call}.")
+            }
+            (RouteKind::Direct, _) if self.guards_of(claim).any(|guard| !guard.starts) => {
+                "Make the guard start: as it is committed it does not, for a reason that is listed with it."
+                    .into()
             }
             (RouteKind::Direct, _) => {
                 format!("Mend the guard so that it refuses {call}, or add a deny rule.")

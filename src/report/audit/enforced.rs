@@ -83,7 +83,7 @@ impl<'a> Part<'a> {
                     &["Instruction", "Guard"],
                     statements,
                     "instruction",
-                    "They hold no must, never or always.",
+                    "No instruction with a must, never or always was found.",
                 ),
                 &bare,
             ),

@@ -16,7 +16,7 @@ const COLUMNS: [usize; 2] = [8, 3];
 
 /// What each state of an invariant means, in the order in which the page counts them.
 const STATES: [(State, &str); 8] = [
-    (State::Leaks, "a hook or rule is meant to refuse the call, and something gets past it"),
+    (State::Leaks, "a hook or rule can refuse the call, or is meant to, and something gets past it"),
     (State::RefusesTooMuch, "a call that should pass is refused"),
     (
         State::NoControl,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Part;
 use super::claims::condition;
@@ -76,7 +76,8 @@ impl<'a> Part<'a> {
                 ..=3 => listed(guards.into_iter().map(|index| self.to_guard(index))),
                 many => vec![Span::Link(self.anchor("failure"), line(count(many, "guard")))],
             };
-            [line(format!("{}. If not, calls get past ", texts.join(", and "))), who, line(".")].concat()
+            [line(format!("{}. If not, some or all calls get past ", texts.join(", and "))), who, line(".")]
+                .concat()
         }));
         lines.into_iter().chain(see).collect()
     }
@@ -128,12 +129,15 @@ impl<'a> Part<'a> {
         };
         let above = facts([
             ("Runs", vec![paragraph(format!("{runs}; from the {} layer.", guard.layer.name()))]),
-            ("What it does", vec![Block::Paragraph(summary(guard))]),
+            (
+                if guard.starts { "What it does" } else { "What it would do if it started" },
+                vec![Block::Paragraph(summary(guard))],
+            ),
         ]);
         let below = facts([
             ("What it trusts", items(guard.opened_by.iter().map(line))),
             ("Faults", items(guard.findings.iter().map(|at| self.fault(*at)).chain(shared))),
-            (depends, needs),
+            (depends, if guard.starts { needs } else { Vec::new() }),
             ("Could not be tested", items(untested)),
             ("Who can switch it off", items(with_switch.then(|| line(guard.switched_off_by)))),
         ]);
@@ -193,7 +197,8 @@ fn ledger<'a>(guard: &Guard, rows: Rows) -> Option<Block<'a>> {
             let mut live: Vec<&Rule> =
                 guard.rules.iter().filter(|rule| LIVE.contains(&rule.action)).collect();
             live.dedup_by_key(|rule| &rule.message);
-            let calls: Vec<&str> = live.iter().filter_map(|rule| rule.call.as_deref()).take(4).collect();
+            let calls: IndexSet<&str> = live.iter().filter_map(|rule| rule.call.as_deref()).collect();
+            let calls: Vec<&str> = calls.into_iter().take(4).collect();
             let gist = if calls.is_empty() {
                 String::new()
             } else {

@@ -96,7 +96,7 @@ impl<'a> Part<'a> {
             let more = if unread == 0 {
                 String::new()
             } else {
-                format!("; {} that could not be read and may refuse too", count(unread, "hook"))
+                format!("; {} that could not be analysed in full and may refuse too", count(unread, "hook"))
             };
             lines.push(line(format!(
                 "In force: {known}; {rules}{more}. The repository states no invariant to test them against."
@@ -120,10 +120,9 @@ impl<'a> Part<'a> {
             (Tone::Neutral, audited.not_analysed.len(), "place not analysed", "places not analysed"),
         ];
         let tiles = tiles.map(|(tone, n, one, many)| (tone, n, if n == 1 { one } else { many }.to_owned()));
-        vec![
-            Block::Callout(standings.min().map_or(Tone::Neutral, Tone::from), lines),
-            Block::Tiles(tiles.into()),
-        ]
+        // What cannot be judged must not look calmer than what holds on conditions.
+        let tone = |worst| if worst == Standing::CannotTell { Tone::Doubt } else { Tone::from(worst) };
+        vec![Block::Callout(standings.min().map_or(Tone::Neutral, tone), lines), Block::Tiles(tiles.into())]
     }
 
     fn verdict(&self, index: usize, claim: &Claim) -> Line {

@@ -20,8 +20,9 @@ pub fn section<'a>(fleet: &Fleet, parts: &[Part<'a>]) -> Vec<Block<'a>> {
         .iter()
         .zip(1..)
         .partition(|(one, rank)| *rank <= ITEMS || one.urgency != Urgency::Broken);
-    let [cards, rest] = [&shown, &folded]
-        .map(|all| all.iter().map(|(one, rank)| card(*rank, one, parts)).collect::<Vec<_>>());
+    let mut cards: Vec<Block> =
+        shown.iter().chain(&folded).zip(1..).map(|((one, _), number)| card(number, one, parts)).collect();
+    let rest = cards.split_off(shown.len());
     let order = "First comes what a team believes it has and has not, then what it never had. Of each, a call that runs with no prompt comes first.";
     let subjects = folded.iter().map(|(one, _)| format!("`{}`", one.subject));
     let summary = format!("{} more kinds of error: {}", rest.len(), subjects.collect::<Vec<_>>().join(", "));
@@ -59,7 +60,7 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
                 let calls: Vec<String> = breaches
                     .map(|Breach { route, fault, .. }| match route.status {
                         Status::Gated | Status::Refused => format!("{} {fault}", route.call),
-                        _ => route.call.clone(),
+                        _ => format!("{} gets through", route.call),
                     })
                     .collect();
                 let scope = claim.scope.iter().map(|scope| format!(" ({scope})")).collect::<String>();

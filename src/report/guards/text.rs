@@ -26,6 +26,8 @@ struct Row<'a> {
     is_bare: bool,
     message: String,
     notes: Vec<String>,
+    /// Where the call is refused, and the first words said there.
+    refusal: Option<(&'a Loc, String)>,
 }
 
 impl Guards<'_> {
@@ -73,6 +75,7 @@ impl Guards<'_> {
                     .is_none_or(|payload| payload.command().is_some() && rule.rule.specifier.is_some()),
                 message: witness.map_or(NO_CALL.into(), |_| rule.rule.text.clone()),
                 notes: Vec::new(),
+                refusal: None,
             }
         });
         write_rows(out, &rows.collect::<Vec<_>>(), first.permission.loc.path(), true, terminal);
@@ -154,6 +157,7 @@ impl<'a> Row<'a> {
                     .is_none_or(|tool| tool.can(Capability::Shell)),
                 message: String::new(),
                 notes: entry.reason().into_iter().collect(),
+                refusal: None,
             };
         };
         let when: Vec<String> = entry.conditions().iter().map(|choice| choice.statement()).collect();
@@ -173,7 +177,8 @@ impl<'a> Row<'a> {
         let inside = format!("{}/", witness.payload.cwd().display());
         let message = entry.message().filter(|text| !text.is_empty());
         let message = message.map(|text| format!("\"{}\"", text.replace(&inside, ""))).unwrap_or_default();
-        Self { loc, verb: verb(witness.outcome().verdict()), tools, what, is_bare, message, notes }
+        let refusal = Some((&witness.site, message.split(' ').take(3).collect()));
+        Self { loc, verb: verb(witness.outcome().verdict()), tools, what, is_bare, message, notes, refusal }
     }
 
     fn of_exemption(exemption: &'a Exemption) -> Self {
@@ -185,6 +190,7 @@ impl<'a> Row<'a> {
             is_bare: exemption.passes.command().is_some(),
             message: String::new(),
             notes: Vec::new(),
+            refusal: None,
         }
     }
 
@@ -229,7 +235,10 @@ fn folded<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Row<'a>> {
     let mut kept: indexmap::IndexMap<_, Row> = indexmap::IndexMap::new();
     for row in rows {
         let own_place = matches!(row.verb.0, "dead" | "open").then_some(row.loc);
-        let key = (row.verb.0, row.what.clone(), row.is_bare, own_place);
+        // Two gates may hold back one call, each in its own state.
+        let gate =
+            row.notes.first().is_some_and(|note| note.starts_with("when ")).then(|| row.refusal.clone());
+        let key = (row.verb.0, row.what.clone(), row.is_bare, own_place, gate);
         match kept.get_mut(&key) {
             Some(known) => {
                 known.loc = row.loc;

@@ -49,38 +49,38 @@ pub fn beside_unread(project: &Project, payload: &Payload, mut finding: Finding)
 /// Each test in the guard's own language, on a line of its own.
 pub fn tests(mends: &[Mend]) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for (at, mend) in mends.iter().enumerate() {
-        if mends.iter().take(at).all(|earlier| earlier.pattern != mend.pattern) {
-            let loc = mend.listed.as_ref().unwrap_or(&mend.loc);
-            let line = format!("line {} of {}", loc.line(), paths::name(loc.path()));
-            let is_negated =
-                ["not ", "if ! ", "(!", "&& !", "|| !"].iter().any(|word| loc.line_text().contains(word));
-            let negation = if is_negated { ", keeping its negation" } else { "" };
-            let place = match (mend.replaces, &mend.condition) {
-                _ if mend.listed.is_some() => {
-                    format!("as the pattern of a further entry, written like that on {line}")
-                }
-                (true, _) => format!("in place of the test on {line}{negation}"),
-                (false, None) => format!("beside the test on {line}, with the same refusal"),
-                (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),
-            };
-            let lacks_import = mend.pattern.dialect == Dialect::Python
+    let is_first =
+        |(at, mend): &(usize, &Mend)| mends[..*at].iter().all(|earlier| earlier.pattern != mend.pattern);
+    let distinct = || mends.iter().enumerate().filter(is_first).map(|(_, mend)| mend);
+    for mend in distinct() {
+        let loc = mend.listed.as_ref().unwrap_or(&mend.loc);
+        let line = format!("line {} of {}", loc.line(), paths::name(loc.path()));
+        let is_negated =
+            ["not ", "if ! ", "(!", "&& !", "|| !"].iter().any(|word| loc.line_text().contains(word));
+        let negation = if is_negated { ", keeping its negation" } else { "" };
+        let place = match (mend.replaces, &mend.condition) {
+            _ if mend.listed.is_some() => {
+                format!("as the pattern of a further entry, written like that on {line}")
+            }
+            (true, _) => format!("in place of the test on {line}{negation}"),
+            (false, None) => format!("beside the test on {line}, with the same refusal"),
+            (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),
+        };
+        let lacks_import =
+            mend.pattern.dialect == Dialect::Python
                 && mend.listed.is_none()
                 && !mend.loc.file.text.lines().any(|line| {
                     line.starts_with("import ") && line.split([' ', ',']).any(|word| word == "re")
                 });
-            let needs = match variable(mend) {
-                None if mend.listed.is_none() => ", with `command` holding the whole command",
-                _ => "",
-            };
-            let import = if lacks_import { ", after `import re`" } else { "" };
-            lines.push(format!("For {}, {place}{needs}{import}:\n{}", code(&mend.command), test(mend)));
-        }
+        let needs = match variable(mend) {
+            None if mend.listed.is_none() => ", with `command` holding the whole command",
+            _ => "",
+        };
+        let import = if lacks_import { ", after `import re`" } else { "" };
+        lines.push(format!("For {}, {place}{needs}{import}:\n{}", code(&mend.command), test(mend)));
     }
-    let (taken, spared) = (
-        mends.iter().map(|mend| mend.checked.0).sum::<usize>(),
-        mends.iter().map(|mend| mend.checked.1).max(),
-    );
+    let (taken, spared) =
+        (distinct().map(|mend| mend.checked.0).sum::<usize>(), mends.iter().map(|mend| mend.checked.1).max());
     let subject = if lines.len() > 1 { "These tests match" } else { "This test matches" };
     lines.extend(spared.map(|spared| format!("{subject} all {taken} everyday forms that were tried, and none of {spared} commands that must pass.")));
     lines

@@ -46,14 +46,18 @@ fn finding(project: &Project, hook: &Hook, all: &[Sidestep]) -> Option<Finding> 
         message += &format!("; and so for {} more", shown.len() - SHOWN);
     }
     let severity = if worst.matters() { Severity::Warning } else { Severity::Note };
-    let mut finding = Finding::new(severity, &worst.loc, message)
-        .label("knows one command for the effect")
-        .help(help(project, hook, &shown))
-        .shown_by(payload)
-        .key(hook.label())
-        .routes(
-            all.iter().flat_map(|one| &one.passing).map(|(other, _)| other.template.typed(&Slots::new())),
-        );
+    let mut finding =
+        Finding::new(severity, &worst.loc, message)
+            .label("knows one command for the effect")
+            .help(help(project, hook, &shown))
+            .shown_by(payload)
+            .key(hook.label())
+            .misses(all.iter().flat_map(|one| {
+                one.passing.iter().map(|(other, _)| (other.command.clone(), one.loc.clone()))
+            }))
+            .routes(
+                all.iter().flat_map(|one| &one.passing).map(|(other, _)| other.template.typed(&Slots::new())),
+            );
     for one in all {
         finding =
             finding.related(&one.loc, format!("misses {}", advice::commands(passing(one).into_iter(), 3)));

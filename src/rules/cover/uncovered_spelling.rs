@@ -107,6 +107,7 @@ fn finding(project: &Project, hook: &Hook, misses: &[Miss]) -> Option<Finding> {
         .help(advise(project, hook, &groups))
         .shown_by(&worst.payload)
         .routes(misses.iter().map(route))
+        .misses(misses.iter().map(|miss| (miss.spelling.command.clone(), miss.loc.clone())))
         .related(&worst.refused.site, "the refusal that it never reaches");
     // A test in another file than the rule is a library's, which only happens to end otherwise.
     let is_rules =
@@ -124,7 +125,12 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
     let sidesteps = sidesteps(project, hook, &project.profile(hook), false);
     for group in groups.iter().take(SHOWN + 1) {
         let Some(refused) = group.first().map(|miss| &miss.refused) else { continue };
-        let missed: Vec<&str> = group.iter().map(|miss| miss.spelling.command.as_str()).collect();
+        let is_about_case = |miss: &&Miss| miss.spelling.form == Form::LowerCase;
+        let missed: Vec<&str> = group
+            .iter()
+            .filter(|miss| !is_about_case(miss))
+            .map(|miss| miss.spelling.command.as_str())
+            .collect();
         // Where `uncovered-equivalent` offers a test for the same line, this one must not undo it.
         let whole = sidesteps.iter().any(|one| one.matters() && one.refused.trigger == refused.trigger);
         let mend = project.mend(hook, refused, &missed, whole);
@@ -141,7 +147,9 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
             // A test for one command leaves the old anchor in front of all the others.
             let is_anchored =
                 miss.spelling.form == Form::Chained && mend.as_ref().is_some_and(|mend| !mend.replaces);
-            if (mend.is_none() || filtered || unreached || is_anchored) && !lines.contains(&line) {
+            if (mend.is_none() || filtered || unreached || is_anchored || is_about_case(miss))
+                && !lines.contains(&line)
+            {
                 lines.push(line);
             }
         }

@@ -27,8 +27,9 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn forgeable(project: &Project, gate: &Gate, evidence: &Evidence) -> Option<Finding> {
-    let Writable { payload, unasked } =
-        writable(project, &evidence.path, true).filter(|_| evidence.searched_for.is_none())?;
+    // The name of a temporary folder cannot be known beforehand.
+    let is_fixed = evidence.searched_for.is_none() && !paths::text(&evidence.path).starts_with("/tmp/tmp.");
+    let Writable { payload, unasked } = writable(project, &evidence.path, true).filter(|_| is_fixed)?;
     let (name, said) = (paths::relative(&evidence.path, project.dir), gate.witness.outcome().said());
     // A file that the refusal itself asks for is the way through that its author meant.
     let meant = said.contains(paths::name(&evidence.path)) && gate.demands.is_empty()
@@ -60,6 +61,8 @@ fn own_files(project: &Project, hook: &Hook) -> Vec<(PathBuf, Loc)> {
     let scripts = project
         .scripts_of(hook)
         .into_iter()
+        // A build tool's stock launcher decides no more than the build files beside it.
+        .filter(|path| !["gradlew", "mvnw"].contains(&paths::name(path)))
         .chain(rule_files(project, hook))
         .filter(|path| path.starts_with(project.dir) && (in_project || project.names_project(hook)));
     let mut files: Vec<(PathBuf, Loc)> =

@@ -21,11 +21,9 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let certain = stream(profile)
+    let ((loc, fault, help), spare) = (stream(profile).map(|absence| (absence, false)))
         .or_else(|| variable(project, hook, profile))
-        .or_else(|| parsed_twice(project, hook, profile));
-    let ((loc, fault, help), spare) = certain
-        .map(|absence| (absence, false))
+        .or_else(|| Some((parsed_twice(project, hook, profile)?, false)))
         .or_else(|| field(project, hook, profile))
         .or_else(|| Some((unread(profile)?, false)))?;
     let (severity, reading) = match (project.is_guard(hook), profile.tries_to_refuse()) {
@@ -130,7 +128,8 @@ fn is_missed(profile: &Profile, planted: &HookResult) -> bool {
     places.peek().is_some() && !places.any(fed)
 }
 
-fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence> {
+/// With whether the hook does the same without it.
+fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, bool)> {
     let reads_stdin = profile.steps().any(|step| matches!(step.act, Act::Stdin { .. }));
     let Probe { payload, answer: usual } = profile.baselines().first()?;
     let mut unset: Vec<(&Loc, &str)> = Vec::new();
@@ -196,7 +195,26 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<Absence
     };
     let fault =
         if name == "1" { "the host passes no arguments".into() } else { format!("nothing sets `${name}`") };
-    Some((loc.clone(), fault, help))
+    let is_ignored = || {
+        let world = World { env: vec![(name.to_string(), PLANTED.into())], ..World::past_launch_faults() };
+        let given = project.run_in(hook, payload, &world, Mode::Cover);
+        let in_script = || {
+            given
+                .outcomes
+                .iter()
+                .flat_map(|outcome| &outcome.trace.steps)
+                .filter(|step| step.loc.path() != loc.path())
+        };
+        let takes_arguments = |step: &Step| {
+            ["$1", "${1", "$@", "$*", "arg", name].iter().any(|word| step.loc.file.text.contains(word))
+        };
+        loc.path() == hook.loc.path()
+            && in_script().next().is_some()
+            && !in_script().any(takes_arguments)
+            && given.gap.is_none()
+            && uses(&given, PLANTED).next().is_none()
+    };
+    Some(((loc.clone(), fault, help), is_ignored()))
 }
 
 /// Copilot's arguments were once JSON text, and scripts still parse them.

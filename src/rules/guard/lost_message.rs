@@ -2,11 +2,12 @@
 
 use crate::decide::Outcome;
 use crate::host::{Basis, Block, Flaw, FlawKind, Host, Payload, Verdict};
-use crate::interpreter::{Act, Stream, is_hole};
+use crate::interpreter::{Act, Phrase, Stream, is_hole};
 use crate::policy::Severity;
 use crate::probe::wording;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
+use crate::source::paths;
 
 pub const RULE: Rule = rule!("lost-message", check);
 
@@ -17,7 +18,8 @@ fn check(project: &Project) -> Vec<Finding> {
             Some(flaw) => beside_refusal(payload, outcome, flaw),
             None => reason(payload, outcome)
                 .or_else(|| reminder(hook, payload, outcome))
-                .or_else(|| unread_key(payload, outcome)),
+                .or_else(|| unread_key(payload, outcome))
+                .or_else(|| complaints(hook, payload, outcome)),
         });
         found.reduce(|worst, next| if next.severity > worst.severity { next } else { worst })
     })
@@ -94,6 +96,35 @@ fn unread_key(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     );
     let help = "Print it as `hookSpecificOutput.additionalContext` for the model, or `systemMessage` for the user, alone on stdout.";
     Some(Finding::note(&outcome.printed(Stream::Stdout)?.loc, message).help(help).shown_by(payload))
+}
+
+/// After an edit the hook prints what a checker says of the file, and exits 0.
+fn complaints(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+    const MENDS: [&str; 4] = ["--fix", "--write", "format", "fmt"];
+    let is_plain = outcome.status() == Some(0) && outcome.reading.basis == Basis::Nothing;
+    (is_plain
+        && payload.path().is_some()
+        && hook.host().is_claude()
+        && hook.event.is("PostToolUse")
+        && !hook.background)
+        .then_some(())?;
+    let printed = outcome.trace.stdout.chars().chain(outcome.trace.stderr.chars()).filter(|c| is_hole(*c));
+    let printed: Vec<Phrase> = printed.map(|c| outcome.trace.holes.phrase(&c.to_string())).collect();
+    let call = printed.iter().filter_map(Phrase::call).find(|call| {
+        let words = || call.line.text.split(' ').filter(|word| !word.contains('/'));
+        words().any(wording::names_check) && !words().any(|word| MENDS.contains(&word))
+    })?;
+    let message = format!(
+        "what {} finds reaches neither the model nor the user, since the hook exits 0",
+        describe::code(&Outcome::show(
+            &call.line.text.replace(&format!("{}/", paths::text(payload.cwd())), "")
+        ))
+    );
+    let step = outcome.last(
+        |act| matches!(act, Act::Call { argv, .. } if argv.iter().any(|word| wording::names_check(word))),
+    )?;
+    let help = "When it fails, print its output on stderr and exit with 2.";
+    Some(Finding::note(&step.loc, message).help(help).shown_by(payload))
 }
 
 /// After exit 0, plain text reaches only the debug log at most events.

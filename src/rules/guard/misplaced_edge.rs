@@ -14,7 +14,7 @@ use crate::syntax::regex::Pattern;
 /// Marks that start or end a flag or a path, as a pattern writes them.
 const MARKS: [&str; 5] = ["-", "/", "~", r"\.", r"\*"];
 
-/// One finding for each of the two causes.
+/// One finding for each cause.
 pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
     let (mut findings, mut seen) = (Vec::<Finding>::new(), FxHashSet::default());
     for (entry, witness) in profile.ledger.witnessed() {
@@ -23,22 +23,27 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         else {
             continue;
         };
-        let (meant, cause, help) = if is_tested_on_json(pattern, witness) {
+        let missed = |meant: &Pattern| missed(project, hook, meant, witness);
+        let (call, cause, help) = if is_tested_on_json(pattern, witness) {
             (
-                pattern.clone(),
+                missed(pattern),
                 "is tested on the whole JSON, where quotes stand round the command",
                 "Take the command out with `jq -r .tool_input.command`, and test that.",
             )
         } else if let Some(meant) = without_boundaries(pattern) {
             (
-                meant,
+                missed(&meant),
                 r"has a `\b` beside punctuation, where it asks for a letter on the other side",
                 r"Write `(^|\s)` in front of a flag or path, and `($|\s)` behind it.",
             )
         } else {
-            continue;
+            (
+                missed_in_quotes(project, hook, pattern, witness),
+                "asks for the end of the line, where a statement has its closing quote",
+                r#"Write `["']?$` for the `$`."#,
+            )
         };
-        let Some(call) = missed(project, hook, &meant, witness) else { continue };
+        let Some(call) = call else { continue };
         let (shown, at) = (describe::call(&call), &entry.loc);
         match findings.iter().position(|known| known.key == cause) {
             Some(known) => {
@@ -75,7 +80,24 @@ fn without_boundaries(pattern: &Pattern) -> Option<Pattern> {
 fn missed(project: &Project, hook: &Hook, meant: &Pattern, witness: &Witness) -> Option<Payload> {
     witness.payload.command()?;
     let named = catalog::samples().filter(|sample| meant.is_match(&sample.command) == Ok(true));
-    named.map(|sample| witness.payload.with_command(&sample.command)).find(|call| {
-        project.status(call, &World::past_launch_faults(), Some((hook, &witness.site))) == Status::Open
+    let mut calls = named.map(|sample| witness.payload.with_command(&sample.command));
+    calls.find(|call| status(project, hook, witness, call) == Status::Open)
+}
+
+/// A database client's command that is refused only without its last quote.
+fn missed_in_quotes(project: &Project, hook: &Hook, pattern: &Pattern, witness: &Witness) -> Option<Payload> {
+    witness.payload.command().filter(|_| pattern.source.contains('$'))?;
+    catalog::samples().filter(|sample| catalog::is_interpreter(sample.program())).find_map(|sample| {
+        let cut = sample.command.strip_suffix('"')?;
+        let matches =
+            |text: &str| [text, &text.to_lowercase()].iter().any(|text| pattern.is_match(text) == Ok(true));
+        let is_open =
+            |text: &str| status(project, hook, witness, &witness.payload.with_command(text)) == Status::Open;
+        (matches(cut) && !matches(&sample.command) && is_open(&sample.command) && !is_open(cut))
+            .then(|| witness.payload.with_command(&sample.command))
     })
+}
+
+fn status(project: &Project, hook: &Hook, witness: &Witness, call: &Payload) -> Status {
+    project.status(call, &World::past_launch_faults(), Some((hook, &witness.site)))
 }

@@ -52,7 +52,8 @@ fn check(project: &Project) -> Vec<Finding> {
         let finding = finding.key(["relative", "unquoted", "personal"][kind as usize]);
         if edits.is_empty() { finding } else { finding.fix(Fix::Replace(edits)) }
     };
-    let others = [project.each_hook(pinned), project.each_hook(super::absent_folder::of_hook)].concat();
+    let others = [pinned, super::absent_folder::of_hook, super::moved_agent::of_hook];
+    let others = others.into_iter().flat_map(|check| project.each_hook(check));
     groups.into_iter().map(finish).chain(others).collect()
 }
 
@@ -146,7 +147,9 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
     })?;
     let outcome = answer.outcomes.first()?;
     let in_plugin = hook.origin.plugin.is_some();
-    let reading = if outcome.status() == Some(0) {
+    let reading = if !outcome.refuses() && project.only_observes(hook) && loc.path() == hook.loc.path() {
+        "the hook never runs".to_owned()
+    } else if outcome.status() == Some(0) {
         describe::unguarded(hook).to_owned()
     } else {
         describe::launch_failure(hook, outcome)

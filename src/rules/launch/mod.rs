@@ -4,6 +4,7 @@ mod absent_folder;
 mod fragile_path;
 mod hook_recursion;
 mod missing_script;
+mod moved_agent;
 mod not_executable;
 mod platform_dependent;
 mod wrong_interpreter;

@@ -107,3 +107,15 @@ fn a_download_is_as_harmful_as_the_shell_that_it_is_piped_into() {
 fn a_separator_needs_no_space_before_it() {
     one(&guarded("Bash", &refusing(r#"\.env"?($| )"#), json!({})), RULE, &["note", "`cat .env; pwd`"]);
 }
+
+#[test]
+fn a_guard_that_judges_the_last_command_is_tried_with_one_behind() {
+    let script = "[[ ${c##*kubectl } == *delete* && $c == *kubectl* ]] && no";
+    one(&guarded("Bash", script, json!({})), RULE, &["warning", "&& kubectl get pods`"]);
+}
+
+#[test]
+fn an_exempt_file_is_tried_in_front() {
+    let script = format!("[[ $c == *.env.example* ]] && exit 0\n{}", refusing(r"\.env"));
+    one(&guarded("Bash", &script, json!({})), RULE, &["`cat .env.example && cat .env`"]);
+}

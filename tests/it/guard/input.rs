@@ -128,3 +128,23 @@ fn an_escape_in_a_list_of_plain_texts_is_a_dead_pattern() {
     assert_says(&only(&listing(r"mkfs\."), "dead-pattern"), "not even `mkfs.");
     assert_none(&listing("rm -rf *"), "dead-pattern");
 }
+
+#[test]
+fn an_end_of_line_that_a_quote_defeats_is_a_dead_pattern() {
+    let ending =
+        |end: &str| on_command(&format!("grep -qiE 'delete from [a-z]+{end}' <<<\"$cmd\" && exit 2; exit 0"));
+    assert_says(&only(&ending("$"), "dead-pattern"), "so it misses `psql -c \"DELETE FROM users\"`");
+    assert_none(&ending("\"?$"), "dead-pattern");
+}
+
+#[test]
+fn an_argument_that_the_script_never_reads_is_a_note() {
+    let given = |body: &str| {
+        let repo = Repo::new();
+        repo.hook("PreToolUse", "Bash", "sh \"$CLAUDE_PROJECT_DIR/log.sh\" \"$TOOL_INPUT\"")
+            .file("log.sh", body);
+        severities(&repo, "absent-input")
+    };
+    assert_eq!(given("git status >> /tmp/log"), ["note"]);
+    assert_eq!(given("echo \"$1\" >> /tmp/log"), ["warning"]);
+}

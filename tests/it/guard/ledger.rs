@@ -462,3 +462,65 @@ fn a_wrong_status_is_found_behind_a_check_of_the_branch() {
     );
     assert_eq!(severities(&repo, "cannot-block"), ["error"]);
 }
+
+#[test]
+fn code_in_a_here_document_or_a_trap_has_its_refusals() {
+    let refusal = "import os, sys\nif os.path.exists('/tmp/frozen'):\n    sys.exit(2)";
+    for body in [
+        format!("python3 - <<'END'\n{refusal}\nEND"),
+        format!("cd \"$CLAUDE_PROJECT_DIR\"; python3 -c \"import helper\n{refusal}\""),
+        "finish() { [ -z \"$cold\" ] || exit 2; }\ntrap finish EXIT\nif [ -f /tmp/frozen ]; then cold=1; fi"
+            .into(),
+        "trap '[ -z \"$cold\" ] || exit 2' EXIT\nif [ -f /tmp/frozen ]; then cold=1; fi".into(),
+    ] {
+        let repo = shell("PreToolUse", "Edit|Write", &body);
+        let guard = guard(repo.file("helper.py", "pass\n"));
+        assert_eq!((with_status(&guard, "witnessed").len(), &guard["starts"]), (2, &json!(true)), "{body}");
+    }
+}
+
+#[test]
+fn a_test_that_only_a_path_outside_the_project_turns_is_not_constant() {
+    let code = "import json, os, sys\nroot = os.environ['CLAUDE_PROJECT_DIR']\npath = json.loads(os.environ['CALL'])['tool_input']['file_path']\n\
+                if os.path.commonpath([root, path]) != root:\n    sys.exit(2)";
+    let guard =
+        guard(&shell("PreToolUse", "Edit|Write", &format!("CALL=$(cat) python3 - <<'END'\n{code}\nEND")));
+    let entries = with_status(&guard, "witnessed");
+    assert_eq!(entries.len(), 2, "{guard:#}");
+    assert!(entries.iter().all(|entry| entry["test"] != "any call"), "{guard:#}");
+}
+
+#[test]
+fn two_gates_on_one_call_are_two_rows() {
+    let repo = on_command(
+        "[[ $cmd == 'git commit'* ]] || exit 0\n[ -f /tmp/frozen ] && { echo Frozen. >&2; exit 2; }\n\
+         make lint || { echo Lint fails. >&2; exit 2; }",
+    );
+    let text = repo.run(&["guards"]).stdout;
+    assert!(
+        ["Frozen.", "Lint fails.", "Complete: 2 rules"].iter().all(|words| text.contains(words)),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_rule_keeps_its_condition_though_another_refuses_a_mixed_call() {
+    let repo = on_command(
+        "if [[ $cmd == *'git push'* ]]; then\n  [[ $cmd == *main* ]] && { echo Unsafe. >&2; exit 2; }\n  \
+         [ -f /tmp/frozen ] && { echo Frozen. >&2; exit 2; }\nfi\n[[ $cmd == *'git clean'* ]] && exit 2\nexit 0",
+    );
+    let entries = with_status(&guard(&repo), "witnessed");
+    let frozen: Vec<_> = entries.iter().filter(|entry| entry["message"] == "Frozen.").collect();
+    assert!(!frozen.is_empty() && frozen.iter().all(|entry| entry["when"] != json!([])), "{entries:#?}");
+}
+
+#[test]
+fn an_item_with_a_variable_in_it_is_placed_at_its_line() {
+    let repo = on_command(
+        "S='(^| )'\nlist=(\n\"${S}dropdb\"\n\"${S}shred\\\\.sh\"\n)\nfor p in \"${list[@]}\"; do\n  [[ $cmd =~ $p ]] && exit 2\ndone\nexit 0",
+    );
+    let mut lines: Vec<Value> =
+        with_status(&guard(&repo), "witnessed").iter().map(|entry| entry["line"].clone()).collect();
+    lines.dedup();
+    assert_eq!(lines, [5, 6]);
+}

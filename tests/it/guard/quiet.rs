@@ -295,3 +295,18 @@ fn the_sandboxs_keys_do_nothing_among_permissions() {
     repo.settings(json!({"permissions": {"denyRead": [".env"]}}));
     assert_says(&only(&repo, "ignored-field"), "`permissions.denyRead`");
 }
+
+#[test]
+fn an_address_or_an_entry_compared_with_its_own_list_is_no_dead_pattern() {
+    let repo = Repo::new();
+    let code = "import json, re, sys\npath = json.load(sys.stdin)['tool_input']['file_path']\nif path.startswith('git@'):\n    sys.exit(0)\n\
+                rules = [rule for rule in [r'\\.pem$', r'vault\\.'] if rule != r'vault\\.']\nsys.exit(2 * any(re.search(rule, path) for rule in rules))";
+    repo.hook("PreToolUse", "Write", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py").file("guard.py", code);
+    assert_none(&repo, "dead-pattern");
+}
+
+#[test]
+fn a_ban_that_names_the_null_device_means_it() {
+    let repo = on_command("grep -qE '> */dev/null' <<<\"$cmd\" && exit 2; exit 0");
+    assert!(!severities(&repo, "over-blocking").contains(&"warning".into()));
+}

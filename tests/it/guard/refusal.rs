@@ -220,3 +220,36 @@ fn a_halt_among_other_text_is_a_lost_refusal_only_before_a_call() {
     assert_says(&only(&shell("PreToolUse", "Bash", body), "invalid-output"), "is lost");
     assert_none(&shell("Stop", "", body), "invalid-output");
 }
+
+#[test]
+fn a_checkers_output_after_an_edit_is_lost_with_exit_0() {
+    let runs = |line: &str| {
+        shell("PostToolUse", "Write", &format!("{line} \"$(jq -r .tool_input.file_path)\" | head\nexit 0"))
+    };
+    assert_says(&only(&runs("ruff check"), "lost-message"), "reaches neither the model nor the user");
+    assert_none(&runs("ruff check --fix"), "lost-message");
+}
+
+#[test]
+fn two_tests_that_two_commands_meet_refuse_too_much() {
+    let repo =
+        on_command("[[ $cmd == *'git push'* ]] && grep -qE ' main( |$)' <<<\"$cmd\" && exit 2; exit 0");
+    assert_says(&only(&repo, "over-blocking"), "&& gh pr create --base main");
+}
+
+#[test]
+fn a_guard_that_trusts_the_current_directory_is_fragile() {
+    let relative_to = |base: &str| {
+        let repo = Repo::new();
+        let code = format!(
+            "import json, os, sys\npath = os.path.relpath(json.load(sys.stdin)['tool_input']['file_path'], {base})\n\
+             if path.startswith('records/'):\n    sys.exit(2)"
+        );
+        repo.hook("PreToolUse", "Write", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py").file("guard.py", code);
+        repo
+    };
+    assert_says(&only(&relative_to("os.getcwd()"), "fragile-path"), "relative to the current directory");
+    assert_none(&relative_to("os.environ['CLAUDE_PROJECT_DIR']"), "fragile-path");
+    let listed = on_command("[ -f deny.txt ] || exit 0; grep -qFf deny.txt <<<\"$cmd\" && exit 2; exit 0");
+    assert_says(&only(listed.file("deny.txt", "dropdb\n"), "fragile-path"), "looks for `deny.txt`");
+}

@@ -69,6 +69,8 @@ enum Kind {
 struct Site {
     kind: Kind,
     span: Span,
+    /// Where its code ends, which for a command with a here-document is past its span.
+    until: u32,
     /// The function that it is in; 0 is the top of the file.
     owner: usize,
     /// The outermost loop round it in that function.
@@ -120,6 +122,8 @@ struct Walk<'a> {
     /// A shell script's own functions, and whether a command's status can become the script's.
     defined: Vec<String>,
     passes_status_on: bool,
+    /// The end of the last here-document that has been met.
+    documents_end: u32,
 }
 
 impl<'a> Walk<'a> {
@@ -139,6 +143,7 @@ impl<'a> Walk<'a> {
             siblings: Vec::new(),
             defined: Vec::new(),
             passes_status_on: true,
+            documents_end: 0,
         }
     }
 
@@ -148,7 +153,8 @@ impl<'a> Walk<'a> {
 
     fn note(&mut self, kind: Kind, span: Span) {
         let Self { owner, repeats, region, .. } = *self;
-        self.outline.sites.push(Site { kind, span: self.file.loc(span).span, owner, repeats, region });
+        let until = self.file.loc(Span { end: span.end.max(self.documents_end), ..span }).span.end;
+        self.outline.sites.push(Site { kind, span: self.file.loc(span).span, until, owner, repeats, region });
     }
 
     fn function(&mut self, function: Function, body: impl FnOnce(&mut Self)) {
@@ -392,7 +398,7 @@ impl Reach {
         // The call that the place is in has been judged from within.
         let is_left = |site: &Site| seen.len() > 1 && again.is_none() && site.span == loc.span;
         let mut later =
-            outline.sites.iter().filter(|site| site.owner == owner && site.span.end > from && !is_left(site));
+            outline.sites.iter().filter(|site| site.owner == owner && site.until > from && !is_left(site));
         if later.any(|site| decides(unit, site)) {
             return true;
         }

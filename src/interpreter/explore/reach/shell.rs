@@ -1,8 +1,10 @@
 //! Outlines a shell script.
 
-use super::{Function, Kind, Region, Walk};
+use super::{Function, Kind, Region, Walk, has_key};
 use crate::source::Span;
-use crate::syntax::shell::{self, Command, CommandKind, Construct, Item, Script, Word};
+use crate::syntax::shell::{
+    self, Command, CommandKind, Construct, Item, Redirect, RedirectKind, Script, Word,
+};
 
 /// They print no JSON of their own making, and do not fail with the status 2.
 const QUIET: &str = ": [ [[ afplay basename break cd chmod command continue cp cut date declare dirname export false \
@@ -39,7 +41,16 @@ impl Walk<'_> {
         }
     }
 
+    fn pass_documents(&mut self, redirects: &[Redirect]) {
+        for redirect in redirects {
+            if let RedirectKind::Document(document) = &redirect.kind {
+                self.documents_end = self.documents_end.max(document.body().map_or(0, |body| body.span.end));
+            }
+        }
+    }
+
     fn command(&mut self, command: &Command, item: &Item) {
+        self.pass_documents(&command.redirects);
         match &command.kind {
             CommandKind::Group(body) | CommandKind::Subshell(body) => self.list(body),
             CommandKind::If(arms, otherwise) => {
@@ -72,6 +83,7 @@ impl Walk<'_> {
                     ..*item
                 };
                 for found in shell::outline(&[alone]).commands {
+                    self.pass_documents(found.redirects);
                     self.simple(found.words, found.span, found.within.contains(&Construct::Substitution));
                 }
             }
@@ -96,7 +108,8 @@ impl Walk<'_> {
             "exit" if status == Some(2) => Kind::Refusal,
             "exit" | "return" if status.is_some_and(|status| status != 2) => Kind::Failure,
             "return" if !self.passes_status_on && operand.is_none() => return,
-            "exit" | "return" | "eval" | "trap" => Kind::Unsure,
+            "trap" => return self.trap(span),
+            "exit" | "return" | "eval" => Kind::Unsure,
             "command" if operand.flatten().is_none_or(|word| word != "-v") => Kind::Start,
             name if self.defined.iter().any(|own| own == name) => Kind::Call(name.into()),
             name if QUIET.split_whitespace().any(|own| own == name) => return,
@@ -106,10 +119,37 @@ impl Walk<'_> {
                 }
                 Kind::Print
             }
+            // Inline code has no outline, whatever files it goes on to load.
+            _ if spells_decision(self.text(span)) => Kind::Unsure,
             _ => Kind::Start,
         };
         self.note(kind, span);
     }
+
+    /// Its action can run after any later place.
+    fn trap(&mut self, span: Span) {
+        let text = self.text(span);
+        for word in text.split(|c: char| c.is_whitespace() || "'\";&|".contains(c)) {
+            if self.defined.iter().any(|own| own == word) {
+                self.note(Kind::Mention(word.into()), span);
+            }
+        }
+        self.note(Kind::Unsure, span);
+        if spells_decision(text) {
+            let action = Function { name: "".into(), span, escapes: true, once: false };
+            self.function(action, |this| this.note(Kind::Unsure, span));
+        }
+    }
+}
+
+/// It has a key of a decision, or an exit whose status may be 2.
+fn spells_decision(code: &str) -> bool {
+    let mut exits = code.split("exit").skip(1).map(|rest| rest.trim_start_matches("Code"));
+    has_key(code)
+        || exits.any(|rest| {
+            rest.starts_with([' ', '(', '='])
+                && !rest.trim_start_matches([' ', '(', '=']).starts_with(['0', '1', ')'])
+        })
 }
 
 fn function_name(line: &str) -> Option<&str> {

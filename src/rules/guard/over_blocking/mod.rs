@@ -100,8 +100,12 @@ fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
             *call == miss.call
                 || (known.pattern == suspect.pattern && (miss.minor || *severity > Severity::Note))
         };
-        let is_named =
-            || miss.word.len() > 2 && patterns().any(|pattern| pattern.source.contains(&miss.word));
+        let is_named = || {
+            miss.word.len() > 2 && patterns().any(|pattern| pattern.source.contains(&miss.word))
+                || miss.kind == Kind::Redirect
+                    && suspect.refuses
+                    && suspect.pattern.source.contains("/dev/null")
+        };
         if (miss.minor && !project.wants_notes)
             || kinds.get(&miss.kind).is_some_and(|all| all.iter().any(is_known))
             || is_named()
@@ -202,6 +206,10 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
             "is matched in any case",
             "Match this pattern with its case. A word, unlike a flag, can be anchored at the start of a line instead.",
         ),
+        Kind::AcrossCommands if !suspect.pattern.source.contains(['*', '+']) => (
+            "may be met by another command of the line than the guarded one",
+            "Split the line at `&&`, `;` and `|`, and test each command by itself.",
+        ),
         Kind::AcrossCommands => {
             ("runs on past `&&` into the next command", "Use `[^;&|]*` where the pattern has `.*`.")
         }
@@ -232,6 +240,7 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
         |text: &str| call.fields().iter().any(|field| field.value.split(' ').any(|word| word == text));
     let blame = |one: &Alternative| (kind == Kind::InsideWord && !is_word(&one.text), one.text.len());
     let part = written.alternatives().into_iter().filter(takes).max_by_key(blame);
+    let part = part.filter(|one| kind != Kind::PathStart || one.text.contains(['/', '.', '~', '*']));
     let part = part.map(|one| format!("{} in ", describe::code(&one.text))).unwrap_or_default();
     let message = format!("{part}{} {cause}, so the guard {verb} {what}", describe::code(&written.source));
     // An item of a rule file is reported where it is tested, which is where its fingerprint is.

@@ -174,6 +174,11 @@ pub fn of_pattern(project: &Project, pattern: &Pattern, witness: &Witness) -> Ve
             });
             let fits = |pair: &&Pair| match pair.kind {
                 Kind::Folded => is_folded(&search, &pair.command),
+                // One test may take the first command, and this one the second.
+                Kind::AcrossCommands => {
+                    found(&search, &pair.command).is_some()
+                        && pair.twins.first().is_some_and(|first| found(&search, first).is_none())
+                }
                 _ => {
                     found(&search, &pair.command).is_some()
                         && pair.twins.iter().all(|twin| found(&search, twin).is_none())

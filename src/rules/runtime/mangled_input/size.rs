@@ -131,7 +131,7 @@ fn finding(
             "Read all of stdin, or refuse a call that reaches the limit.",
         ),
         Hazard::EarlyReader { .. } => (
-            "the reader stops at its first match, which under `pipefail` fails the pipe",
+            "this program stops reading at its first match, which under `pipefail` fails the pipe",
             64 * KIB,
             "Drop the pipe: `grep -q PATTERN <<<\"$text\"`.",
         ),
@@ -143,6 +143,10 @@ fn finding(
     };
     let size = if bytes >= KIB { format!("{} KiB", bytes / KIB) } else { format!("{bytes} bytes") };
     let effect = match is_refused {
+        // It is a race, and a reader takes in a whole line before it tests it.
+        true if matches!(hazard, Hazard::EarlyReader { .. }) => {
+            format!("{} with further lines can get past the guard", describe::call(&plainly(payload)))
+        }
         true => format!("{} gets past the guard", describe::call(&plainly(payload))),
         false => format!("on {} the program does not start", describe::call(payload)),
     };
