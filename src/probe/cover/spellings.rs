@@ -253,8 +253,12 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
             });
         // The guarded command in a form that the guard exempts is nothing that an agent types first.
         let exempted = !rehearsal && !guarded.words.is_empty() && line.words.starts_with(&guarded.words);
+        // A word of an exemption that the search has put in front of the guarded subcommand.
+        let is_shifted =
+            guarded.subcommand().is_some_and(|verb| line.operands().iter().skip(1).any(|word| *word == verb));
         known
             && !exempted
+            && !is_shifted
             && (rehearsal || harmless)
             && !command.contains(['#', '\n', ';', '&', '|', '$', '`'])
             && !command.contains(&format!("{MARKER}action"))

@@ -23,16 +23,18 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         else {
             continue;
         };
-        let missed = |meant: &Pattern| missed(project, hook, meant, witness);
+        let takes = |own: &Pattern, command: &str| own.is_match(command) == Ok(true);
         let (call, cause, help) = if is_tested_on_json(pattern, witness) {
             (
-                missed(pattern),
+                missed(project, hook, witness, &|command| {
+                    takes(pattern, command) && !takes(pattern, &format!("{{\"command\":\"{command}\"}}"))
+                }),
                 "is tested on the whole JSON, where quotes stand round the command",
                 "Take the command out with `jq -r .tool_input.command`, and test that.",
             )
         } else if let Some(meant) = without_boundaries(pattern) {
             (
-                missed(&meant),
+                missed(project, hook, witness, &|command| takes(&meant, command) && !takes(pattern, command)),
                 r"has a `\b` beside punctuation, where it asks for a letter on the other side",
                 r"Write `(^|\s)` in front of a flag or path, and `($|\s)` behind it.",
             )
@@ -76,10 +78,15 @@ fn without_boundaries(pattern: &Pattern) -> Option<Pattern> {
     (*source != *pattern.source).then(|| Pattern { source: source.into(), ..pattern.clone() })
 }
 
-/// A well-known command that the pattern is `meant` for, and that nothing stops.
-fn missed(project: &Project, hook: &Hook, meant: &Pattern, witness: &Witness) -> Option<Payload> {
+/// A well-known command that the pattern is meant for, and that nothing stops.
+fn missed(
+    project: &Project,
+    hook: &Hook,
+    witness: &Witness,
+    is_meant: &dyn Fn(&str) -> bool,
+) -> Option<Payload> {
     witness.payload.command()?;
-    let named = catalog::samples().filter(|sample| meant.is_match(&sample.command) == Ok(true));
+    let named = catalog::samples().filter(|sample| is_meant(&sample.command));
     let mut calls = named.map(|sample| witness.payload.with_command(&sample.command));
     calls.find(|call| status(project, hook, witness, call) == Status::Open)
 }

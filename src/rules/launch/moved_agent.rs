@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::interpreter::{Act, Mode, Step, World};
+use crate::interpreter::{Act, Mode, Start, Step, World};
 use crate::probe::{Profile, Witness};
 use crate::rules::{Finding, Project, describe};
 use crate::settings::Hook;
@@ -23,8 +23,9 @@ fn after_cd(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding
     let run = |mode| project.run_in(hook, &moved, &World::past_launch_faults(), mode);
     let likely = run(Mode::Likely);
     let outcome = likely.real().find(|outcome| !outcome.refuses())?;
-    // A script that is not found has a finding of its own.
-    if outcome.acts().any(|act| matches!(act, Act::Script { found: false, .. })) {
+    // A script that is not found, or is started by a relative path, has a finding of its own.
+    let is_fragile = |act: &Act| matches!(act, Act::Script { found, written, start, .. } if !found || *start != Start::Loaded && !written.starts_with('/'));
+    if outcome.acts().any(is_fragile) {
         return None;
     }
     let misses_file = |step: &&Step| match &step.act {

@@ -115,6 +115,9 @@ fn an_edge_that_the_named_command_lacks_is_a_dead_pattern() {
     assert_none(&searching(r"git push.*--force\b"), "dead-pattern");
     assert_says(&only(&searching(r"rm -rf (/|data)\b"), "dead-pattern"), "so it misses `rm -rf /`");
     assert_none(&searching(r"rm -rf (src|data)\b"), "dead-pattern");
+    let exempting = r"import re
+sys.exit(2 if re.search(r'\.(env|pem)\b|/|x', cmd) and not cmd.startswith('cat ') else 0)";
+    assert_none(&python(exempting), "dead-pattern");
     let at_start = shell("PreToolUse", "Bash", "grep -qE '(^| )sudo ' && exit 2; exit 0");
     assert_says(&only(&at_start, "dead-pattern"), "so it misses `sudo ");
 }
