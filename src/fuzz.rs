@@ -137,6 +137,8 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             project: tree.root(),
             after_work: false,
             text_decides: false,
+            has_mode_bits: false,
+            is_heeded: true,
             env: &Env::new(),
             world: &World::past_launch_faults(),
             timeout: 60.0,

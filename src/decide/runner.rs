@@ -9,11 +9,11 @@ use super::{HookResult, Outcome, declared};
 use crate::host::{self, Basis, Block, Ending, Exit, Payload, Reach, Reading, Verdict};
 use crate::interpreter::{
     self, Act, Choice, Claim, Completeness, End, Entry, Env, Job, KnownSteps, Mode, Outlines, Phrase, Power,
-    Region, Scripts, Sides, Source, Step, Trace, World,
+    Scripts, Sides, Source, Step, Trace, World,
 };
 use crate::policy::Policy;
 use crate::settings::{Handler, Hook, Settings};
-use crate::source::{Gap, Loc, limits};
+use crate::source::{Gap, limits};
 
 /// What a [`World`] calls the service behind an http or mcp_tool handler, and any library's request.
 pub const HTTP: &str = "http";
@@ -72,11 +72,9 @@ impl<'a> Runner<'a> {
         self.outlines_for(hook)?.reach(self.scripts, &entry(hook)?, &first.trace.steps, Power::Fails)
     }
 
-    /// The refusals in loops and exception handlers of the files that this path ran, each with its function.
-    pub fn enclosed_refusals(&self, hook: &Hook, outcome: &Outcome) -> Vec<(Loc, Region, Loc)> {
-        let reach = entry(hook)
-            .and_then(|entry| self.outlines.reach(self.scripts, &entry, &outcome.trace.steps, Power::Fails));
-        reach.map_or_else(Vec::new, |reach| reach.enclosed_refusals())
+    /// The outline of the files that this path ran.
+    pub fn outline(&self, hook: &Hook, outcome: &Outcome) -> Option<Arc<interpreter::Reach>> {
+        self.outlines.reach(self.scripts, &entry(hook)?, &outcome.trace.steps, Power::Fails)
     }
 
     /// None where a mere failure of the hook refuses the call.
@@ -118,11 +116,8 @@ impl<'a> Runner<'a> {
         explore: Explore,
     ) -> HookResult {
         let payload = &*hook.given(payload).unwrap_or(Cow::Borrowed(payload));
-        let hosted = (!hook.host().is_claude()).then(|| World {
-            pipes: hook.host().facts().pipes,
-            ignore_launch_faults: world.ignore_launch_faults || hook.gets_mode_bit,
-            ..world.clone()
-        });
+        let hosted =
+            (!hook.host().is_claude()).then(|| World { pipes: hook.host().facts().pipes, ..world.clone() });
         let world = hosted.as_ref().unwrap_or(world);
         let whole = format!("{payload}\n");
         // A probe may give a script another event than it is registered for.
@@ -143,6 +138,8 @@ impl<'a> Runner<'a> {
             project: &self.settings.dir,
             after_work: !(hook.event.is_tool() && hook.event.block == Block::Prevents),
             text_decides: reading_of("text") != reading_of(""),
+            is_heeded: hook.event.block != Block::Nothing && !hook.background,
+            has_mode_bits: world.ignore_launch_faults || hook.gets_mode_bit,
             env: self.env(hook),
             world,
             timeout: hook.timeout,

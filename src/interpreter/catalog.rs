@@ -26,6 +26,7 @@ pub struct Outside {
     pub package_managers: Names,
     pub package_verbs: Names,
     pub silent: Names,
+    pub trouble_is_2: Names,
     pub fail_with_2: Names,
     pub senders: Names,
     pub git_reads: Names,

@@ -72,6 +72,10 @@ pub struct Job<'a> {
     pub after_work: bool,
     /// The host takes plain text on stdout for another answer than silence.
     pub text_decides: bool,
+    /// The host takes a decision from its answer.
+    pub is_heeded: bool,
+    /// Its scripts run without the mode bit, which the host sets or probing looks past.
+    pub has_mode_bits: bool,
     pub env: &'a Env,
     pub world: &'a World,
     /// Seconds until the host ends the hook.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Claim;
+use super::catalog::OUTSIDE;
 use super::hole::{Hole, Origin, Source};
 use super::run::{Run, Status};
 use crate::source::{Gap, Loc};
@@ -21,15 +22,23 @@ impl Run<'_> {
         self.claims_on(call).any(|(claim, answer)| answer && *claim == Claim::Succeeds)
     }
 
-    /// The status as a number. A failure is 1, or 2 from `make`, `tsc` and perhaps from a program unknown to us.
+    /// The status as a number. A failure is 1, or 2 from `make`, `tsc` and perhaps from `diff` or a program unknown to us.
     pub fn code(&mut self, status: &Status, loc: &Loc) -> i32 {
         match status {
             Status::Code(code) => *code,
             Status::Open(_) if self.succeeds(status, loc) => 0,
             Status::Open(call) => {
-                let two = matches!(self.holes.origin(call), Some(Origin::Status(call)) if super::process::fails_with_2(&call.line.text));
+                let line = match self.holes.origin(call) {
+                    Some(Origin::Status(call)) => call.line.text.as_str(),
+                    _ => "",
+                };
+                let (two, may_be_two) = (
+                    super::process::fails_with_2(line),
+                    OUTSIDE.trouble_is_2.has(line.split(' ').next().unwrap_or("")),
+                );
                 1 + i32::from(
-                    two || (self.opaque(call).is_some() && self.choose(call, Claim::Exits(2), false, loc)),
+                    two || ((may_be_two || self.opaque(call).is_some())
+                        && self.choose(call, Claim::Exits(2), false, loc)),
                 )
             }
         }

@@ -121,9 +121,19 @@ pub fn with_optional(payload: &Payload, path: &str, dir: &Path) -> Option<Payloa
 /// Calls like this one that may turn a condition which is no test of a pattern: shorter, longer, or outside the project.
 pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
     let fields = payload.fields();
-    let Some(main) = fields.first() else { return Vec::new() };
-    let mut calls = Vec::new();
+    let (mut calls, cwd) = (Vec::new(), paths::text(payload.cwd()));
     for step in condition {
+        // The agent can change directory.
+        if let Act::Test { pattern, subject, .. } = &step.act
+            && **subject == *cwd
+            && !pattern.source.is_empty()
+        {
+            let named = pattern.samples(1).into_iter().filter(|sample| !sample.starts_with(&cwd));
+            let folders = named.chain(["some-folder".into()]);
+            calls.extend(folders.map(|folder| {
+                payload.with("cwd", format!("{cwd}/{}/some-folder", folder.trim_matches('/')))
+            }));
+        }
         if let Act::Test { pattern, subject, result: false } = &step.act
             && let Some(field) = origin(&fields, subject).filter(|_| pattern.source.is_empty())
         {
@@ -133,6 +143,7 @@ pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
             );
         }
     }
+    let Some(main) = fields.first() else { return calls };
     if main.role == Role::Path {
         calls.push(payload.with(&main.path, format!("/opt/{FILE}")));
     }

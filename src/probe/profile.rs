@@ -1,13 +1,13 @@
 //! What probing learns of one hook.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::origin;
 use super::intent::{Intent, intent};
-use super::ledger::{self, DeadTest, Ledger};
+use super::ledger::{self, DeadTest, Entry, Ledger, Proof, Status};
 use super::search::{Aim, Search};
 use super::{Prober, baseline};
 use crate::decide::{HookResult, Outcome, declaration, parse_call};
@@ -96,7 +96,12 @@ impl Profile {
         let can_stop = matches!(hook.event.block, Block::Prevents | Block::Continues);
         let aim = if can_stop { Aim::Account } else { Aim::Glance };
         let search = Search::run(prober, hook, seeds, aim, World::past_launch_faults());
-        let ledger = if search.aim == Aim::Account { ledger::account(&search) } else { Ledger::default() };
+        let mut ledger =
+            if search.aim == Aim::Account { ledger::account(&search) } else { Ledger::default() };
+        let first = search.tried.first().and_then(|tried| tried.probe.answer.outcomes.first());
+        if let Some(gap) = first.filter(|_| can_stop).and_then(|outcome| stand_in(prober, outcome)) {
+            ledger.entries.push(Entry::open_at(gap));
+        }
         let dead_tests = ledger::dead_tests(&search);
         let probes: Vec<Probe> = search.tried.into_iter().map(|tried| tried.probe).collect();
         let gap = if search.aim == Aim::Account { HookResult::any_gap } else { HookResult::gap_in_a_path };
@@ -119,7 +124,18 @@ impl Profile {
         // Where its input does arrive, a refusal may turn out to have a fault of its own.
         if can_stop && profile.steps().any(|step| matches!(step.act, Act::Defect(Defect::StreamByName(_)))) {
             let world = World { pipes: true, ..World::past_launch_faults() };
-            for tried in Search::run(prober, hook, baselines, aim, world).tried {
+            let piped = Search::run(prober, hook, baselines, aim, world);
+            if profile.ledger.entries.is_empty() && piped.aim == Aim::Account {
+                let dead = |entry| Entry { status: Status::Dead(Proof::StdinByName), ..entry };
+                profile.ledger.entries.extend(
+                    ledger::account(&piped)
+                        .entries
+                        .into_iter()
+                        .filter(|entry| entry.witness().is_some())
+                        .map(dead),
+                );
+            }
+            for tried in piped.tried {
                 tried
                     .probe
                     .answer
@@ -236,6 +252,20 @@ impl Profile {
     pub fn gap(&self) -> Option<&Gap> {
         self.gap.as_ref()
     }
+}
+
+/// Probing has read the repository's copy of a script that the host takes from the user's home folder.
+fn stand_in(prober: &Prober, outcome: &Outcome) -> Option<Gap> {
+    outcome.trace.steps.iter().find_map(|step| {
+        let Act::Script { path, written, found: true, .. } = &step.act else { return None };
+        let own = Path::new(written).strip_prefix(&prober.settings.home).ok()?;
+        let why =
+            format!("`~/{}` is outside the repository, whose copy was read in its place", own.display());
+        (!Path::new(written).starts_with(prober.tree.root())
+            && path.starts_with(prober.dir)
+            && *path != Path::new(written))
+        .then(|| Gap::new(step.loc.clone(), why))
+    })
 }
 
 /// The line at which a path refuses on purpose. A script that fails to start can block too, but guards nothing.

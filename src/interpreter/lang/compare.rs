@@ -8,7 +8,8 @@ impl Machine<'_, '_> {
     /// A literal test of text.
     pub fn test_text(&mut self, dialect: Dialect, wanted: &Name, subject: &str) -> Eval<bool> {
         // A scanner's look at one character teaches probing nothing.
-        if (self.unit.library || subject.len() == 1) && !has_hole(subject) && !has_hole(wanted) {
+        let is_scan = subject.len() == 1 && (dialect != Dialect::Contains || wanted.len() == 1);
+        if (self.unit.library || is_scan) && !has_hole(subject) && !has_hole(wanted) {
             return Ok(match dialect {
                 Dialect::Prefix => subject.starts_with(&**wanted),
                 Dialect::Suffix => subject.ends_with(&**wanted),

@@ -15,7 +15,7 @@ pub use outside::fails_with_2;
 pub use script::{Located, locate, repository_copy};
 
 use super::calls::Reply;
-use super::hole::has_hole;
+use super::hole::{FilePart, Origin, has_hole};
 use super::merge::is_plain_text;
 use super::run::{Flow, Run, Status, give_up};
 use super::{Act, Claim, Construct, End, Entry, Env, Hazard, lang, programs, shell};
@@ -224,6 +224,13 @@ fn conclude(run: &mut Run, output: Output, loc: &Loc) -> Flow<Ended> {
     }
     if let Some(gap) = run.opaque(&first).filter(|_| code != 2) {
         return give_up(&gap.loc, gap.reason);
+    }
+    if let Some(Origin::File { name, part: FilePart::Content }) = run.holes.origin(&first)
+        && name.text.ends_with(".json")
+        && code != 2
+        && run.job.is_heeded
+    {
+        return give_up(loc, format!("it prints `{name}`, which is not committed and may hold any answer"));
     }
     let end = if run.signalled && code > 128 { End::Signal } else { End::Exit(code) };
     Ok(Ended { end, stdout, stderr: output.stderr })

@@ -127,7 +127,7 @@ pub(super) fn execute(run: &mut Run, process: Process, shell: Option<Dialect>) -
     let runnable =
         run.scripts.tree().stat(&file.path).is_ok_and(|stat| stat.kind == Kind::File && stat.executable);
     // A document that is run by mistake was never meant to have the mode bit.
-    let is_meant_to_run = run.job.world.ignore_launch_faults
+    let is_meant_to_run = run.job.has_mode_bits
         && (file.text.starts_with("#!") || !OUTSIDE.documents.has(paths::extension(&file.path)));
     if !runnable && !is_meant_to_run && file.within.is_none() {
         run.note(Act::Defect(Defect::NotExecutable(file.path.clone())), &loc);

@@ -176,6 +176,10 @@ impl Shell<'_, '_> {
         }
         if letters.contains(['f', 'F']) {
             let defined = operands.iter().all(|operand| self.state.functions.contains_key(&operand.name));
+            if defined {
+                let listing = self.run.unmodelled("the output of `declare -f`", &self.file.loc(self.span));
+                self.write(1, &listing)?;
+            }
             return Ok(Status::Code(i32::from(!defined)));
         }
         if letters.contains('p') {

@@ -185,6 +185,10 @@ impl Prober<'_> {
         let replaces = is_free
             && is_single
             && at == *loc
+            && profile.ledger.entries.iter().all(|entry| {
+                entry.tested_at == *loc
+                    || (entry.tested_at.path(), entry.tested_at.line()) != (loc.path(), loc.line())
+            })
             && alike.all(|other| other.payload.command().is_some_and(takes));
         Some(Mend {
             listed: listed(&profile, witness, dialect),

@@ -21,7 +21,9 @@ pub fn account(search: &Search) -> Ledger {
     books.enter_enclosed();
     books.enter_rejected();
     books.enter_gaps();
-    books.enter_unseen();
+    if search.tried.iter().all(|tried| tried.probe.answer.declared.is_none()) {
+        books.enter_unseen();
+    }
     books.enter_exemptions();
     let mut ledger = books.ledger;
     ledger.entries.sort_by(|a, b| a.loc.cmp(&b.loc));
@@ -310,14 +312,18 @@ impl Books<'_> {
         let search = self.search;
         let outcomes = || search.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
         let Some(first) = outcomes().next() else { return };
-        let enclosed = search.prober.runner.enclosed_refusals(search.hook, first);
+        let enclosed = search
+            .prober
+            .runner
+            .outline(search.hook, first)
+            .map_or_else(Vec::new, |outline| outline.enclosed_refusals());
         if enclosed.is_empty() {
             return;
         }
         let places: FxHashSet<&Loc> =
             outcomes().flat_map(|outcome| &outcome.trace.steps).map(|step| &step.loc).collect();
         for (site, region, function) in enclosed {
-            let (Region::Loop(span) | Region::Handler(span)) = region;
+            let (Region::Loop(span) | Region::Handler(span) | Region::Check(span)) = region;
             let whole = Loc { span, ..site.clone() };
             let before = places.iter().filter(|loc| function.contains(loc) && loc.span.start < span.start);
             // Behind a side that no call takes, it has that side's entry.
@@ -329,8 +335,8 @@ impl Books<'_> {
             }
             let status = match region {
                 Region::Handler(_) => Status::Dead(Proof::OnError),
-                Region::Loop(_) if last.as_ref().is_some_and(is_reached) => Status::Open(Reason::NoCall),
-                Region::Loop(_) => continue,
+                _ if last.as_ref().is_some_and(is_reached) => Status::Open(Reason::NoCall),
+                _ => continue,
             };
             self.enter(&site, Test::Condition(site.line_text().into()), None, status);
         }
@@ -355,22 +361,34 @@ impl Books<'_> {
         }
     }
 
-    /// A script that spells out a refusal is a guard, though not even a forced path got to it.
+    /// A refusal that the code spells out has to have been reached, at least by a forced path. No force gets a path
+    /// past an exception, or into a function that is called by a computed name.
     fn enter_unseen(&mut self) {
-        let Search { prober, hook, tried, .. } = self.search;
-        let reach = tried
-            .first()
-            .filter(|_| self.ledger.entries.is_empty())
-            .and_then(|first| prober.runner.reach(hook, &first.probe.answer));
-        let steps = || {
-            tried
-                .iter()
-                .flat_map(|tried| &tried.probe.answer.outcomes)
-                .flat_map(|outcome| &outcome.trace.steps)
-        };
-        let is_unread = || !steps().any(|step| matches!(step.act, Act::Stdin { .. } | Act::Defect(_)));
-        if let Some(site) = reach.and_then(|reach| reach.plain_refusal()).filter(|_| is_unread()) {
-            self.enter(&site, Test::Condition(site.line_text().into()), None, Status::Open(Reason::NoCall));
+        let Search { prober, hook, tried, forced_exits, .. } = self.search;
+        let outcomes = || tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
+        let Some(first) = outcomes().next().filter(|_| self.ledger.open().next().is_none()) else { return };
+        let steps = || outcomes().flat_map(|outcome| &outcome.trace.steps);
+        let exits = steps()
+            .filter(|step| matches!(step.act, Act::Exit { .. } | Act::Raise { .. }))
+            .map(|step| &step.loc);
+        let exits: FxHashSet<&Loc> = exits.chain(forced_exits).collect();
+        let is_broken =
+            || outcomes().all(|outcome| outcome.acts().any(|act| matches!(act, Act::Defect(_) | Act::Crash)));
+        for site in
+            prober.runner.outline(hook, first).map_or_else(Vec::new, |outline| outline.plain_refusals())
+        {
+            let is_at = |loc: &Loc| site.contains(loc) || loc.contains(&site);
+            if !exits.iter().any(|loc| is_at(loc))
+                && !self.ledger.entries.iter().any(|entry| is_at(&entry.loc))
+                && !is_broken()
+            {
+                self.enter(
+                    &site,
+                    Test::Condition(site.line_text().into()),
+                    None,
+                    Status::Open(Reason::NoCall),
+                );
+            }
         }
     }
 
@@ -379,10 +397,7 @@ impl Books<'_> {
         let gaps =
             search.tried.iter().filter_map(|tried| tried.probe.answer.gap.as_ref()).chain(&search.cut_short);
         let mut seen = FxHashSet::default();
-        for gap in gaps.filter(|gap| seen.insert(&gap.loc)) {
-            let status = Status::Open(Reason::NotFollowed(gap.clone()));
-            self.enter(&gap.loc, Test::Condition(gap.loc.line_text().into()), None, status);
-        }
+        self.ledger.entries.extend(gaps.filter(|gap| seen.insert(&gap.loc)).cloned().map(Entry::open_at));
         let outcomes = search.tried.iter().take(1).flat_map(|tried| &tried.probe.answer.outcomes);
         if outcomes.flat_map(|outcome| &outcome.trace.choices).any(|choice| choice.claim == Claim::Refuses) {
             let why = "what it refuses is decided elsewhere; a `[[declared-hook]]` can say what that is";

@@ -145,6 +145,11 @@ impl Ledger {
 }
 
 impl Entry {
+    pub fn open_at(gap: Gap) -> Self {
+        let (loc, test) = (gap.loc.clone(), Test::Condition(gap.loc.line_text().into()));
+        Self { tested_at: loc.clone(), loc, test, tool: None, status: Status::Open(Reason::NotFollowed(gap)) }
+    }
+
     pub fn witness(&self) -> Option<&Witness> {
         match &self.status {
             Status::Witnessed(witness) | Status::Shadowed(witness, _) => Some(witness),

@@ -62,7 +62,9 @@ impl<'a> Prober<'a> {
         } else if let Some(field) = base.fields().first() {
             calls.push(base.with(&field.path, filled.as_str()));
         }
-        if let Some((name, value)) = specifier.replace('*', "example").split_once(':') {
+        if let Some((name, value)) = specifier.replace('*', "example").split_once(':')
+            && base.builtin().is_none_or(|tool| tool.has_field(name))
+        {
             let value = serde_json::from_str(value).unwrap_or_else(|_| serde_json::Value::from(value));
             calls.push(base.with(&format!("tool_input.{name}"), value));
         }
@@ -76,6 +78,7 @@ fn tools_of(Permission { rule, .. }: &Permission) -> Vec<String> {
     match host::mcp_parts(&rule.tool) {
         Some((_, None)) => vec![format!("{}__query", rule.tool.replace('*', "example"))],
         Some(_) => vec![rule.tool.replace('*', "query")],
+        None if rule.tool.contains(' ') => Vec::new(),
         None if rule.tool.contains('*') => builtin
             .map(|tool| tool.name.clone())
             .chain([rule.tool.replace('*', "__example__query").replace("____", "__")])

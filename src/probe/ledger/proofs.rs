@@ -40,6 +40,8 @@ pub enum Proof {
     Preempted(Loc),
     /// It is in an exception handler, and no call that was tried raises the exception.
     OnError,
+    /// It opens stdin by its name, which fails on Linux.
+    StdinByName,
     /// The host does not take its answer as a refusal.
     NoEffect(Loss),
 }
@@ -101,6 +103,7 @@ impl Proof {
             Self::Preempted(by) => format!("the test on line {} lets such a call through first", by.line()),
             Self::Arguments => "it applies only with other arguments than the command gives".into(),
             Self::Rejected(why) => format!("its pattern is rejected: {why}"),
+            Self::StdinByName => "on Linux it never gets the payload, which it opens as `/dev/stdin`".into(),
             Self::OnError => "it applies only when the guard itself meets an error".into(),
             Self::NoEffect(Loss::Status(status)) => format!("it exits {status}, which does not block"),
             Self::NoEffect(_) => "the host does not take its answer as a refusal".into(),
@@ -267,11 +270,15 @@ impl Search<'_, '_> {
             payload.names_tool(subject) || payload.event.name.eq_ignore_ascii_case(subject.trim())
         };
         let last = tests().next_back();
+        let is_only_test = || {
+            let own = unreached.condition.iter().filter(|step| unreached.loc.contains(&step.loc));
+            own.filter_map(text_test).map(|(_, subject)| names(subject)).eq([true])
+        };
         if is_about_arguments(&unreached.loc) {
             return Some(Proof::Arguments);
         }
         if last.is_some_and(|(_, subject)| names(subject))
-            && tests().all(|(_, subject)| names(subject) || !is_chosen(subject))
+            && (tests().all(|(_, subject)| names(subject) || !is_chosen(subject)) || is_only_test())
         {
             return Some(Proof::Undelivered);
         }

@@ -64,10 +64,13 @@ impl Search<'_, '_> {
             if matches!(goal.test, Test::Misses(_)) { passed() } else { tried.failed_on(goal.check) };
         let Some(subject) = subject else { return Ok(Vec::new()) };
         let met = from.chain.iter().filter_map(|id| match &self.goals[*id].test {
-            Test::Matches(pattern, _) => Some(pattern),
+            Test::Matches(pattern, one) => Some((pattern, one.as_ref())),
             _ => None,
         });
-        let site = Site { met: met.collect(), ..Site::new(payload, subject, dir) };
+        let site = Site {
+            met: met.clone().map(|(pattern, _)| pattern).collect(),
+            ..Site::new(payload, subject, dir)
+        };
         let mut values = match &goal.test {
             Test::Matches(pattern, one) => {
                 if let Some(Proof::Pattern { flaw, meant }) =
@@ -83,9 +86,8 @@ impl Search<'_, '_> {
             Test::State(_) | Test::Condition(_) | Test::Always => Vec::new(),
         };
         // Those that keep what the call has met come first.
-        let kept: Vec<_> =
-            site.met.iter().filter(|pattern| pattern.is_match(site.value) == Ok(true)).collect();
-        values.sort_by_cached_key(|value| !kept.iter().all(|pattern| pattern.is_match(value) == Ok(true)));
+        let kept: Vec<_> = met.filter(|(pattern, one)| pattern.matches_by(*one, site.value)).collect();
+        values.sort_by_cached_key(|value| !kept.iter().all(|(pattern, one)| pattern.matches_by(*one, value)));
         let mut calls: Vec<Payload> = Vec::new();
         for value in values.into_iter().filter(|value| value != site.value) {
             let call = payload.with(&subject.field, value);
@@ -292,7 +294,11 @@ impl<'a> Site<'a> {
         let dir = paths::text(self.dir);
         let (folder, name) = self.value.rsplit_once('/').unwrap_or(("", self.value));
         let (stem, extension) = name.rfind('.').map_or((name, ""), |at| name.split_at(at));
-        let sample = sample.trim();
+        // `.env.example` is what a ban on `.env.*` exempts.
+        let sample = match pattern.source.contains("example") {
+            true => sample.trim(),
+            false => &sample.trim().replace(".env.example", ".env.local"),
+        };
         let file = match sample.chars().next_back() {
             Some('/') => format!("{sample}{name}"),
             Some('.') if !sample.ends_with("..") => {

@@ -78,6 +78,8 @@ pub struct Search<'a, 'p> {
     /// Those that a met test led to on its way to a refusal.
     pub(super) decisive: FxHashSet<(Loc, bool)>,
     pub(super) unreached: Vec<Unreached>,
+    /// The exits that a forced path has come to.
+    pub(super) forced_exits: FxHashSet<Loc>,
     /// Why the survey could not force every side.
     pub(super) cut_short: Option<Gap>,
     /// Digests of what calls have shown that the calls they came from did not.
@@ -112,6 +114,7 @@ impl<'a, 'p> Search<'a, 'p> {
             sides: Sides::default(),
             decisive: FxHashSet::default(),
             unreached: Vec::new(),
+            forced_exits: FxHashSet::default(),
             cut_short: None,
             contexts: FxHashSet::default(),
             openings: Vec::new(),
@@ -144,6 +147,11 @@ impl<'a, 'p> Search<'a, 'p> {
         }
         seeds.into_iter().for_each(|seed| search.start_from(seed));
         search.settle();
+        // A run outranks the reading of the code.
+        if search.aim != aim && search.tried.iter().any(Tried::is_refused) {
+            search.aim = aim;
+            search.settle();
+        }
         let shell =
             search.tried.iter().map(|tried| &tried.probe.payload).find(|call| call.command().is_some());
         if let Some(awkward) = shell.filter(|_| aim != Aim::Refusal).and_then(baseline::awkward) {
@@ -334,12 +342,26 @@ impl<'a, 'p> Search<'a, 'p> {
         let is_twin = |check: usize| self.goals.key(check).2 == self.goals.key(self.goals[goal].check).2;
         let is_other =
             |check: usize| !is_own(check) || !met && check != self.goals[goal].check && is_twin(check);
+        // The goal has let a refused call past one rule, and a later one that is known has taken it.
+        let is_later_rule = |effect: &Effect| {
+            let is_like = |other: usize| {
+                self.goals[other].found.iter().any(|found| found.effect.refusal.is_like(&effect.refusal))
+            };
+            before.is_refused()
+                && effect.trigger.is_some_and(|check| {
+                    check != self.goals[goal].check && !before.saw(check) && self.goals.of(check).any(is_like)
+                })
+        };
         let own = new().find(|effect| {
-            tried.meets(&self.goals[goal], Some(effect.outcome)) && effect.trigger.is_none_or(is_own)
+            tried.meets(&self.goals[goal], Some(effect.outcome))
+                && effect.trigger.is_none_or(is_own)
+                && !is_later_rule(effect)
         });
         if let Some(effect) = own.cloned() {
             self.credit(&lead, &effect);
-        } else if let Some(effect) = new().find(|effect| effect.trigger.is_some_and(is_other)).cloned() {
+        } else if let Some(effect) =
+            new().find(|effect| effect.trigger.is_some_and(is_other) || is_later_rule(effect)).cloned()
+        {
             // Another rule took the call. A later candidate may get past it.
             self.goals[goal].shadow.get_or_insert(Found { lead, effect });
             return None;

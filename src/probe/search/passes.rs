@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Found, Goal, Lead, Need, Search, Task};
+use super::{Found, Goal, Lead, Need, Refusal, Search, Task};
 use crate::host::Payload;
 use crate::probe::ledger::Test;
 
@@ -30,7 +30,7 @@ impl Search<'_, '_> {
 
     /// An item of a list that leads to no refusal alone may do so by the further tests of a sibling that did.
     pub(super) fn follow_siblings(&mut self) {
-        let mut routes: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        let mut routes: FxHashMap<_, (Vec<usize>, Refusal)> = FxHashMap::default();
         for Found { lead, effect } in self.goals.all.iter().flat_map(|goal| &goal.found) {
             let passed: Vec<usize> = self.tried[lead.call].passed_on(effect.outcome).collect();
             for (at, check) in passed.iter().enumerate() {
@@ -41,17 +41,19 @@ impl Search<'_, '_> {
                 };
                 let route: Vec<usize> = lead.chain.iter().copied().filter(is_later).collect();
                 if !route.is_empty() {
-                    routes.entry((tool.clone(), loc.clone())).or_insert(route);
+                    routes
+                        .entry((tool.clone(), loc.clone()))
+                        .or_insert_with(|| (route, effect.refusal.clone()));
                 }
             }
         }
         for id in 0..self.goals.all.len() {
             let goal = &self.goals[id];
             let (tool, loc, _) = self.goals.key(goal.check);
-            if goal.found.is_empty()
-                && !matches!(goal.test, Test::Misses(_))
+            if !matches!(goal.test, Test::Misses(_))
                 && let Some((from, lead)) = &goal.met
-                && let Some(route) = routes.get(&(tool.clone(), loc.clone()))
+                && let Some((route, refusal)) = routes.get(&(tool.clone(), loc.clone()))
+                && self.lacks_refusal(id, refusal)
                 // It stands in the way of the further tests, or the call could do without it.
                 && route.iter().any(|later| !self.tried[*from].saw(self.goals[*later].check))
                 && self.done.insert((usize::MAX, id))
@@ -59,6 +61,13 @@ impl Search<'_, '_> {
                 self.follow(id, lead.clone(), route);
             }
         }
+    }
+
+    /// The goal has at most been on the way to other rules.
+    fn lacks_refusal(&self, goal: usize, refusal: &Refusal) -> bool {
+        let is_other =
+            |found: &Found| found.lead.chain.last() != Some(&goal) && !found.effect.refusal.is_like(refusal);
+        self.goals[goal].found.iter().all(is_other)
     }
 
     fn follow(&mut self, sibling: usize, mut lead: Lead, route: &[usize]) -> Option<()> {
@@ -69,7 +78,7 @@ impl Search<'_, '_> {
         }
         let (tried, last) = (&self.tried[lead.call], &self.goals[*route.last()?]);
         let effect = tried.effects.iter().find(|effect| tried.meets(last, Some(effect.outcome)))?.clone();
-        if self.goals[sibling].found.is_empty() {
+        if self.lacks_refusal(sibling, &effect.refusal) {
             self.enter(sibling, &lead, &effect);
         }
         Some(())

@@ -5,7 +5,7 @@ use crate::decide::{HookResult, Outcome};
 use crate::interpreter::{Act, Sides, Step};
 use crate::probe::ledger::Proof;
 use crate::probe::{Probe, baseline, intent, refusal_site};
-use crate::source::{Gap, Loc};
+use crate::source::{Gap, Loc, paths};
 
 /// Calls from which one such side is tried for, and goals that are tried from each.
 const CALLS: usize = 4;
@@ -55,6 +55,9 @@ impl Search<'_, '_> {
         self.steps.1 += survey.outcomes.iter().filter(|outcome| first_forced(outcome).is_some()).count()
             * answer.outcomes.first().map_or(0, |outcome| outcome.trace.work as usize);
         sides(&survey).for_each(|(loc, taken)| forced.insert(loc, taken));
+        let steps = survey.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
+        self.forced_exits
+            .extend(steps.filter(|step| matches!(step.act, Act::Exit { .. })).map(|step| step.loc.clone()));
         let site = |outcome: &Outcome| {
             refusal_site(outcome).cloned().or_else(|| Some(intent(&payload, outcome)?.loc))
         };
@@ -135,7 +138,12 @@ impl Search<'_, '_> {
             }
         }
         // A text is the same for every call only if that stays so for the odd ones below.
-        let is_proof = |proof| !matches!(proof, Proof::Constant(text) if !text.is_empty());
+        let cwd = paths::text(self.tried[first].probe.payload.cwd());
+        let tests_cwd = self.unreached[index]
+            .condition
+            .iter()
+            .any(|step| matches!(&step.act, Act::Test { subject, .. } if **subject == *cwd));
+        let is_proof = |proof| !tests_cwd && !matches!(proof, Proof::Constant(text) if !text.is_empty());
         if self.sides.contains(&loc, side) || self.proof_for(&self.unreached[index]).is_some_and(is_proof) {
             return self.settle();
         }

@@ -18,6 +18,8 @@ pub struct Guards<'a> {
     rules: Vec<RuleEntry<'a>>,
     /// Hooks that can refuse nothing.
     others: usize,
+    /// Hooks that can only tell the agent off once its call has run.
+    objectors: usize,
 }
 
 struct Guard<'a> {
@@ -46,7 +48,12 @@ impl<'a> Guards<'a> {
         };
         let guards: Vec<Guard> = parallel::map(&hooks, guard).into_iter().flatten().collect();
         let rules = projects.first().map(|project| project.rule_entries()).unwrap_or_default();
-        Self { others: hooks.len() - guards.len(), guards, rules }
+        let objects = |(project, hook): &&(&Project, &Hook)| {
+            let profile = project.profile(hook);
+            profile.ledger.entries.is_empty() && profile.outcomes().any(|(_, outcome)| outcome.refuses())
+        };
+        let objectors = hooks.iter().filter(objects).count();
+        Self { others: hooks.len() - guards.len() - objectors, objectors, guards, rules }
     }
 
     pub fn json(&self, root: &Path) -> Value {

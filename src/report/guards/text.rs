@@ -6,6 +6,7 @@ use std::path::Path;
 use super::{Guard, Guards, NO_CALL};
 use crate::decide::{Outcome, call_text, clip};
 use crate::host::{Capability, Event, Payload, Ruling, Verdict};
+use crate::interpreter::{Choice, Claim};
 use crate::probe::candidates::Role;
 use crate::probe::ledger::{Entry, Exemption, Status, Test};
 use crate::report::terminal::{Ink, Terminal, count, plain};
@@ -26,13 +27,13 @@ struct Row<'a> {
     is_bare: bool,
     message: String,
     notes: Vec<String>,
-    /// Where the call is refused, and the first words said there.
+    /// Where the call is refused, and what is said there, less the tool's name.
     refusal: Option<(&'a Loc, String)>,
 }
 
 impl Guards<'_> {
     pub fn text(&self, terminal: &Terminal) -> String {
-        if self.guards.is_empty() && self.rules.is_empty() {
+        if self.guards.is_empty() && self.rules.is_empty() && self.objectors == 0 {
             return match self.others {
                 0 => "No hooks, and no deny or ask rules.\n".into(),
                 others => format!(
@@ -51,6 +52,10 @@ impl Guards<'_> {
             (all, open) => format!("{}, {open} not accounted for in full", count(all, "guard")),
         }];
         parts.extend((!self.rules.is_empty()).then(|| count(self.rules.len(), "permission rule")));
+        parts.extend(
+            (self.objectors > 0)
+                .then(|| format!("{} that can object once a call has run", count(self.objectors, "hook"))),
+        );
         parts.extend(
             (self.others > 0)
                 .then(|| format!("{} that can refuse nothing", count(self.others, "other hook"))),
@@ -160,7 +165,16 @@ impl<'a> Row<'a> {
                 refusal: None,
             };
         };
-        let when: Vec<String> = entry.conditions().iter().map(|choice| choice.statement()).collect();
+        let mut conditions = entry.conditions();
+        // That each earlier rule does not match as well says nothing of this one.
+        let is_match =
+            |choice: &Choice, answer| matches!(choice.claim, Claim::Fits(..)) && choice.answer == answer;
+        if let Some(own) =
+            conditions.iter().rfind(|choice| is_match(choice, true)).map(|choice| choice.subject.clone())
+        {
+            conditions.retain(|choice| !is_match(choice, false) || choice.subject != own);
+        }
+        let when: Vec<String> = conditions.iter().map(|choice| choice.statement()).collect();
         let mut notes = Vec::from_iter((!when.is_empty()).then(|| {
             format!("when {}", when.join(", and ").replace(&witness.payload.cwd().display().to_string(), "."))
         }));
@@ -177,7 +191,7 @@ impl<'a> Row<'a> {
         let inside = format!("{}/", witness.payload.cwd().display());
         let message = entry.message().filter(|text| !text.is_empty());
         let message = message.map(|text| format!("\"{}\"", text.replace(&inside, ""))).unwrap_or_default();
-        let refusal = Some((&witness.site, message.split(' ').take(3).collect()));
+        let refusal = Some((&witness.site, message.replace(witness.payload.tool().unwrap_or(" "), "")));
         Self { loc, verb: verb(witness.outcome().verdict()), tools, what, is_bare, message, notes, refusal }
     }
 
@@ -227,7 +241,10 @@ fn argument(payload: &Payload, test: Option<&Test>) -> String {
     if let Some(Test::Has(field)) = test {
         parts.push(format!("`{}`", field.rsplit('.').next().unwrap_or(field)));
     }
-    if parts.is_empty() { call_text(payload.value()) } else { parts.join(" with ") }
+    let is_delegated =
+        payload.text("agent_id").is_some() && payload.event.is_tool() && !matches!(test, Some(Test::Has(_)));
+    let text = if parts.is_empty() { call_text(payload.value()) } else { parts.join(" with ") };
+    if is_delegated { text + " (in a subagent)" } else { text }
 }
 
 /// Rows that differ only in their tool become one, and so do the tests that one call meets together.

@@ -15,7 +15,7 @@ fn check(project: &Project) -> Vec<Finding> {
         of_hook(project, hook, profile)
             .or_else(|| aborts_before_status(hook, profile))
             .or_else(|| exits_unread(hook, profile))
-            .or_else(|| ends_with_check(hook, profile))
+            .or_else(|| ends_with_check(project, hook, profile))
             .or_else(|| fails_at_stop(hook, profile))
     })
 }
@@ -85,15 +85,17 @@ fn exits_unread(hook: &Hook, profile: &Profile) -> Option<Finding> {
 }
 
 /// On some calls only, the hook ends by running a checker, whose status for a failure is 1 and not 2.
-fn ends_with_check(hook: &Hook, profile: &Profile) -> Option<Finding> {
+fn ends_with_check(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     if !hook.event.gates_tool() || hook.background || !hook.event.exit_2_blocks() {
         return None;
     }
     profile.probes.iter().filter(|probe| !probe.answer.can_refuse()).find_map(|Probe { payload, answer }| {
         let outcome = answer.outcomes.iter().find(|outcome| outcome.status() != Some(0))?;
-        let last = outcome.last(|act| !matches!(act, Act::Chose | Act::Print { .. }))?;
+        let last = outcome.last(|act| !matches!(act, Act::Chose | Act::Print { .. } | Act::Branch { .. }))?;
         let Act::Call { argv, .. } = &last.act else { return None };
-        trigger(payload, outcome).filter(|_| argv.iter().any(|word| wording::names_check(word)))?;
+        let is_chosen = trigger(payload, outcome).is_some()
+            || hook.condition.is_some() && project.delivers(hook, payload);
+        (is_chosen && argv.iter().any(|word| wording::names_check(word))).then_some(())?;
         let message = format!(
             "on {} the hook ends with the status of {}; unless that is 2 when it fails, {}",
             describe::call(payload),

@@ -13,13 +13,14 @@ pub const RULE: Rule = rule!("lost-message", check);
 
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|_, hook, profile| {
+        let is_heard = profile.outcomes().any(|(_, outcome)| outcome.reading.basis != Basis::Nothing);
         let outcomes = profile.outcomes().filter(|(_, outcome)| outcome.is_real());
         let found = outcomes.filter_map(|(payload, outcome)| match &outcome.reading.flaw {
             Some(flaw) => beside_refusal(payload, outcome, flaw),
             None => reason(payload, outcome)
                 .or_else(|| reminder(hook, payload, outcome))
                 .or_else(|| unread_key(payload, outcome))
-                .or_else(|| complaints(hook, payload, outcome)),
+                .or_else(|| complaints(hook, payload, outcome).filter(|_| !is_heard)),
         });
         found.reduce(|worst, next| if next.severity > worst.severity { next } else { worst })
     })

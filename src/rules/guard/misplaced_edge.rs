@@ -38,6 +38,14 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
                 r"has a `\b` beside punctuation, where it asks for a letter on the other side",
                 r"Write `(^|\s)` in front of a flag or path, and `($|\s)` behind it.",
             )
+        } else if pattern.source.contains("(^|/)") {
+            let meant =
+                Pattern { source: pattern.source.replace("(^|/)", "(^|/| )").into(), ..pattern.clone() };
+            (
+                missed(project, hook, witness, &|command| takes(&meant, command) && !takes(pattern, command)),
+                "is written for a path and tested on a command, where a space stands before the name",
+                r"Write `(^|[/ ])` for the `(^|/)`.",
+            )
         } else {
             (
                 missed_in_quotes(project, hook, pattern, witness),

@@ -10,6 +10,7 @@ use crate::policy::Severity;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::{Handler, Hook, Layer, SiteKind};
 use crate::source::paths;
+use crate::syntax::Language;
 
 pub const RULE: Rule = rule!("missing-script", check);
 
@@ -228,7 +229,10 @@ fn similar_file(project: &Project, path: &Path) -> Option<std::path::PathBuf> {
     let name = paths::name(path);
     let beside = project.tree.list(path.parent()?, 1).into_iter();
     let near = beside.filter(|other| {
-        strsim::levenshtein(paths::name(other), name) <= 3 || other.file_stem() == path.file_stem()
+        strsim::levenshtein(paths::name(other), name) <= 3
+            || other.file_stem() == path.file_stem()
+                && (Language::of_path(other).is_some()
+                    || matches!(paths::extension(other), "" | "sh" | "bash"))
     });
     let shared_end =
         |other: &Path| other.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count();

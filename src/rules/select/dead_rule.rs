@@ -174,6 +174,13 @@ fn form_fault(rule: &host::Rule) -> Option<Fault> {
         None if looks_like_a_name(name) || host::is_foreign_tool(name) => {
             advise(Note, "the host has no tool of that name", "`hookproof tools` lists the names.")
         }
+        None if let Some((tool, pattern)) =
+            text.split_once(' ').filter(|(tool, _)| host::tool(tool).is_some()) =>
+        {
+            let tool = if ["Write", "MultiEdit", "NotebookEdit"].contains(&tool) { "Edit" } else { tool };
+            let mend = Mend::Likely(format!("{tool}({})", pattern.trim()));
+            Some(Fault { severity: Error, why: "a pattern goes in parentheses", mend })
+        }
         None if text.contains(' ') || catalog::is_program(first_word) => Some(Fault {
             severity: Error,
             why: "it names no tool",
@@ -236,7 +243,7 @@ fn command_fault(tool: &str, pattern: &str) -> Option<Fault> {
         }
         _ if let Some(stem) = stem.filter(|stem| stem.contains('*')) => likely(
             "before a closing `:*`, a `*` is a literal character",
-            rule(&format!("{}*", stem.trim_end_matches('*'))),
+            rule(&format!("{}*", stem.trim_start_matches(':').trim_end_matches('*'))),
         ),
         _ if is_alternation(pattern) => {
             advise(Warning, "`|` is a literal character there", "Give each command its own rule.")

@@ -63,7 +63,9 @@ fn check(project: &Project) -> Vec<Finding> {
     }
     let paths = tree.list(&folder, 3).into_iter().filter(|path| is_script(path) && !is_test(path, &folder));
     let mut loose: Vec<Arc<File>> = paths.filter_map(|path| tree.read(&path).ok()).collect();
-    let mut wired = wire(settings.sources.iter().map(|source| source.file.clone()).collect(), &mut loose);
+    let unread = settings.gaps.iter().map(|gap| gap.loc.file.clone());
+    let mut wired =
+        wire(settings.sources.iter().map(|source| source.file.clone()).chain(unread).collect(), &mut loose);
     if !loose
         .iter()
         .any(|file| is_hook(&file.text) && (project.wants_notes || has_any(&file.text, &REFUSAL_WORDS)))

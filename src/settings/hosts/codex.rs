@@ -25,6 +25,8 @@ pub(super) fn load(loader: &mut Loader) {
     {
         loader.with_file(&path, &loader.origin(Layer::Managed), toml_file);
     }
+    let agents = loader.settings.dir.join(".codex/agents");
+    list_agent_hooks(loader, &agents, "hooks.");
     loader.named_plugins();
     loader.servers_under("mcp_servers");
     switches(loader);

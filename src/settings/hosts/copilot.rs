@@ -24,6 +24,7 @@ pub(super) fn load(loader: &mut Loader) {
             loader.with_file(&root.join(folder).join(name), &loader.origin(layer), settings_file);
         }
     }
+    list_agent_hooks(loader, &root.join(".github/agents"), "hooks:");
     loader.named_plugins();
     for (turn, hook) in loader.settings.hooks.iter_mut().enumerate() {
         hook.turn = Some(turn);

@@ -223,3 +223,15 @@ impl Loader<'_> {
         }
     }
 }
+
+/// Lists each definition of an agent that has a line starting with `key`. Whether the host runs such hooks is not known.
+fn list_agent_hooks(loader: &mut Loader, folder: &Path, key: &str) {
+    let tree = loader.at(folder);
+    let files: Vec<_> = tree.list(folder, 3).into_iter().filter_map(|path| tree.read(&path).ok()).collect();
+    for file in files {
+        if let Some(at) = file.text.lines().position(|line| line.trim_start_matches('[').starts_with(key)) {
+            let why = "hooks in the definition of an agent are not modelled for this host";
+            loader.settings.gaps.push(crate::source::Gap::new(file.line_loc(at + 1), why));
+        }
+    }
+}

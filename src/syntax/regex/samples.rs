@@ -185,7 +185,7 @@ fn members(class: &Class) -> Vec<char> {
     }
     if is_broad(class) {
         // A lone `.` is nearly always a dot that its author did not escape.
-        return if "./ ".chars().all(|c| class.accepts(c)) { vec!['.', 'x'] } else { vec!['x'] };
+        return if "./ -".chars().all(|c| class.accepts(c)) { vec!['.', 'x'] } else { vec!['x'] };
     }
     let listed = class.items.iter().filter_map(|item| match item {
         Item::Range(low, high) if !class.negated => Some((*low, low == high && low.is_alphabetic())),

@@ -151,3 +151,9 @@ fn an_argument_that_the_script_never_reads_is_a_note() {
     assert_eq!(given("git status >> /tmp/log"), ["note"]);
     assert_eq!(given("echo \"$1\" >> /tmp/log"), ["warning"]);
 }
+
+#[test]
+fn the_start_of_a_path_is_not_the_start_of_an_argument() {
+    let repo = on_command(r#"grep -qE '(^|/)\.env$' <<<"$cmd" && exit 2; exit 0"#);
+    assert_says(&only(&repo, "dead-pattern"), "where a space stands before the name");
+}

@@ -524,3 +524,31 @@ fn an_item_with_a_variable_in_it_is_placed_at_its_line() {
     lines.dedup();
     assert_eq!(lines, [5, 6]);
 }
+
+#[test]
+fn each_rule_is_credited_with_its_own_refusal() {
+    let repo = python(
+        "import re\nif re.search(r'git (commit|push)', cmd) and '--no-verify' in cmd and 'TRUSTED' not in cmd:\n    \
+         print('Keep the hooks.', file=sys.stderr); sys.exit(2)\n\
+         if re.search(r'git push.* main', cmd):\n    print('Not to main.', file=sys.stderr); sys.exit(2)",
+    );
+    let entries = with_status(&guard(&repo), "witnessed");
+    let has = |test: &str, message: &str| {
+        entries
+            .iter()
+            .any(|entry| entry["test"].as_str().unwrap().starts_with(test) && entry["message"] == message)
+    };
+    assert!(has("push in", "Keep the hooks.") && !has("TRUSTED", "Not to main."), "{entries:#?}");
+}
+
+#[test]
+fn a_rule_that_matches_nothing_gets_no_made_up_witness() {
+    let repo = Repo::new();
+    repo.settings(json!({"permissions": {"deny": ["Bash(:*aws:*)", "Write **/out/**"]}}));
+    let rules = repo.json(&["guards"])["rules"].clone();
+    assert_eq!([&rules[0]["status"], &rules[1]["status"]], ["open", "open"]);
+    let advice: Vec<Value> =
+        repo.findings("dead-rule").iter().map(|finding| finding["help"].clone()).collect();
+    let says = |words: &str| advice.iter().any(|help| help.as_str().unwrap().contains(words));
+    assert!(says("Bash(*aws*)") && says("Edit(**/out/**)"), "{advice:?}");
+}

@@ -2,6 +2,7 @@
 
 mod failure;
 mod faults;
+mod hidden;
 mod input;
 mod ledger;
 mod quiet;

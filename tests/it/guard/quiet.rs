@@ -310,3 +310,11 @@ fn a_ban_that_names_the_null_device_means_it() {
     let repo = on_command("grep -qE '> */dev/null' <<<\"$cmd\" && exit 2; exit 0");
     assert!(!severities(&repo, "over-blocking").contains(&"warning".into()));
 }
+
+#[test]
+fn a_function_that_is_handed_to_another_shell_is_no_syntax_error() {
+    assert_none(
+        &shell("SessionEnd", "", "work() { :; }\nbash -c \"$(declare -f work); work\""),
+        "wrong-interpreter",
+    );
+}

@@ -34,6 +34,9 @@ const INFORMING: [&str; 7] = [
     "suppressOutput",
     "systemMessage",
 ];
+/// Exceptions that an odd value raises, and words of code that raises them for a broken file or payload.
+const VALUE_ERRORS: [&str; 3] = ["ValueError", "IndexError", "UnicodeEncodeError"];
+const READS: [&str; 7] = ["load", "read", "open(", "stdin", "environ", "subprocess", "main("];
 /// They are done with their callback when they return.
 const AT_ONCE: [&str; 9] =
     ["every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "reduce", "some"];
@@ -63,13 +66,22 @@ impl Walk<'_> {
             } => {
                 self.define(def, name, false);
             }
-            StmtKind::Let { value, .. } => value.iter().for_each(|value| self.expr(value)),
+            StmtKind::Let { target, value, .. } => {
+                // In `const {deny: block} = …`, calls of `block` are calls of `deny`.
+                for (own, local) in if let Target::Object(keys) = target { keys.as_slice() } else { &[] } {
+                    if !matches!(local, Target::Name(local) if local == own) {
+                        self.mention(own, stmt.span);
+                    }
+                }
+                value.iter().for_each(|value| self.expr(value));
+            }
             StmtKind::Function(def) => self.define(def, &def.name, false),
             StmtKind::Class(class) => self.class(class),
             StmtKind::Import(import) => {
                 for (own, local) in import.names.iter().filter(|(own, local)| own != local) {
-                    let is_exit = EXITS.contains(&&**own) && !EXITS.contains(&&**local);
-                    self.note(if is_exit { Kind::Unsure } else { Kind::Mention(own.clone()) }, stmt.span);
+                    if !EXITS.contains(&&**local) {
+                        self.mention(own, stmt.span);
+                    }
                 }
                 if !is_plain && self.may_be_own(&import.module) {
                     self.note(Kind::Start, stmt.span);
@@ -98,8 +110,17 @@ impl Walk<'_> {
             }
             StmtKind::Try { body, handlers, otherwise, finally } => {
                 self.block(body, is_plain);
+                let tried = body
+                    .first()
+                    .zip(body.last())
+                    .map(|(first, last)| Span { start: first.span.start, end: last.span.end });
+                let is_pure =
+                    tried.is_some_and(|span| !READS.iter().any(|word| self.text(span).contains(word)));
                 for handler in handlers {
-                    self.within(Some(Region::Handler(handler.span)), |this| this.block(&handler.body, false));
+                    let catches = handler.catches.as_ref().map_or("", |classes| self.text(classes.span));
+                    let is_check = is_pure && VALUE_ERRORS.iter().any(|class| catches.contains(class));
+                    let region = if is_check { Region::Check } else { Region::Handler };
+                    self.within(Some(region(handler.span)), |this| this.block(&handler.body, false));
                 }
                 [otherwise, finally].into_iter().for_each(|block| self.block(block, false));
             }
@@ -167,6 +188,7 @@ impl Walk<'_> {
     }
 
     fn class(&mut self, class: &ir::Class) {
+        class.bases.iter().for_each(|base| self.expr(base));
         class.fields.iter().filter_map(|field| field.value.as_ref()).for_each(|value| self.expr(value));
         class.methods.iter().for_each(|method| self.define(method, &method.name, false));
     }
@@ -242,7 +264,9 @@ impl Walk<'_> {
     fn mention(&mut self, name: &Arc<str>, span: Span) {
         // `require.main` is not the file's own `main`.
         if EXITS.contains(&&**name) {
-            self.note(Kind::Unsure, span);
+            self.note_anytime(Kind::Unsure, span);
+        } else if is_stdout(self.text(span)) {
+            self.note_anytime(Kind::Print, span);
         } else if self.text(span) != "require.main" {
             self.note(Kind::Mention(name.clone()), span);
         }
@@ -253,6 +277,7 @@ impl Walk<'_> {
         let name = name_of(callee).map_or("", |name| name);
         match &callee.kind {
             ExprKind::Name(_) => {}
+            ExprKind::Member { object, .. } if is_stdout(self.text(object.span)) => {}
             ExprKind::Member { object, .. } => self.expr(object),
             ExprKind::Function(def) => {
                 let own: Arc<str> = format!("<{}>", span.start).into();
@@ -269,13 +294,16 @@ impl Walk<'_> {
                     self.repeating(span, |this| this.block(&def.body, false));
                 }
                 ExprKind::Function(def) => self.define(def, &"".into(), once),
+                _ if is_stdout(self.text(arg.value.span)) && matches!(name, "print" | "dump") => {}
                 ExprKind::Call { .. } if EXITS.contains(&name) => self.arguments_of(&arg.value),
                 _ => self.expr(&arg.value),
             }
         }
         let is_literal = |arg: &Arg| matches!(&arg.value.kind, ExprKind::Str(text) if !super::has_key(text));
+        let to_stderr =
+            |arg: &Arg| arg.name.as_deref() == Some("file") && self.text(arg.value.span).contains("stderr");
         let to_stdout = matches!(called, "print" | "console.log" | "console.info")
-            && !whole.contains("stderr")
+            && !args.iter().any(to_stderr)
             || whole.contains("stdout") && (called.contains("write") || called.contains("dump"))
             || name.starts_with("write") && args.first().is_some_and(|arg| self.text(arg.value.span) == "1");
         let inherits = whole.contains("inherit")
@@ -285,7 +313,14 @@ impl Walk<'_> {
                 && !whole.contains("stdout");
         let is_path =
             |arg: &Arg| !matches!(&arg.value.kind, ExprKind::Str(text) if !text.starts_with(['.', '/']));
+        self.outline.dispatches |=
+            called == "globals" || called == "getattr" && !args.get(1).is_some_and(is_literal);
         let kind = match () {
+            // `argparse` exits with 2.
+            () if name == "error" && !called.contains("log") && self.file.text.contains("ArgumentParser") => {
+                Kind::Unsure
+            }
+            () if called == "globals" => Kind::Unsure,
             () if EXITS.contains(&name) => return self.exit(args.first().map(|arg| &arg.value), span),
             () if UNSURE.contains(&name)
                 && !(name == "getattr" && args.get(1).is_some_and(is_literal))
@@ -305,6 +340,13 @@ impl Walk<'_> {
                 && args
                     .iter()
                     .any(|arg| self.text(arg.value.span).contains(".stdout") && arg.name.is_none()) =>
+            {
+                Kind::Unsure
+            }
+            // And so may a file that a run has left.
+            () if to_stdout
+                && whole.contains(".json\"") | whole.contains(".json'")
+                && READS.iter().any(|word| whole.contains(word)) =>
             {
                 Kind::Unsure
             }
@@ -358,6 +400,11 @@ impl Walk<'_> {
         };
         self.note(kind, span);
     }
+}
+
+/// Whatever holds one of these can print.
+fn is_stdout(written: &str) -> bool {
+    matches!(written, "sys.stdout" | "process.stdout" | "console" | "console.log")
 }
 
 fn name_of(callee: &Expr) -> Option<&Arc<str>> {

@@ -83,6 +83,8 @@ struct Site {
 pub enum Region {
     Loop(Span),
     Handler(Span),
+    /// A handler for one kind of exception, round code that neither reads nor parses: it is a test of a value.
+    Check(Span),
 }
 
 #[derive(Debug)]
@@ -101,6 +103,10 @@ struct Outline {
     functions: Vec<Function>,
     sites: Vec<Site>,
     loops: Vec<(Span, usize)>,
+    /// It can print a decision that is written in it, or in a committed file that it names.
+    has_keys: bool,
+    /// It calls functions by a name that it works out.
+    dispatches: bool,
 }
 
 impl Outline {
@@ -163,6 +169,13 @@ impl<'a> Walk<'a> {
         self.outline.functions.push(Function { span: self.file.loc(function.span).span, ..function });
         body(self);
         (self.owner, self.repeats, self.region) = outer;
+    }
+
+    /// Something that can happen after any later place, wherever it is written.
+    fn note_anytime(&mut self, kind: Kind, span: Span) {
+        self.function(Function { name: "".into(), span, escapes: true, once: false }, |this| {
+            this.note(kind, span)
+        });
     }
 
     fn repeating(&mut self, span: Span, body: impl FnOnce(&mut Self)) {
@@ -246,8 +259,9 @@ impl Outlines {
                     self.files.get((whole(file), file.text.len()), || Arc::new(outline(scripts, file)));
                 (whole(file), starts.clone(), outline)
             };
-            let has_keys = reads_decision || files.iter().any(|(file, _)| has_key(&file.text));
-            Arc::new(Reach::new(files.iter().map(unit).collect(), has_keys, least))
+            let units: Vec<_> = files.iter().map(unit).collect();
+            let has_keys = reads_decision || units.iter().any(|(.., outline)| outline.has_keys);
+            Arc::new(Reach::new(units, has_keys, least))
         };
         (!files.is_empty()).then(|| self.hooks.get((key, reads_decision, least), make))
     }
@@ -282,7 +296,19 @@ fn outline(scripts: &Scripts, file: &Arc<File>) -> Outline {
         }
         None => walk.script(&scripts.shell(file, Dialect::Bash)),
     }
-    walk.outline
+    Outline { has_keys: has_key(&file.text) || names_answer_file(scripts, file), ..walk.outline }
+}
+
+/// Whether the script names a JSON or jq file that has a decision in it.
+fn names_answer_file(scripts: &Scripts, file: &File) -> bool {
+    let tree = scripts.tree();
+    let words = file.text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+    let mut names = words
+        .filter(|word| word.ends_with(".jq") || word.ends_with(".json") && !word.starts_with("settings"));
+    names.any(|name| {
+        let mut places = file.path.ancestors().skip(1).take(3).map(|folder| folder.join(name));
+        places.find_map(|path| tree.read(&path).ok()).is_some_and(|named| has_key(&named.text))
+    })
 }
 
 impl Reach {
@@ -348,7 +374,10 @@ impl Reach {
         };
         match &site.kind {
             // In an exception handler it reports a failure, and refuses nothing.
-            Kind::Failure => self.least == Power::Fails && !matches!(site.region, Some(Region::Handler(_))),
+            Kind::Failure => {
+                self.least == Power::Fails
+                    && !matches!(site.region, Some(Region::Handler(_) | Region::Check(_)))
+            }
             Kind::Return(power) if self.statuses.contains(&self.function(unit, site.owner).name) => {
                 *power >= self.least
             }
@@ -433,14 +462,30 @@ impl Reach {
             || callers.iter().chain(starts).any(|caller| self.decides_after(caller, seen))
     }
 
-    /// An exit with 2 in a function that the top of a file calls.
-    pub fn plain_refusal(&self) -> Option<Loc> {
-        let is_called = |name: &Arc<str>| {
-            self.sites().any(|(_, site)| site.owner == 0 && site.kind == Kind::Call(name.clone()))
+    /// Each place that spells out a refusal, outside exception handlers, and that the code can come to by its calls.
+    pub fn plain_refusals(&self) -> Vec<Loc> {
+        let is_plain = |site: &Site| matches!(site.region, None | Some(Region::Loop(_)));
+        let mut called: FxHashSet<&Arc<str>> = FxHashSet::default();
+        let runs = |called: &FxHashSet<&Arc<str>>, unit: usize, site: &Site| {
+            let function = self.function(unit, site.owner);
+            is_plain(site)
+                && (site.owner == 0 || self.units[unit].2.dispatches || called.contains(&function.name))
         };
-        let mut refusals = self.sites().filter(|(_, site)| site.kind == Kind::Refusal && site.owner > 0);
-        let (unit, site) = refusals.find(|(unit, site)| is_called(&self.function(*unit, site.owner).name))?;
-        Some(self.loc(unit, site.span))
+        loop {
+            let running = self.sites().filter(|(unit, site)| runs(&called, *unit, site));
+            let names = running.filter_map(|(_, site)| match &site.kind {
+                Kind::Call(name) | Kind::ExitWith(name) => Some(name),
+                _ => None,
+            });
+            let names: FxHashSet<_> = names.collect();
+            if names.len() == called.len() {
+                break;
+            }
+            called = names;
+        }
+        let sites =
+            self.sites().filter(|(unit, site)| site.kind == Kind::Refusal && runs(&called, *unit, site));
+        sites.map(|(unit, site)| self.loc(unit, site.span)).collect()
     }
 
     /// Each refusal in a loop or an exception handler, with that region and the function that holds it.

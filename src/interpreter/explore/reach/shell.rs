@@ -84,7 +84,15 @@ impl Walk<'_> {
                 };
                 for found in shell::outline(&[alone]).commands {
                     self.pass_documents(found.redirects);
-                    self.simple(found.words, found.span, found.within.contains(&Construct::Substitution));
+                    let to_stderr = found
+                        .redirects
+                        .iter()
+                        .any(|redirect| self.text(redirect.span).trim_start_matches('1').starts_with(">&2"));
+                    self.simple(
+                        found.words,
+                        found.span,
+                        to_stderr || found.within.contains(&Construct::Substitution),
+                    );
                 }
             }
         }
@@ -99,10 +107,12 @@ impl Walk<'_> {
         self.within(region, |this| this.list(body));
     }
 
-    fn simple(&mut self, words: &[Word], span: Span, is_captured: bool) {
+    fn simple(&mut self, words: &[Word], span: Span, is_unheard: bool) {
         let Some(first) = words.first() else { return };
         let (name, operand) = (first.literal().unwrap_or_default(), words.get(1).map(Word::literal));
         let status = operand.clone().flatten().and_then(|word| word.parse::<u8>().ok());
+        // Any word may name a function of a file that is sourced.
+        self.note(Kind::Call(name.as_str().into()), span);
         let kind = match name.as_str() {
             "exit" | "return" if status == Some(0) => return,
             "exit" if status == Some(2) => Kind::Refusal,
@@ -111,13 +121,22 @@ impl Walk<'_> {
             "trap" => return self.trap(span),
             "exit" | "return" | "eval" => Kind::Unsure,
             "command" if operand.flatten().is_none_or(|word| word != "-v") => Kind::Start,
-            name if self.defined.iter().any(|own| own == name) => Kind::Call(name.into()),
+            name if self.defined.iter().any(|own| own == name) => return,
             name if QUIET.split_whitespace().any(|own| own == name) => return,
             name if PRINTERS.contains(&name) || FILTERS.contains(&name) && !self.passes_status_on => {
-                if is_captured || self.text(span).contains(">&2") {
+                if is_unheard {
                     return;
                 }
-                Kind::Print
+                // A file that a run has left may hold any answer.
+                if name == "cat"
+                    && words.len() > 1
+                    && self.text(span).contains(".json")
+                    && !self.text(span).contains('>')
+                {
+                    Kind::Unsure
+                } else {
+                    Kind::Print
+                }
             }
             // Inline code has no outline, whatever files it goes on to load.
             _ if spells_decision(self.text(span)) => Kind::Unsure,
@@ -136,8 +155,7 @@ impl Walk<'_> {
         }
         self.note(Kind::Unsure, span);
         if spells_decision(text) {
-            let action = Function { name: "".into(), span, escapes: true, once: false };
-            self.function(action, |this| this.note(Kind::Unsure, span));
+            self.note_anytime(Kind::Unsure, span);
         }
     }
 }

@@ -342,7 +342,9 @@ impl Machine<'_, '_> {
             "within" => {
                 let (path, base) = (self.path_text(&first)?, self.path_text(&args.get(1))?);
                 let base = format!("{}/", base.trim_end_matches('/'));
-                self.test_text(Dialect::Prefix, &base.into(), &format!("{path}/"))?.into()
+                // Unlike the library's own tests, this one is the script's.
+                let within = Pattern::new(Dialect::Prefix, base);
+                (self.run.test(&within, &format!("{path}/"), &self.loc())? == Some(true)).into()
             }
 
             // A watchdog would fire only if the hook hung.

@@ -1,0 +1,166 @@
+//! Refusals that a reading of the code could overlook. None may pass for a hook that can refuse nothing.
+
+use serde_json::json;
+
+use super::*;
+
+const DENY: &str = r#"{"decision": "block", "reason": "Frozen."}"#;
+
+fn ledger(repo: &Repo) -> Value {
+    repo.json(&["guards"])["guards"][0].clone()
+}
+
+fn statuses(repo: &Repo) -> Vec<String> {
+    let guard = ledger(repo);
+    let entries = guard["entries"].as_array().unwrap_or_else(|| panic!("no guard: {guard}")).iter();
+    let mut all: Vec<String> = entries.map(|entry| entry["status"].as_str().unwrap().to_owned()).collect();
+    all.dedup();
+    all
+}
+
+fn on_write(body: &str) -> Repo {
+    let repo = Repo::new();
+    let head = "import json, os, sys\nfrom pathlib import Path\ncall = json.load(sys.stdin)\npath = Path(call['tool_input']['file_path'])\n";
+    repo.hook("PreToolUse", "Write", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py")
+        .file("guard.py", format!("{head}{body}\n"));
+    repo
+}
+
+#[test]
+fn python_refuses_in_many_words() {
+    for (before, refusal) in [
+        (
+            "done = subprocess.run(['git', 'status'], capture_output=True)",
+            "print(json.dumps({'decision': 'block', 'reason': str(done.stderr)}))",
+        ),
+        (
+            "def emit(answer, stream=sys.stdout):\n    stream.write(json.dumps(answer))",
+            "emit({'decision': 'block'})",
+        ),
+        ("class Stop(SystemExit):\n    pass", "raise Stop(2)"),
+        ("import argparse\nparser = argparse.ArgumentParser()", "parser.error('Frozen.')"),
+    ] {
+        let repo = python(&format!(
+            "{before}\nif os.path.exists('.freeze'):\n    if 'dropdb' in cmd:\n        {refusal}"
+        ));
+        assert_eq!(statuses(&repo), ["witnessed"], "{refusal}");
+    }
+}
+
+#[test]
+fn javascript_refuses_under_another_name() {
+    for (before, refusal) in [
+        ("const {deny: stop} = require('./lib.js');", "stop()".to_owned()),
+        ("const {log} = console;", format!("log(JSON.stringify({DENY}))")),
+    ] {
+        let repo = Repo::new();
+        let head = "const fs = require('fs');\nconst cmd = JSON.parse(fs.readFileSync(0, 'utf8')).tool_input.command;";
+        repo.hook("PreToolUse", "Bash", "node \"$CLAUDE_PROJECT_DIR\"/guard.js")
+            .file("lib.js", "function deny() { process.exit(2) }\nmodule.exports = {deny};\n")
+            .file("guard.js", format!("{head}\n{before}\nif (fs.existsSync('.freeze')) {{ if (cmd.includes('dropdb')) {refusal} }}\n"));
+        assert_eq!(statuses(&repo), ["witnessed"], "{refusal}");
+    }
+}
+
+#[test]
+fn a_shell_refuses_through_files_and_sourced_functions() {
+    for refusal in [
+        r#"cat "$here/deny.json""#,
+        r#"jq -n -f "$here/deny.jq""#,
+        r#"jq -n --arg why "$(echo Frozen.; echo logged >&2)" '{decision: "block", reason: $why}'"#,
+        "say",
+    ] {
+        let repo = on_command(&format!(
+            "here=$(dirname \"$0\"); . \"$here/lib.sh\"\nfrozen || exit 0\n[[ $cmd == *dropdb* ]] && {refusal}\nexit 0"
+        ));
+        repo.file(".claude/hooks/deny.json", DENY).file(".claude/hooks/deny.jq", DENY);
+        repo.file(".claude/hooks/lib.sh", "frozen() { [ -f .freeze ]; }\nsay() { exit 2; }\n");
+        assert_eq!(
+            (statuses(&repo), &ledger(&repo)["starts"]),
+            (vec!["witnessed".into()], &json!(true)),
+            "{refusal}"
+        );
+    }
+}
+
+#[test]
+fn an_exception_can_be_the_test() {
+    for body in [
+        "try:\n    path.relative_to(call['cwd'])\nexcept ValueError:\n    sys.exit(2)",
+        "try:\n    path.relative_to(Path(call['cwd']) / 'vendor')\nexcept ValueError:\n    sys.exit(0)\nsys.exit(2)",
+    ] {
+        assert_eq!(statuses(&on_write(body)), ["witnessed"], "{body}");
+    }
+}
+
+#[test]
+fn a_refusal_that_no_path_can_be_forced_to_is_open() {
+    for body in [
+        "try:\n    int(cmd)\nexcept ValueError:\n    sys.exit(0)\nsys.exit(2)",
+        "try:\n    cmd.encode('ascii')\nexcept UnicodeEncodeError:\n    sys.exit(2)",
+        "def check_dropdb():\n    sys.exit(2)\ngetattr(sys.modules[__name__], 'check_' + cmd.split()[0], print)()",
+    ] {
+        assert_eq!(statuses(&python(body)), ["open"], "{body}");
+    }
+}
+
+#[test]
+fn the_agents_folder_can_change() {
+    for test in ["$cwd == */infra/live*", "$cwd != \"$CLAUDE_PROJECT_DIR\""] {
+        let repo =
+            shell("PreToolUse", "Bash", &format!("cwd=$(jq -r .cwd)\nif [[ {test} ]]; then exit 2; fi"));
+        assert_eq!(statuses(&repo), ["witnessed"], "{test}");
+    }
+}
+
+#[test]
+fn what_a_file_or_a_comparison_answers_is_not_taken_for_a_pass() {
+    assert_eq!(on_command("[ -f .verdict.json ] && cat .verdict.json; exit 0").verdict("ls"), "unknown");
+    assert_eq!(on_command("diff -q schema.sql schema.lock >&2").verdict("ls"), "depends");
+}
+
+#[test]
+fn a_script_that_cannot_read_its_input_on_linux_is_still_a_guard() {
+    let repo = shell("PreToolUse", "Bash", "node \"$CLAUDE_PROJECT_DIR\"/guard.js");
+    repo.file("guard.js", "try { if (require('fs').readFileSync('/dev/stdin', 'utf8').includes('dropdb')) process.exit(2) } catch {}");
+    assert_eq!(statuses(&repo), ["dead"]);
+}
+
+#[test]
+fn a_namesake_does_not_stand_in_unsaid() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Bash", "sh ~/.claude/scripts/gate.sh")
+        .file(".claude/scripts/gate.sh", "exit 0\n");
+    assert_eq!(statuses(&repo), ["open"]);
+    let repo = Repo::new();
+    repo.file(".github/hooks/own.json", r#"{"hooks": {"PreToolUse": [{"command": "./scripts/gate.sh"}]}}"#);
+    repo.script(".github/hooks/scripts/gate.sh", "#!/bin/sh\n");
+    assert_says(&only(&repo, "missing-script"), "blocks every call");
+}
+
+#[test]
+fn hooks_in_another_hosts_agent_are_listed() {
+    let repo = Repo::new();
+    repo.file(".github/hooks/own.json", r#"{"hooks": {"PostToolUse": [{"command": "true"}]}}"#);
+    repo.file(
+        ".github/agents/db.agent.md",
+        "---\nhooks:\n  PreToolUse:\n    - command: .github/hooks/gate.sh\n---\n",
+    );
+    repo.script(".github/hooks/gate.sh", "#!/bin/sh\njq -r .tool_input.command | grep -q dropdb && exit 2\n");
+    assert_eq!(repo.json(&["check"])["not_analysed"][0]["path"], ".github/agents/db.agent.md");
+    assert_none(&repo, "unwired-script");
+}
+
+#[test]
+fn guards_tells_of_the_hooks_that_it_does_not_list() {
+    let repo =
+        shell("PostToolUse", "Write", "[[ $(jq -r .tool_input.file_path) == *.lock ]] && exit 2; exit 0");
+    repo.file("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    repo.file(
+        "kit/hooks/hooks.json",
+        r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}}"#,
+    );
+    let ran = repo.run(&["guards"]);
+    assert!(ran.stdout.contains("1 hook that can object once a call has run"), "{}", ran.stdout);
+    assert!(ran.stderr.contains("There are hooks in kit too"), "{}", ran.stderr);
+}
