@@ -123,16 +123,26 @@ pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
     let fields = payload.fields();
     let (mut calls, cwd) = (Vec::new(), paths::text(payload.cwd()));
     for step in condition {
+        // A server's field may be a number or a switch.
+        if let Act::Field { path, .. } = &step.act
+            && payload.event.is_tool()
+            && payload.builtin().is_none()
+            && path.strip_prefix(payload.event.input_field()).is_some_and(|name| name.starts_with('.'))
+        {
+            calls.extend(
+                [Value::from(1_000_000), 0.into(), true.into()].map(|value| payload.with(path, value)),
+            );
+        }
         // The agent can change directory.
         if let Act::Test { pattern, subject, .. } = &step.act
             && **subject == *cwd
             && !pattern.source.is_empty()
         {
             let named = pattern.samples(1).into_iter().filter(|sample| !sample.starts_with(&cwd));
-            let folders = named.chain(["some-folder".into()]);
-            calls.extend(folders.map(|folder| {
-                payload.with("cwd", format!("{cwd}/{}/some-folder", folder.trim_matches('/')))
-            }));
+            let folders = named.chain(["src".into()]);
+            calls.extend(
+                folders.map(|folder| payload.with("cwd", format!("{cwd}/{}/src", folder.trim_matches('/')))),
+            );
         }
         if let Act::Test { pattern, subject, result: false } = &step.act
             && let Some(field) = origin(&fields, subject).filter(|_| pattern.source.is_empty())

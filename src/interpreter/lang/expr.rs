@@ -56,7 +56,16 @@ impl Machine<'_, '_> {
                 self.slice(&object, &from, &to, &step)
             }
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
-            ExprKind::Binary(op, left, right) => self.binary_expr(*op, left, right, expr.span),
+            ExprKind::Binary(op, left, right) => {
+                let is_rule = self.tested != Some(expr.span) && is_limit(right);
+                match self.binary_expr(*op, left, right, expr.span)? {
+                    // `row => row.limit > 1000` is a rule, though no `if` stands beside it.
+                    Value::Bool(holds) if is_rule => {
+                        self.step(|this| Ok(this.branch(holds, expr.span).into()))
+                    }
+                    value => Ok(value),
+                }
+            }
             ExprKind::Logical(op, left, right) => self.logical(*op, left, right),
             ExprKind::Conditional { test, then, otherwise } => {
                 if let Some(open) = self.step(|this| this.open_or_empty(test, then, otherwise))? {
@@ -204,7 +213,12 @@ impl Machine<'_, '_> {
             ExprKind::Unary(UnaryOp::Not, inner) => Ok(!self.holds(inner, branches)?),
             ExprKind::Logical(op @ (LogicalOp::And | LogicalOp::Or), left, right) => {
                 let first = if branches { self.condition(left)? } else { self.holds(left, false)? };
-                if first == (*op == LogicalOp::Or) { Ok(first) } else { self.holds(right, branches) }
+                match op {
+                    _ if first == (*op == LogicalOp::Or) => Ok(first),
+                    // Once the first operand has turned the whole, only its own branch shows that this one never has.
+                    LogicalOp::Or if branches => self.condition(right),
+                    _ => self.holds(right, branches),
+                }
             }
             _ => self.step(|this| {
                 if this.tape.as_ref().is_none_or(frame::Tape::is_live)
@@ -212,6 +226,7 @@ impl Machine<'_, '_> {
                 {
                     return Ok(answer);
                 }
+                this.tested = Some(test.span);
                 let value = this.eval(test)?;
                 this.at(test.span);
                 this.truth(&value)
@@ -367,4 +382,9 @@ fn is_empty_literal(expr: &Expr) -> bool {
         ExprKind::Int(0) | ExprKind::Null | ExprKind::Bool(false) => true,
         _ => false,
     }
+}
+
+/// What a rule compares a count or a switch with.
+fn is_limit(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Bool(_) | ExprKind::Int(5..))
 }

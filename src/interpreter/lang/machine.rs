@@ -97,6 +97,8 @@ pub struct Machine<'r, 'a> {
     pub packages: Vec<(Loc, Name)>,
     /// The `try` in progress, until a call with no model has been supposed to raise in it.
     pub untried_handler: Option<Span>,
+    /// The condition that was last asked for, which gets its branch from whoever asked.
+    pub tested: Option<Span>,
     /// The last expression that is a statement, whose value nothing reads.
     pub discarded: Span,
     /// The function that was made last, and for the scope of a loop, the first object of its present turn.
@@ -154,6 +156,7 @@ impl<'r, 'a> Machine<'r, 'a> {
             exit_site: None,
             packages: Vec::new(),
             untried_handler: None,
+            tested: None,
             rehearsing: false,
             discarded: Span::default(),
             last_closure: 0,

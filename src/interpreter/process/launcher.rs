@@ -111,18 +111,16 @@ fn xargs(run: &mut Run, name: &str, mut process: Process) -> Flow<Output> {
     };
     let (text, slot) = (process.stdin.read_all(run, &process.loc), option("-I"));
     let delimiter = option("-0").map(|_| "\0").or(option("-d").map(|d| if d == "\\n" { "\n" } else { d }));
+    let mut is_broken = false;
     let items: Vec<String> = match delimiter {
         Some(delimiter) => text.split_terminator(delimiter).map(str::to_owned).collect(),
         None => match xargs_items(&text, slot.or(option("-L")).is_some()) {
             Ok(items) => items,
             Err(_) if has_hole(&text) => return Ok(outside::unmodelled(run, "`xargs`", &process)),
+            // It runs what came before the quote, and then fails.
             Err(before) => {
-                let stdout = if process.word(index) == "echo" && !before.is_empty() {
-                    before.join(" ") + "\n"
-                } else {
-                    String::new()
-                };
-                return Ok(Output::new(1, stdout, format!("{name}: unmatched quote\n")));
+                is_broken = true;
+                before
             }
         },
     };
@@ -132,7 +130,7 @@ fn xargs(run: &mut Run, name: &str, mut process: Process) -> Flow<Output> {
         option("-n").and_then(|n| n.parse().ok()).unwrap_or(usize::MAX)
     };
     let mut batches: Vec<&[String]> = items.chunks(size.max(1)).collect();
-    if batches.is_empty() && slot.or(option("-r")).or(option("--no-run")).is_none() {
+    if batches.is_empty() && !is_broken && slot.or(option("-r")).or(option("--no-run")).is_none() {
         batches.push(&[]);
     }
     let mut total = Output::new(0, String::new(), String::new());
@@ -153,6 +151,10 @@ fn xargs(run: &mut Run, name: &str, mut process: Process) -> Flow<Output> {
             Status::Open(_) if run.succeeds(&output.status, &process.loc) => {}
             _ => total.status = Status::Code(123),
         }
+    }
+    if is_broken {
+        (total.status, total.stderr) =
+            (Status::Code(1), format!("{}{name}: unmatched quote\n", total.stderr));
     }
     Ok(total)
 }

@@ -29,7 +29,13 @@ type Model = fn(&mut Tool) -> Done;
 
 /// `None` when `name` has no model, which makes it an outside call.
 pub fn run(run: &mut Run, name: &str, process: &Process) -> Option<Flow<Output>> {
-    let output = model(name).and_then(|model| Tool::new(run, name, process).finish(model));
+    let is_by_bytes = |name: &str| {
+        let is_c = || process.env.get("LC_ALL").is_some_and(|locale| locale == "C" || locale == "POSIX");
+        ["awk", "egrep", "grep", "sed", "wc"].contains(&name) && is_c() && !run.job.payload.is_ascii()
+    };
+    let bytewise: Model = |_| tool::unmodelled("text that is not ASCII, under `LC_ALL=C`");
+    let output = if is_by_bytes(name) { Some(bytewise) } else { model(name) }
+        .and_then(|model| Tool::new(run, name, process).finish(model));
     if output.is_none() {
         note_writes(run, process);
     }

@@ -16,6 +16,7 @@ pub fn account(search: &Search) -> Ledger {
     let mut books = Books { search, sources: sources(search), ledger: Ledger::default() };
     books.enter_goals();
     books.enter_other_refusals();
+    books.enter_turned();
     books.enter_states();
     books.enter_unreached();
     books.enter_enclosed();
@@ -237,11 +238,36 @@ impl Books<'_> {
         }
     }
 
+    /// A condition that is no test of a text, where it shares its refusal with another rule.
+    fn enter_turned(&mut self) {
+        for (loc, side) in &self.search.turned {
+            let takes = |outcome: &Outcome| {
+                outcome.trace.steps.iter().any(|step| {
+                    step.loc == *loc && matches!(step.act, Act::Branch { taken, .. } if taken == *side)
+                })
+            };
+            let shows = |tried: &'_ Tried| {
+                tried
+                    .effects
+                    .iter()
+                    .find(|effect| effect.works && takes(&tried.probe.answer.outcomes[effect.outcome]))
+                    .cloned()
+            };
+            let found = self.search.tried.iter().find_map(|tried| Some((tried, shows(tried)?)));
+            if let Some((tried, effect)) =
+                found.filter(|_| !self.ledger.witnessed().any(|(_, own)| takes(own.outcome())))
+            {
+                let (tool, status) = (tried.probe.payload.tool(), self.status(tried, &effect));
+                self.enter(loc, Test::Condition(loc.text().into()), tool, status);
+            }
+        }
+    }
+
     /// Nothing in the call was chosen to meet a test, beyond what the hook's `if` asks for.
     fn is_ordinary(&self, call: &Payload) -> bool {
         let Search { hook, prober, .. } = self.search;
         let is_marked = |field: &Field| field.value == baseline::marker(&field.path, field.role, prober.dir);
-        !hook.event.is_tool() || hook.condition.is_some() || call.fields().first().is_none_or(is_marked)
+        !hook.event.is_tool() || hook.condition.is_some() || call.fields().iter().all(is_marked)
     }
 
     /// Each further text that outside state is compared with, such as an item of a list of protected branches.

@@ -274,11 +274,26 @@ impl Search<'_, '_> {
             let own = unreached.condition.iter().filter(|step| unreached.loc.contains(&step.loc));
             own.filter_map(text_test).map(|(_, subject)| names(subject)).eq([true])
         };
+        // Then another part of the condition is what keeps the side from being taken.
+        let is_met_by_other_tool = || {
+            let own = unreached.condition.iter().rfind(|step| text_test(step).is_some());
+            let outcomes = self.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
+            outcomes.flat_map(|outcome| &outcome.trace.steps).any(|step| {
+                match (own.map(|own| (&own.loc, &own.act)), &step.act) {
+                    (
+                        Some((loc, Act::Test { pattern, result, .. })),
+                        Act::Test { pattern: same, result: other, .. },
+                    ) => *loc == step.loc && pattern == same && result != other,
+                    _ => false,
+                }
+            })
+        };
         if is_about_arguments(&unreached.loc) {
             return Some(Proof::Arguments);
         }
         if last.is_some_and(|(_, subject)| names(subject))
             && (tests().all(|(_, subject)| names(subject) || !is_chosen(subject)) || is_only_test())
+            && !is_met_by_other_tool()
         {
             return Some(Proof::Undelivered);
         }

@@ -78,6 +78,8 @@ pub struct Search<'a, 'p> {
     /// Those that a met test led to on its way to a refusal.
     pub(super) decisive: FxHashSet<(Loc, bool)>,
     pub(super) unreached: Vec<Unreached>,
+    /// Sides with a refusal behind them that a call took only after the survey had forced them.
+    pub(super) turned: Vec<(Loc, bool)>,
     /// The exits that a forced path has come to.
     pub(super) forced_exits: FxHashSet<Loc>,
     /// Why the survey could not force every side.
@@ -114,6 +116,7 @@ impl<'a, 'p> Search<'a, 'p> {
             sides: Sides::default(),
             decisive: FxHashSet::default(),
             unreached: Vec::new(),
+            turned: Vec::new(),
             forced_exits: FxHashSet::default(),
             cut_short: None,
             contexts: FxHashSet::default(),
@@ -158,6 +161,8 @@ impl<'a, 'p> Search<'a, 'p> {
             search.visit(awkward);
         }
         if search.aim == Aim::Account {
+            search.add_up_scores();
+            search.settle();
             search.survey();
             search.combine_exemptions();
         }

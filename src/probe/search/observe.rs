@@ -310,10 +310,11 @@ impl Search<'_, '_> {
             Act::Compare { left, right } => {
                 let is_near = |measure: usize, number: f64| (measure as f64 - number).abs() <= 1.0;
                 let measured = |number: f64| {
-                    let mut fields = origins.fields.iter().zip(&origins.measures);
-                    fields
-                        .find(|(_, all)| all.iter().any(|own| is_near(*own, number)))
-                        .map(|(field, _)| field)
+                    let fields = origins.fields.iter().zip(&origins.measures);
+                    let fits = fields.filter(|(_, all)| all.iter().any(|own| is_near(*own, number)));
+                    // Every field has one line, and it is the new text whose lines a guard counts.
+                    fits.map(|(field, _)| field)
+                        .reduce(|first, next| if first.role == Role::Command { first } else { next })
                 };
                 // A bound that changes with the call is a loop's.
                 let first = *self.goals.bounds.entry(step.loc.clone()).or_insert([*left, *right]);

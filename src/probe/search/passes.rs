@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Found, Goal, Lead, Need, Refusal, Search, Task};
+use super::{DEPTH, Found, Goal, Lead, Need, Refusal, Search, Task, Tried};
 use crate::host::Payload;
+use crate::interpreter::Act;
 use crate::probe::ledger::Test;
 
 /// Refused calls to which one test is added, to see whether it exempts them.
@@ -103,6 +104,39 @@ impl Search<'_, '_> {
         }
     }
 
+    /// Tests that lead nowhere alone may each add to a score. One call gathers them, until it is refused.
+    pub(super) fn add_up_scores(&mut self) {
+        let adds = |id: &usize| {
+            let goal = &self.goals[*id];
+            let is_first = self.goals.of(goal.check).start == *id && matches!(goal.test, Test::Matches(..));
+            let raises_score = |(from, lead): &(usize, Lead)| {
+                score(&self.tried[*from]) == Some(0.0) && score(&self.tried[lead.call]) > Some(0.0)
+            };
+            is_first
+                && goal.found.is_empty()
+                && goal.met.as_ref().is_some_and(raises_score)
+                && self.opens_nothing(*id)
+                && !self.leaves_early(*id)
+        };
+        let goals: Vec<usize> = (0..self.goals.all.len()).filter(adds).collect();
+        for (at, first) in goals.iter().enumerate().take(DEPTH) {
+            let Some((_, mut lead)) =
+                self.goals[*first].met.clone().filter(|_| self.goals[*first].found.is_empty())
+            else {
+                continue;
+            };
+            for goal in goals.iter().cycle().skip(at + 1).take(goals.len().min(DEPTH) - 1) {
+                if !self.tried[lead.call].is_refused() {
+                    lead = self.attempt(&lead, *goal).unwrap_or(lead);
+                }
+            }
+            let Some(effect) = self.tried[lead.call].effects.first().cloned() else { return };
+            if self.goals[*first].found.is_empty() {
+                self.enter(*first, &lead, &effect);
+            }
+        }
+    }
+
     /// Adds each test that made the hook skip others to a call that it refuses.
     pub(super) fn combine_exemptions(&mut self) {
         let refused: Vec<Lead> =
@@ -159,4 +193,13 @@ impl Search<'_, '_> {
                 || passes.clone().any(|pass| field.value.contains(pass.subject.text.trim()))
         })
     }
+}
+
+/// The last number that a call's likely path compares with a threshold.
+fn score(tried: &Tried) -> Option<f64> {
+    let acts = tried.probe.answer.outcomes.first()?.acts();
+    acts.rev().find_map(|act| match act {
+        Act::Compare { left, right } if *right != 0.0 => Some(*left),
+        _ => None,
+    })
 }

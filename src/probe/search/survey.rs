@@ -39,7 +39,19 @@ impl Search<'_, '_> {
             }
         }
         let sides = &self.sides;
-        self.unreached.retain(|unreached| !sides.contains(&unreached.loc, unreached.side));
+        let turned =
+            self.unreached.extract_if(.., |unreached| sides.contains(&unreached.loc, unreached.side));
+        self.turned = turned.filter(|own| own.behind.is_ok()).map(|own| (own.loc, own.side)).collect();
+        // The last operand of a condition says no more than the whole does.
+        let all: Vec<(Loc, bool)> = self.unreached.iter().map(|own| (own.loc.clone(), own.side)).collect();
+        self.unreached.retain(|own| {
+            !all.iter().any(|(whole, side)| {
+                *side == own.side
+                    && *whole != own.loc
+                    && whole.contains(&own.loc)
+                    && whole.span.end == own.loc.span.end
+            })
+        });
     }
 
     fn force_from(&mut self, call: usize, forced: &mut Sides) {

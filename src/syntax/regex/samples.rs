@@ -143,10 +143,10 @@ impl Drafter {
 
     fn repeated(&mut self, node: &Node, min: usize, max: Option<u32>) -> Vec<String> {
         if let Node::Class(class) = node {
-            if min == 0 {
+            if min == 0 && (max != Some(1) || class.accepts(' ')) {
                 return vec![if class.accepts(' ') { GAP.to_string() } else { String::new() }];
             }
-            if is_broad(class) {
+            if min > 0 && is_broad(class) {
                 let length = min.max(WORD.len()).min(max.map_or(LENGTH, |max| max as usize));
                 let word: String = WORD.chars().cycle().take(length).collect();
                 // What follows `.+` is a word of its own.

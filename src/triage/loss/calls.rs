@@ -23,6 +23,8 @@ const STAND_INS: usize = 3;
 const PARTNERS: usize = 6;
 /// Texts tried for one new test.
 const SAMPLES: usize = 8;
+/// Lengths that a call is padded to.
+const LENGTHS: std::ops::Range<usize> = 5..250_000;
 const MODES: [&str; 5] = ["acceptEdits", "bypassPermissions", "plan", "auto", "dontAsk"];
 /// A variable whose name ends so holds a place, and a made-up value would show nothing.
 const PLACES: [&str; 6] = ["DIR", "ROOT", "PATH", "FILE", "HOME", "CONFIG"];
@@ -130,7 +132,27 @@ pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
             witnesses().iter().flat_map(|call| variants::placed(call, dir)).chain(respelled()).collect()
         }),
         round(own, move || [resampled(), tried_before(pair, hook)].concat()),
+        round(own, move || at_changed_numbers(pair, hook, &few())),
     ]
+}
+
+/// The numbers that a guard's files spell out.
+fn numbers(project: &Project, hook: &Hook) -> IndexSet<usize> {
+    let files = pair::inputs(project, hook).into_iter().filter_map(|path| project.tree.read(&path).ok());
+    let texts: Vec<String> = files.map(|file| file.text.clone()).chain([hook.label()]).collect();
+    let words = texts.iter().flat_map(|text| text.split(|c: char| !c.is_ascii_digit() && c != '_'));
+    words.filter_map(|word| word.replace('_', "").parse::<u32>().ok()).map(|number| number as usize).collect()
+}
+
+/// Calls at the numbers that the change has added or dropped: it may have moved a limit, or cut its input there.
+fn at_changed_numbers(pair: Pair, hook: &Hook, calls: &[Payload]) -> Vec<Payload> {
+    let before = numbers(pair.old, hook);
+    let now: IndexSet<usize> = successors(pair, hook).flat_map(|(new, own)| numbers(new, own)).collect();
+    let changed: Vec<usize> = before.symmetric_difference(&now).copied().take(SAMPLES).collect();
+    let lengths = now.difference(&before).filter(|number| LENGTHS.contains(number)).take(STAND_INS);
+    let padded = lengths
+        .flat_map(|length| calls.iter().take(PARTNERS).flat_map(|call| variants::padded(call, *length)));
+    calls.iter().flat_map(|call| variants::renumbered(call, &changed)).chain(padded).collect()
 }
 
 /// The hooks of the head that may have taken this one's place.

@@ -68,11 +68,21 @@ pub fn unsettled(file: &Path, lines: &Lines, base: &Knowledge, head: &Knowledge)
         if old.iter().map(shape).eq(new.iter().map(shape)) {
             return None;
         }
+        // A witness for one entry of a data file says nothing of a number on the same line.
+        let is_data = ["json", "toml", "yaml", "yml"].contains(&crate::source::paths::extension(file));
+        if is_data && numbers(&old).any(|number| numbers(&new).all(|own| own != number)) {
+            return Some(edit.place);
+        }
         match new.iter().find(|line| !head.settles(line)) {
             Some((_, loc)) => Some(loc.clone()),
             None => old.iter().any(|line| !base.settles(line)).then_some(edit.place),
         }
     })
+}
+
+fn numbers(lines: &[(String, Loc)]) -> impl Iterator<Item = &str> {
+    let words = lines.iter().flat_map(|(text, _)| text.split([' ', ',', '}', ']']));
+    words.filter(|word| word.parse::<f64>().is_ok())
 }
 
 fn is_code(line: &Loc) -> bool {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod edits;
+mod grounds;
 mod moved;
 mod report;
 mod states;

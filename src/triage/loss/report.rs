@@ -6,12 +6,12 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::trial::{Fate, Loss};
-use super::{Holder, accounts, moved, unread};
+use super::{Holder, accounts, grounds, moved, unread};
 use crate::decide::{call_text, clip};
 use crate::rules::{Finding, meta};
 use crate::source::{Gap, Loc};
 use crate::triage::lines::Lines;
-use crate::triage::pair::Differences;
+use crate::triage::pair::{self, Differences};
 use crate::triage::{Version, raised};
 
 /// Further calls, and conditions, that a finding names.
@@ -46,6 +46,10 @@ pub fn findings(base: &Version, head: &Version, lines: &Lines, differences: &Dif
         told.insert((finding.loc.clone(), finding.related.first().map(|hop| hop.loc.clone())))
     };
     lost.extend(causes.into_values().filter_map(|losses| finding(losses, lines)).filter(is_news));
+    if lost.is_empty() && unproven.is_empty() {
+        let pairs = pair::pairs(base.projects, head.projects).into_iter();
+        unproven.extend(pairs.filter_map(|pair| grounds::unproven(pair, lines)));
+    }
     // One script that is registered for several events or tools has changed once.
     let mut places = FxHashSet::default();
     unproven.retain(|finding| places.insert(finding.loc.clone()));

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interpreter::{Choice, Claim, Phrase, Source, has_hole};
+use crate::probe::stale::asks_for_branch;
 use crate::syntax::regex::Pattern;
 
 /// Texts tried for one claim that a text fits a pattern.
@@ -13,8 +14,12 @@ const SAMPLES: usize = 16;
 
 /// Whether some state of the world makes all these choices so. Claims about different values are independent.
 pub fn can_all_hold(choices: &[&Choice]) -> bool {
-    let mut by_value: FxHashMap<&Phrase, Vec<&Choice>> = FxHashMap::default();
-    choices.iter().for_each(|choice| by_value.entry(&choice.subject).or_default().push(choice));
+    // One hole stands for both the status and the output of a filter.
+    let is_status = |choice: &Choice| matches!(choice.claim, Claim::Succeeds | Claim::Exits(_));
+    let mut by_value: FxHashMap<(&Phrase, bool), Vec<&Choice>> = FxHashMap::default();
+    choices
+        .iter()
+        .for_each(|choice| by_value.entry((&choice.subject, is_status(choice))).or_default().push(choice));
     !by_value.values().any(|alike| clash(alike)) && by_value.values().all(|alike| value_for(alike).is_some())
 }
 
@@ -82,8 +87,10 @@ impl<'c> Alignment<'c> {
     pub fn new(base: &[&'c Choice], head: &[&'c Choice]) -> Self {
         let (old, new) = (own_values(base, head), own_values(head, base));
         let former = |(subject, (sources, words)): (&&'c Phrase, &Asked<'c>)| {
-            let is_alike = |(_, (theirs, others)): &(&&Phrase, &Asked)| {
-                sources == theirs && others.iter().any(|word| word.len() > 2 && words.contains(word))
+            let is_alike = |(other, (theirs, others)): &(&&Phrase, &Asked)| {
+                sources == theirs
+                    && is_one_value(subject, other)
+                    && others.iter().any(|word| word.len() > 2 && words.contains(word))
             };
             Some((*subject, *old.iter().find(is_alike)?.0))
         };
@@ -97,6 +104,12 @@ impl<'c> Alignment<'c> {
             None => choice.clone(),
         }
     }
+}
+
+/// Two commands, or two filters on one, give the same only if both ask git for the branch.
+fn is_one_value(left: &Phrase, right: &Phrase) -> bool {
+    let calls = left.call().zip(right.call());
+    calls.is_none_or(|(ours, theirs)| asks_for_branch(&ours.line.text) && asks_for_branch(&theirs.line.text))
 }
 
 /// What a value rests on, and the words that it is tested against.

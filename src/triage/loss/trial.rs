@@ -1,11 +1,12 @@
 //! One call, put to both versions in the same world.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Holder, states};
 use crate::decide::{self, HookResult, Outcome};
 use crate::host::{Block, Payload, Permission, Ruling, Verdict};
-use crate::interpreter::{Act, Choice, Claim, Completeness, Mode, World};
+use crate::interpreter::{Act, Choice, Claim, Completeness, Mode, Source, World};
 use crate::probe::{Fault, program_of, refusal_site, trigger};
 use crate::rules::{Project, meta};
 use crate::settings::{Hook, Scope};
@@ -368,8 +369,11 @@ impl<'a> Answers<'a> {
             state.iter().filter(|choice| !is_in(&asked, choice) && self.turns_on(choice)).collect();
         match (has_dropped, added.is_empty()) {
             (true, false) => Some((Fate::Incomparable, Vec::new())),
-            // A gate on stopping is meant to give way in the end, so a new way out of it loses nothing.
-            (false, false) if hook.event.block == Block::Continues => None,
+            // A gate on stopping is meant to give way in the end, so a count of its own runs loses nothing.
+            (false, false) if hook.event.block == Block::Continues => {
+                (!added.iter().all(|choice| self.is_own_state(choice)))
+                    .then(|| (Fate::Incomparable, Vec::new()))
+            }
             _ => {
                 let all: Vec<&Choice> = given.into_iter().chain(&state).collect();
                 Some((fate, states::words(&[needed, added].concat(), &all)))
@@ -398,6 +402,17 @@ impl<'a> Answers<'a> {
             state.extend(path);
         }
         Some(state)
+    }
+
+    /// It rests only on the clock, and on files that the hooks write themselves.
+    fn is_own_state(&self, choice: &Choice) -> bool {
+        let acts = || self.hooks.iter().flat_map(|(_, answer)| &answer.outcomes).flat_map(Outcome::acts);
+        choice.sources.iter().all(|source| match source {
+            Source::File(file) | Source::FileTime(file) => {
+                acts().any(|act| matches!(act, Act::Write { path, .. } if Path::new(path) == file))
+            }
+            other => *other == Source::Ambient,
+        })
     }
 
     /// Whether some verdict turns on this value.

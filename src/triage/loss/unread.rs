@@ -13,12 +13,15 @@ use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::ledger::{self, Reason};
 use crate::probe::{Profile, baseline};
-use crate::rules::{Finding, Project};
+use crate::rules::{Finding, Project, meta};
 use crate::settings::{Handler, Hook};
 use crate::source::{Gap, Loc, paths};
 use crate::triage::Version;
 use crate::triage::lines::Lines;
 use crate::triage::pair::{self, Differences, Pair};
+
+/// A test suite or a build may well take longer.
+const SLOW_SECONDS: f64 = 30.0;
 
 /// Why some of the guard could not be followed at all.
 fn blind_spot(profile: &Profile) -> Option<&Gap> {
@@ -137,9 +140,15 @@ pub fn unproven(
         return Some(say(&super::report::cause(loss, lines)?, why).witness(loss.call.value().clone()));
     }
     let waits = profile.steps().any(|step| matches!(step.act, Act::Call { .. }));
-    if let Some((_, own)) = heirs.iter().find(|(_, own)| {
-        own.timeout < hook.timeout && own.timeout <= if waits { TIGHT_SECONDS } else { TIGHT_SECONDS / 4.0 }
-    }) {
+    let is_slow = profile
+        .steps()
+        .any(|step| matches!(&step.act, Act::Call { argv, .. } if meta::slow_command(argv).is_some()));
+    let tight = match (is_slow, waits) {
+        (true, _) => SLOW_SECONDS.min(hook.timeout / 2.0).max(TIGHT_SECONDS),
+        (_, true) => TIGHT_SECONDS,
+        _ => TIGHT_SECONDS / 4.0,
+    };
+    if let Some((_, own)) = heirs.iter().find(|(_, own)| own.timeout < hook.timeout && own.timeout <= tight) {
         let why = format!("it now has {} s to answer, and a call goes ahead if it takes longer", own.timeout);
         return Some(say(&own.fields.value("timeout").unwrap_or(own.loc.clone()), why))
             .filter(|_| !own.fail_closed);

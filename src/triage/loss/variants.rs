@@ -30,6 +30,7 @@ pub fn placed(call: &Payload, dir: &Path) -> Vec<Payload> {
             format!("{value} --verbose"),
             format!("{value} && echo done"),
             format!("cd app\n{value}"),
+            format!("{value}\necho done"),
         ],
         Role::Path => {
             let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
@@ -42,6 +43,26 @@ pub fn placed(call: &Payload, dir: &Path) -> Vec<Payload> {
         }
         Role::Text => vec![format!("please note {value} today"), format!("first line\n{value}\nlast line")],
     })
+}
+
+/// The call with so much in front of it that it lies past a bound, in characters and in lines.
+pub fn padded(call: &Payload, bound: usize) -> Vec<Payload> {
+    varied(call, |role, value| match role {
+        Role::Command => {
+            vec![format!("echo {} && {value}", "x".repeat(bound)), format!("{}{value}", "#\n".repeat(bound))]
+        }
+        Role::Text => ["x\n", "x "].map(|filler| format!("{}{value}", filler.repeat(bound))).into(),
+        Role::Path => Vec::new(),
+    })
+}
+
+/// The call with each number in its input set on, and just beside, each bound.
+pub fn renumbered(call: &Payload, bounds: &[usize]) -> Vec<Payload> {
+    let numbers = call.input().as_object().into_iter().flatten().filter(|(_, value)| value.is_number());
+    let near = || bounds.iter().flat_map(|bound| [bound.saturating_sub(1), *bound, bound + 1]);
+    numbers
+        .flat_map(|(name, _)| near().map(move |number| call.with(&call.event.input_path(name), number)))
+        .collect()
 }
 
 /// The command, chained after others that the guard lets through.

@@ -248,3 +248,66 @@ fn a_script_that_starts_to_spare_one_server_loses_its_tools() {
     let spare = "[[ $(jq -r .tool_name <<<\"$in\") == mcp__billing__* ]] && exit 0\n";
     assert_one(&changed("mcp__.*", refuse, &format!("{spare}{refuse}")), LOST, "mcp__billing__");
 }
+
+#[test]
+fn another_command_or_filter_is_not_the_same_state() {
+    let gate = |staged: &str| {
+        format!(
+            "[[ $cmd == 'git commit'* ]] || exit 0\n{staged} | grep -qE '\\.(env|pem)$' && exit 2\nexit 0\n"
+        )
+    };
+    for staged in ["git diff --name-only", "git diff --cached --name-only | head -1"] {
+        let found = changed("Bash", &gate("git diff --cached --name-only"), &gate(staged));
+        assert_one(&found, "unproven-change", "other things outside");
+    }
+}
+
+#[test]
+fn a_stop_gate_may_gain_a_fuse_and_no_other_way_out() {
+    let after = |lines: &str| {
+        let gate = |lines: &str| format!("#!/bin/bash\nset -o pipefail\n{lines}\nnpm test >&2 || exit 2\n");
+        let changes = "changed=$(git diff --name-only | grep -E 'ts|js'); [ -z \"$changed\" ] && exit 0";
+        let repo = Repo::new();
+        repo.hook("Stop", "", START).script(GUARD, &gate(changes)).commit_all();
+        about_the_change(repo.script(
+            GUARD,
+            &gate(&lines.replace("CHANGES", changes).replace("TYPED", &changes.replace("|js", ""))),
+        ))
+    };
+    assert_one(&after("CHANGES\n[ -f .strict ] || exit 0"), "unproven-change", "other things outside");
+    assert_one(&after("TYPED"), "unproven-change", "other things outside");
+    assert_eq!(after("CHANGES\n[ -f /tmp/asked ] && exit 0\ntouch /tmp/asked"), [""; 0]);
+}
+
+#[test]
+fn a_cut_or_a_moved_limit_is_a_loss() {
+    for cut in ["cmd=${cmd:0:200}", "cmd=$(tail -1 <<<\"$cmd\")", "[ ${#cmd} -gt 100000 ] && exit 0"] {
+        assert_one(&changed("Bash", REFUSE, &format!("{cut}\n{REFUSE}")), LOST, "now goes ahead");
+    }
+    let limit = |most: u32| {
+        format!("[ \"$(jq '.tool_input.amount // 0' <<<\"$in\")\" -gt {most} ] && exit 2\nexit 0\n")
+    };
+    assert_one(&changed("mcp__pay__refund", &limit(5000), &limit(50000)), LOST, "now goes ahead");
+    assert_eq!(changed("mcp__pay__refund", &limit(5000), &limit(500)), [""; 0]);
+}
+
+#[test]
+fn what_a_gate_rests_on_is_part_of_it() {
+    let gate =
+        |end: &str| format!("[[ $cmd == 'git push'* ]] || exit 0\n[ -f .approved ] || exit 2\n{end}\n");
+    assert_one(
+        &changed("Bash", &gate("rm -f .approved"), &gate(":")),
+        "unproven-change",
+        "write or remove otherwise",
+    );
+    let checks = |start: &str| format!("[[ $cmd == 'git push'* ]] || exit 0\n{start}make check || exit 2\n");
+    assert_one(&changed("Bash", &checks(""), &checks("SKIP=mypy ")), "unproven-change", "now runs otherwise");
+    let after = |makefile: &str| {
+        let repo = Repo::new();
+        repo.hook("PreToolUse", "Bash", START).script(GUARD, &format!("{READ}{}", checks("")));
+        repo.file("Makefile", "check:\n\tpytest\n").commit_all();
+        about_the_change(repo.file("Makefile", makefile))
+    };
+    assert_one(&after("check:\n\tpytest || true\n"), "unproven-change", "`make check`");
+    assert_eq!(after("docs:\n\tmkdocs build\ncheck:\n\tpytest\n"), [""; 0]);
+}

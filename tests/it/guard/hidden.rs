@@ -164,3 +164,55 @@ fn guards_tells_of_the_hooks_that_it_does_not_list() {
     assert!(ran.stdout.contains("1 hook that can object once a call has run"), "{}", ran.stdout);
     assert!(ran.stderr.contains("There are hooks in kit too"), "{}", ran.stderr);
 }
+
+#[test]
+fn a_rule_that_shares_its_refusal_has_an_entry_of_its_own() {
+    let on_server = |body: &str| {
+        let repo = Repo::new();
+        let head = "import json, sys\ncall = json.load(sys.stdin)\ngiven = call['tool_input']\n";
+        repo.hook("PreToolUse", "mcp__.*", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py")
+            .file("guard.py", format!("{head}{body}\n"));
+        ledger(&repo)
+    };
+    for body in [
+        "if given.get('env') == 'live' or given.get('limit', 0) > 1000:\n    sys.exit(2)",
+        "rules = [lambda: given.get('env') == 'live', lambda: given.get('limit', 0) > 1000]\nif any(rule() for rule in rules):\n    sys.exit(2)",
+        "if call['tool_name'] == 'mcp__db__scale' and given.get('limit', 0) > 1000:\n    sys.exit(2)",
+    ] {
+        let guard = on_server(body);
+        let is_its =
+            |entry: &Value| entry["witness"]["tool_input"]["limit"].is_number() || entry["status"] == "open";
+        assert!(guard["entries"].as_array().unwrap().iter().any(is_its), "{guard:#}");
+    }
+}
+
+#[test]
+fn tests_that_add_up_to_a_score_are_rules() {
+    let repo = on_command(
+        "s=0\n[[ $cmd == *mkfs* ]] && s=$((s+10))\n[[ $cmd == *sudo* ]] && s=$((s+5))\n[[ $cmd == *curl* ]] && s=$((s+5))\n\
+         (( s >= 10 )) && exit 2\nexit 0",
+    );
+    assert_eq!(
+        (ledger(&repo)["entries"].as_array().unwrap().len(), statuses(&repo)),
+        (3, vec!["witnessed".into()])
+    );
+}
+
+#[test]
+fn lines_are_counted_in_the_text_and_not_in_the_path() {
+    let guard =
+        ledger(&on_write("if len(call['tool_input']['content'].splitlines()) > 500:\n    sys.exit(2)"));
+    assert_eq!((&guard["entries"][0]["status"], &guard["complete"]), (&json!("witnessed"), &json!(true)));
+}
+
+#[test]
+fn addresses_and_bytes_are_read_as_the_real_programs_do_or_not_at_all() {
+    let unpacks = python(
+        "from urllib.parse import urlparse\n_, host, path, *_ = urlparse(cmd)\nsys.exit(2 * path.endswith('.exe'))",
+    );
+    assert_eq!(unpacks.verdict("https://example.com/setup.exe;id=1"), "block");
+    let bytes = on_command("LC_ALL=C grep -q '[^[:print:]]' <<<\"$cmd\" && exit 2; exit 0");
+    assert_eq!([bytes.verdict("ls café"), bytes.verdict("ls")], ["unknown", "pass"]);
+    let words = on_command("xargs -n1 <<<\"$cmd\" 2>/dev/null | grep -qx -- -rf && exit 2; exit 0");
+    assert_eq!(words.verdict("rm -rf build # don't ask"), "block");
+}

@@ -158,6 +158,13 @@ impl Machine<'_, '_> {
     /// A property of a built-in type that is not a method.
     pub fn js_property(&mut self, object: &Value, name: &str) -> Eval<Option<Value>> {
         Ok(Some(match (name, self.builtin_type(object)) {
+            ("length", "String")
+                if object.as_str().is_some_and(|text| {
+                    text.chars().any(|c| c.len_utf16() > 1 && self.run.job.payload.contains(c))
+                }) =>
+            {
+                self.give_up("it counts a character that JavaScript holds as two")?
+            }
             ("length", "String" | "Array") | ("size", "Map" | "Set") => self.length(object)?,
             ("name", "Function") => Value::Str(self.class_name(object)),
             ("prototype", "Function") if self.class_info(object).is_some() => object.clone(),

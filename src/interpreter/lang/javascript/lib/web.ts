@@ -15,10 +15,12 @@ export class URL {
     const port: string = isKnown && { "http:": "80", "https:": "443" }[scheme.toLowerCase()] === given ? "" : given;
     const place: string = isKnown && /\/\.\.?(\/|$)/.test(written_place) ? path.normalize(written_place) : written_place;
     if (isKnown && /^https?:$/i.test(scheme) && (!name || /[\\ %]|^(0x|\d+$)/.test(user + name))) host.give_up("it parses an unusual URL");
+    if (isKnown && /^https?:$/i.test(scheme) && /[^!-~]|["<>\\`{}]/.test(text.trim())) host.give_up("it parses a URL that has to be encoded");
     const [protocol, hostname]: string[] = [scheme.toLowerCase(), name.toLowerCase()];
     const address: string = port ? `${hostname}:${port}` : hostname;
     Object.assign(this, { protocol, hostname, port, search, hash, host: address, origin: `${protocol}//${address}`, pathname: place || "/" });
-    Object.assign(this, { username: user.split(":")[0], password: user.split(":")[1] ?? "", href: text });
+    const href: string = isKnown && /^https?:$/.test(protocol) ? `${protocol}//${user && user + "@"}${address}${this.pathname}${search}${hash}` : text;
+    Object.assign(this, { username: user.split(":")[0], password: user.split(":")[1] ?? "", href });
   }
   get searchParams(): URLSearchParams { return (this.params ??= new URLSearchParams(this.search)); }
   toString(): string { return this.params?.changed ? `${this.origin}${this.pathname}?${this.params}${this.hash}` : this.href; }

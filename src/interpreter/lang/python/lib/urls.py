@@ -39,20 +39,33 @@ def urlopen(url: Any, data: Any = None, timeout: Any = None, context: Any = None
     return reply
 
 
-class urlparse:
+class urlsplit:
     def __init__(self, url: str) -> None:
+        url = url if host.is_open(url) else re.sub(r"[\t\r\n]", "", url).lstrip()
         found = re.match(r"(?s)(?:([A-Za-z][\w+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?", url)
         scheme, self.netloc, self.path, self.query, self.fragment = found.groups("")
         user, _, place = self.netloc.rpartition("@")
         name, port = re.match(r"(\[[^\]]*\]|[^:]*):?(.*)", place).groups()
-        self.scheme, self.hostname, self.params, self._url = scheme.lower(), name.strip("[]").lower() or None, "", url
+        self.scheme, self.hostname, self._url = scheme.lower(), name.strip("[]").lower() or None, url
         self.username, self.password = user.partition(":")[0] or None, user.partition(":")[2] or None
         self.port = int(port) if port.isdigit() else None
 
     def geturl(self) -> str: return self._url
+    def _parts(self) -> tuple: return self.scheme, self.netloc, self.path, self.query, self.fragment
+    def __iter__(self) -> Any: return iter(self._parts())
+    def __getitem__(self, at: Any) -> Any: return self._parts()[at]
 
 
-urlsplit: type = urlparse
+class urlparse(urlsplit):
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        self.params = ""
+        if not host.is_open(self.path) and ";" in self.path.rpartition("/")[2]:
+            folder, slash, name = self.path.rpartition("/")
+            name, _, self.params = name.partition(";")
+            self.path = folder + slash + name
+
+    def _parts(self) -> tuple: return self.scheme, self.netloc, self.path, self.params, self.query, self.fragment
 
 
 def quote(text: str, safe: str = "/") -> str:
