@@ -5,6 +5,7 @@ mod permissions;
 mod place;
 mod polish;
 mod proofs;
+mod unreached;
 
 use std::cmp::Ordering;
 
