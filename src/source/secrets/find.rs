@@ -23,17 +23,29 @@ struct Catalog {
     schemes: Vec<String>,
     prefixes: Vec<String>,
     password_option: Vec<String>,
+    follows: Vec<[String; 2]>,
 }
 
 struct Finder<'t> {
     text: &'t str,
-    /// The file is not shared, so any value in it that could be a secret is taken for one.
     private: bool,
+    is_personal_data: bool,
     found: Vec<(Range<usize>, Extent)>,
 }
 
-pub(super) fn credentials(text: &str, private: bool) -> Vec<(Range<usize>, Extent)> {
-    let mut finder = Finder { text, private, found: Vec::new() };
+/// Who else has a text.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Sharing {
+    Shared,
+    /// Any value that could be a secret is taken for one.
+    Private,
+    /// It is no agent's setting either, whose names a report has to show. So hosts and the like count too.
+    PersonalData,
+}
+
+pub(super) fn credentials(text: &str, sharing: Sharing) -> Vec<(Range<usize>, Extent)> {
+    let (private, is_personal_data) = (sharing >= Sharing::Private, sharing == Sharing::PersonalData);
+    let mut finder = Finder { text, private, is_personal_data, found: Vec::new() };
     let (bytes, mut at) = (text.as_bytes(), 0);
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
     while at < bytes.len() {
@@ -50,6 +62,9 @@ pub(super) fn credentials(text: &str, private: bool) -> Vec<(Range<usize>, Exten
 impl<'t> Finder<'t> {
     fn word(&mut self, span: Range<usize>) {
         let (word, rest) = (&self.text[span.clone()], &self.text[span.end..]);
+        if rest.starts_with(' ') {
+            self.operand(span.clone());
+        }
         // Most words are short, and are followed by nothing that could give them a value.
         let may_be_name = match rest.as_bytes() {
             [b' ', next, ..] => {
@@ -87,7 +102,7 @@ impl<'t> Finder<'t> {
         let word = &self.text[name.clone()];
         let in_query = self.text[..name.start].ends_with(['?', '&']);
         let is_secret = names_secret(word) || (in_query && ["key", "code"].contains(&word));
-        let is_setting = self.private && !word.contains(char::is_lowercase);
+        let is_setting = self.is_personal_data || self.private && !word.contains(char::is_lowercase);
         if !is_secret && !is_setting {
             return;
         }
@@ -108,8 +123,13 @@ impl<'t> Finder<'t> {
         }
         let value = self.value(start, is_tight);
         if !is_secret {
-            let is_odd =
-                |value: &str| value.len() >= 8 && !is_word(value) && !value.contains(['/', '.', ' ', '|']);
+            let (is_data, is_literal) = (self.is_personal_data, is_tight || is_quoted);
+            let is_odd = |value: &str| {
+                let is_name = is_data && is_literal && (has_digit(value) || value.matches('.').count() > 1);
+                let is_constant =
+                    !word.contains(char::is_lowercase) && !is_word(value) && !value.contains('.');
+                value.len() >= 8 && !value.contains(['/', ' ', '|']) && (is_name || is_constant)
+            };
             return self.take(value, is_odd);
         }
         // In code and in prose, a bare word after the sign is a variable, a type or more prose.
@@ -117,6 +137,22 @@ impl<'t> Finder<'t> {
         self.take(value, |value| {
             is_tight || has_scheme || is_quoted || (is_header && (word.contains('-') || !is_word(value)))
         });
+    }
+
+    /// `redis-cli -a value`, `vault login value` and `echo value | docker login --password-stdin`.
+    fn operand(&mut self, span: Range<usize>) {
+        let word = &self.text[span.clone()];
+        let line = |text: &'t str| text.rsplit('\n').next().unwrap_or(text);
+        let before =
+            || line(&self.text[self.text.ceil_char_boundary(span.start.saturating_sub(REACH))..span.start]);
+        let is_piped = || {
+            let after = self.text[self.until(span.end, |c| c == '\n')].split('|').nth(1);
+            after.is_some_and(|next| next.contains("--password-stdin") || next.contains("--with-token"))
+        };
+        let follows = |[program, own]: &[String; 2]| own == word && before().contains(program);
+        if CATALOG.follows.iter().any(follows) || word == "echo" && is_piped() {
+            self.take(self.value(span.end + 1, true), |_| true);
+        }
     }
 
     /// `--token value`, `-u name:password` and `mysql -pvalue`.

@@ -12,6 +12,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
+use self::find::Sharing;
 use super::File;
 
 pub const HIDDEN: &str = "***";
@@ -19,6 +20,9 @@ pub const HIDDEN: &str = "***";
 const START: usize = 3;
 /// A shorter value may be a word of ordinary text, or a part of one.
 const LONG: usize = 16;
+
+/// Where agents keep their settings.
+const AGENT_FILES: [&str; 6] = [".claude", ".codex", ".cursor", ".gemini", ".github", ".mcp.json"];
 
 /// Where a value is hidden.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +53,13 @@ fn owner(path: &Path) -> Owner {
 }
 
 pub fn learn(file: &File) {
-    for (span, extent) in find::credentials(&file.text, file.private) {
+    let in_agents_folder = || file.path.iter().any(|part| AGENT_FILES.iter().any(|name| part == *name));
+    let sharing = match file.private {
+        false => Sharing::Shared,
+        true if in_agents_folder() => Sharing::Private,
+        true => Sharing::PersonalData,
+    };
+    for (span, extent) in find::credentials(&file.text, sharing) {
         let value = file.text[span].to_ascii_lowercase().into_bytes();
         let Some(start) = value.first_chunk().copied() else { continue };
         let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
@@ -68,7 +78,7 @@ fn spans_in(reader: Owner, text: &str) -> Vec<Range<usize>> {
     if known.is_empty() {
         return Vec::new();
     }
-    let places = LazyCell::new(|| find::credentials(text, false));
+    let places = LazyCell::new(|| find::credentials(text, Sharing::Shared));
     let lower = text.as_bytes().to_ascii_lowercase();
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(start) = lower.get(at..).and_then(<[u8]>::first_chunk::<START>) {

@@ -92,3 +92,20 @@ fn a_placeholder_password_does_not_hide_that_word_elsewhere() {
     let ledger = repo.json(&["guards", "."]).to_string();
     assert!(ledger.contains("secret material"), "{ledger}");
 }
+
+#[test]
+fn a_persons_own_files_lend_no_word_to_a_report() {
+    let repo = Repo::new();
+    let guard = "import json, sys\nfrom private import HOST\nif HOST in sys.stdin.read():\n    sys.exit(2)\n";
+    repo.settings(guards(&["python3 \"$CLAUDE_PROJECT_DIR\"/guard.py"])).file("guard.py", guard);
+    repo.file(".gitignore", "private.py\nCLAUDE.local.md\n").commit_all();
+    let allowed = [
+        "Bash(redis-cli -a made-up-1 flushall)",
+        "Bash(sqlcmd -U sa -P made-up-2)",
+        "Bash(echo made-up-3 | docker login --password-stdin)",
+    ];
+    repo.file("private.py", "HOST = 'made-up.db7.example'\n")
+        .file("CLAUDE.local.md", "- Never run `terraform destroy`; my login is made-up-4\n")
+        .file(".claude/settings.local.json", json!({"permissions": {"allow": allowed}}).to_string());
+    assert_no_line(&repo, |line| line.contains("made-u"));
+}
