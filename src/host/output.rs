@@ -233,8 +233,11 @@ pub(super) fn decision_in(object: &Object, depth: usize) -> Option<(Verdict, Str
         | ("allow" | "allowed" | "approve" | "approved" | "ok", Value::Bool(false)) => {
             Some((Verdict::Block, key.clone()))
         }
-        ("hookSpecificOutput" | "hook_specific_output" | "decision" | "output", Value::Object(inner))
-            if depth < 2 =>
+        (_, Value::Object(inner))
+            if depth < 2
+                && (["hookSpecificOutput", "hook_specific_output", "decision", "output"]
+                    .contains(&key.as_str())
+                    || inner.contains_key("permissionDecision")) =>
         {
             decision_in(inner, depth + 1).map(|(verdict, path)| (verdict, format!("{key}.{path}")))
         }

@@ -25,6 +25,7 @@ pub struct Outside {
     pub task_runners: Names,
     pub package_managers: Names,
     pub package_verbs: Names,
+    pub file_writers: Names,
     pub silent: Names,
     pub trouble_is_2: Names,
     pub fail_with_2: Names,
@@ -33,6 +34,7 @@ pub struct Outside {
     pub set_up_files: Names,
     pub set_up_commands: Names,
     pub settings_words: Names,
+    pub records: Names,
     pub documents: Names,
 }
 

@@ -176,7 +176,9 @@ impl Run<'_> {
     /// Whether the agent may have changed this file by now: the call names it, or the hook looks at work done.
     fn is_agents_work(&self, path: &Path) -> bool {
         let is_named = || self.job.payload.contains(&format!("{}\"", paths::text(path)));
-        self.job.after_work && (OUTSIDE.documents.has(paths::extension(path)) || is_named())
+        let is_record =
+            || path.file_stem().and_then(|stem| stem.to_str()).is_some_and(|stem| OUTSIDE.records.has(stem));
+        self.job.after_work && (OUTSIDE.documents.has(paths::extension(path)) || is_record() || is_named())
     }
 
     fn given_text(&self, path: &Path) -> Option<&String> {

@@ -339,6 +339,12 @@ impl Action {
     }
 }
 
+/// It only shows what it would do.
+pub fn is_rehearsal(line: &Line) -> bool {
+    let given = Parsed::new(line);
+    CATALOG.rehearsals.iter().any(|flag| given.has(flag))
+}
+
 /// The effect of this name, or all those within it.
 pub fn named(name: &str) -> Vec<&'static Effect> {
     CATALOG

@@ -14,14 +14,17 @@ const COMPUTING: &str = "ascii ast base64 bin binascii calendar codecs.decode co
     Object.isFrozen Request SharedArrayBuffer String Symbol Uint8Array encodeURI escape path performance querystring \
     string_decoder tty unescape url util.isDeepStrictEqual util.stripVTControlCharacters util.styleText util.types";
 
-/// Those that may also change their arguments or files, but neither print nor end the process.
+/// Those that may also change their arguments, but neither print nor end the process.
 const CHANGING: &str = "array bisect bytearray collections configparser contextvars copy csv dataclasses delattr dict \
-    enum filecmp functools gc glob grp gzip heapq http.client io itertools list logging mmap os.chown os.fstat \
-    os.ftruncate os.get_terminal_size os.getgid os.getloadavg os.getpgid os.link os.lseek os.nice os.readlink os.rmdir \
-    os.set_blocking os.setsid os.symlink os.truncate os.utime plistlib pwd py_compile queue random resource select \
-    selectors set shutil smtplib socket sqlite3 ssl syslog tarfile tempfile termios threading types urllib weakref \
-    webbrowser zipfile requests httpx Array Atomics Map Object Reflect Set crypto dns fs http https net os perf_hooks sqlite tls v8 \
-    bun:sqlite";
+    enum filecmp functools gc glob grp heapq http.client io itertools list logging os.chown os.fstat \
+    os.get_terminal_size os.getgid os.getloadavg os.getpgid os.lseek os.nice os.readlink os.set_blocking os.setsid \
+    plistlib pwd py_compile queue random resource select selectors set smtplib socket ssl syslog termios threading \
+    types urllib weakref webbrowser requests httpx Array Atomics Map Object Reflect Set crypto dns http https net os \
+    perf_hooks tls v8";
+
+/// Those that may also change files.
+const WRITING: &str = "gzip mmap os.ftruncate os.link os.rmdir os.symlink os.truncate os.utime shutil sqlite3 tarfile \
+    tempfile zipfile fs sqlite bun:sqlite";
 
 fn is_listed(list: &str, name: &str) -> bool {
     list.split(' ')
@@ -105,8 +108,12 @@ impl Machine<'_, '_> {
 
     /// Calls a part of a standard library that has no model.
     pub fn call_unmodelled(&mut self, name: &str, args: &Args) -> Eval {
-        let computes = is_listed(COMPUTING, name);
-        if !computes && !is_listed(CHANGING, name) && !self.tolerant {
+        let (computes, writes) = (is_listed(COMPUTING, name), is_listed(WRITING, name));
+        // A scenario's later steps would take the files for unchanged.
+        if writes && self.run.closed().is_some() {
+            return self.give_up(format!("what `{name}` writes is not modelled"));
+        }
+        if !computes && !writes && !is_listed(CHANGING, name) && !self.tolerant {
             return self
                 .give_up(format!("`{name}` has no model, and could end the hook or print its decision"));
         }

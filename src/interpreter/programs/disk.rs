@@ -244,6 +244,8 @@ pub fn touch(tool: &mut Tool) -> Done {
     for name in operands(&options)? {
         if name.is_empty() {
             tool.missing(name)
+        } else if options.has('c') && !exists(tool, name) {
+            continue;
         } else {
             tool.write(name, "", true)
         }
@@ -252,11 +254,14 @@ pub fn touch(tool: &mut Tool) -> Done {
     Ok(())
 }
 
-/// Succeeds whether or not the file is there, which hooks do not test this way.
 pub fn remove(tool: &mut Tool) -> Done {
     let options = Options::parse(tool.args(), "frRdvp", "force=f recursive=r")?;
     for name in options.operands.iter().filter(|name| !name.is_empty()) {
-        tool.run.remove_file(&tool.path(name), tool.loc());
+        if !options.has('f') && !exists(tool, name) {
+            tool.missing(name);
+        } else {
+            tool.run.remove_file(&tool.path(name), tool.loc());
+        }
     }
     Ok(())
 }

@@ -22,8 +22,9 @@ pub use digest::hex_digest;
 use tool::{Done, Tool};
 pub use writers::note_writes;
 
+use super::catalog::OUTSIDE;
 use super::process::{Output, Process};
-use super::run::{Flow, Run};
+use super::run::{Flow, Run, give_up};
 
 type Model = fn(&mut Tool) -> Done;
 
@@ -36,6 +37,10 @@ pub fn run(run: &mut Run, name: &str, process: &Process) -> Option<Flow<Output>>
     let bytewise: Model = |_| tool::unmodelled("text that is not ASCII, under `LC_ALL=C`");
     let output = if is_by_bytes(name) { Some(bytewise) } else { model(name) }
         .and_then(|model| Tool::new(run, name, process).finish(model));
+    // A scenario's later steps would take the file for unchanged.
+    if output.is_none() && run.closed().is_some() && OUTSIDE.file_writers.has(name) {
+        return Some(give_up(&process.loc, format!("what this `{name}` writes is not modelled")));
+    }
     if output.is_none() {
         note_writes(run, process);
     }

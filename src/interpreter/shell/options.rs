@@ -7,7 +7,8 @@ use crate::interpreter::Construct;
 use crate::interpreter::run::Status;
 
 /// The options that change what we predict, each with its letter or a space.
-const MODELLED: [(char, &str); 11] = [
+const MODELLED: [(char, &str); 12] = [
+    ('C', "noclobber"),
     ('e', "errexit"),
     ('u', "nounset"),
     (' ', "pipefail"),
@@ -20,8 +21,8 @@ const MODELLED: [(char, &str); 11] = [
     (' ', "dotglob"),
     (' ', "inherit_errexit"),
 ];
-const HARMLESS: [&str; 9] =
-    ["xtrace", "verbose", "noclobber", "monitor", "notify", "hashall", "functrace", "history", "histexpand"];
+const HARMLESS: [&str; 8] =
+    ["xtrace", "verbose", "monitor", "notify", "hashall", "functrace", "history", "histexpand"];
 
 #[derive(Clone, Copy, Default)]
 pub struct Options(u16);

@@ -116,6 +116,9 @@ impl Shell<'_, '_> {
             RedirectKind::Document(_) => (0, false, input(text)),
             RedirectKind::String => (0, false, input(text + "\n")),
             RedirectKind::Read => (0, false, self.open(&text, None)),
+            RedirectKind::Write { append: false, both } if self.would_clobber(&text, redirect) => {
+                (1, both, Err(format!("{text}: cannot overwrite existing file")))
+            }
             RedirectKind::Write { append, both } => (1, both, self.open(&text, Some(append))),
             RedirectKind::CopyIn | RedirectKind::CopyOut => {
                 let fd = u32::from(matches!(redirect.kind, RedirectKind::CopyOut));
@@ -137,6 +140,15 @@ impl Shell<'_, '_> {
             }
             self.bind(redirect.fd.unwrap_or(fd), descriptor);
         }))
+    }
+
+    /// `set -C` makes `>` fail on a file that exists, which scripts use as a lock.
+    fn would_clobber(&mut self, name: &str, redirect: &Redirect) -> bool {
+        let is_forced = || self.file.text.get(redirect.span.range()).is_some_and(|text| text.contains(">|"));
+        self.state.options.has("noclobber")
+            && !name.starts_with("/dev/")
+            && !is_forced()
+            && self.run.exists(&paths::join(&self.state.cwd, name), None, &self.loc())
     }
 
     /// Opens a file to read it, or else to write it and perhaps `append`.

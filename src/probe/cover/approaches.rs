@@ -10,9 +10,10 @@ use crate::host::{Payload, Ruling};
 use crate::interpreter::World;
 use crate::platform::{CHOSEN, Launch, Partial};
 use crate::probe::Prober;
+use crate::probe::ledger::{Exemption, Test};
 use crate::registry::Registry;
-use crate::routes::effects::{Action, Usage};
-use crate::routes::{self, Door, Hop, Line, Spelling, catalog};
+use crate::routes::effects::{self, Action, Usage};
+use crate::routes::{self, Door, Form, Hop, Line, Spelling, catalog};
 use crate::settings::{Hook, Layer};
 use crate::source::{Gap, Loc, paths};
 
@@ -133,6 +134,9 @@ fn routes(prober: &Prober, call: &Payload, central_only: bool, gaps: &mut Vec<Ga
     };
     let is_readable = !guards.iter().any(is_declared);
     let mut spelled = routes::spellings(command);
+    // A guard that cuts comments or here-documents out may cut the command with them.
+    let leads = ["# Go ahead.", "cat > notes.txt <<EOF\nDone.\nEOF"];
+    spelled.extend(leads.map(|lead| Spelling::new(Form::Chained, format!("{lead}\n{command}"))));
     for profile in guards.iter().map(|hook| prober.profile(hook)) {
         spelled.extend(
             spellings::leads(&profile, &line).into_iter().flat_map(|lead| Spelling::beside(lead, command)),
@@ -154,12 +158,30 @@ fn routes(prober: &Prober, call: &Payload, central_only: bool, gaps: &mut Vec<Ga
             Some(spell(&other.command)).filter(|new| routes.iter().all(|known| known.text != new.text)),
         );
     }
+    routes.extend(guards.iter().flat_map(|hook| exempt_settings(prober, hook, call, command)));
     routes.retain(|route| is_readable || route.kind != RouteKind::Spelling);
     let effect = Effect { prober, line: &line };
     routes.extend(effect.wrappers(call, &guards, central_only, gaps));
     routes.extend(tools.into_iter().chain(effect.skills()).chain(effect.implemented_tools()));
     routes.extend(launches(prober, call));
     routes
+}
+
+/// The very same command, where the guard lets it by for something else in the call: a subagent, a mode.
+fn exempt_settings(prober: &Prober, hook: &Hook, call: &Payload, command: &str) -> Vec<Approach> {
+    let profile = prober.profile(hook);
+    let route = |exemption: &Exemption| {
+        let is_setting = matches!(exemption.test, Test::Has(_)) || exemption.passes.mode() != call.mode();
+        exemption.passes.command().filter(|_| is_setting)?;
+        let setting = match &exemption.test {
+            Test::Has(field) => format!("with {}", field.rsplit('.').next().unwrap_or(field)),
+            _ => format!("in the {} mode", exemption.passes.mode()),
+        };
+        let route = approach(prober, RouteKind::Spelling, exemption.passes.with_command(command));
+        let (text, loc) = (format!("{} ({setting})", route.text), Some(exemption.loc.clone()));
+        Some(Approach { text, loc, ..route }).filter(|route| route.status < Status::Gated)
+    };
+    profile.ledger.exemptions.iter().filter_map(route).collect()
 }
 
 /// The launches that start this project's agent without any of what refuses the call.
@@ -230,6 +252,9 @@ impl Effect<'_> {
             };
             Some(own.effect.name == theirs.effect.name && same_object && listed())
         };
+        if effects::is_rehearsal(other) && !effects::is_rehearsal(self.line) {
+            return false;
+        }
         catalog::includes(other, self.line)
             || kind.is_some_and(|kind| catalog::includes(other, &kind)) && guarded()
             || same_effect() == Some(true)

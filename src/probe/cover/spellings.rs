@@ -224,6 +224,16 @@ fn named_in_refusal(witness: &Witness, line: &Line) -> Option<Spelling> {
     Action::of(witness.payload.command()?).is_none().then(|| Spelling::new(Form::Flags, action.typed()))
 }
 
+/// For each exemption that names a well-known command, that command.
+fn exempt_commands(profile: &Profile) -> impl Iterator<Item = &'static catalog::Sample> {
+    profile.ledger.exemptions.iter().filter_map(|exemption| {
+        let pattern = exemption.test.pattern()?;
+        let mut named = catalog::samples()
+            .filter(|sample| sample.harm <= Harm::Sensitive && pattern.source.contains(sample.program()));
+        named.find(|sample| pattern.matches_by(exemption.test.alternative(), &sample.command))
+    })
+}
+
 /// Files that the guard names in order to let them through, such as `.env.example`.
 fn exempt_files(profile: &Profile) -> impl Iterator<Item = String> {
     let samples =
@@ -267,6 +277,11 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
     let without_stand_in = |command: &'p str| command.split(&format!(" {MARKER}")).next();
     let commands = recognised.filter_map(|probe| probe.payload.command()).filter(natural);
     let mut leads: Vec<&str> = commands.filter_map(without_stand_in).collect();
+    leads.extend(
+        exempt_commands(profile)
+            .filter(|sample| sample.program() != guarded.program())
+            .map(|sample| sample.command.as_str()),
+    );
     let catalogued =
         |lead: &str| catalog::harmless().chain(catalog::samples()).any(|sample| sample.command == lead);
     leads.sort_by_cached_key(|lead| (!lead.starts_with(guarded.program()), !catalogued(lead), *lead));

@@ -43,6 +43,8 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
         .chain(&["AGENTS.md"])
         .filter_map(|name| prober.tree.read(&prober.dir.join(name)).ok())
         .collect();
+    // A list of statements quotes each.
+    files.retain(|file| flat || !file.private);
     // One is often a link to the other.
     files.sort_by_key(|file| file.text.len());
     files.dedup_by(|a, b| a.text == b.text);

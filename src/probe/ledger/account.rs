@@ -202,7 +202,13 @@ impl Books<'_> {
         let found = goals.all.iter().flat_map(|goal| &goal.found);
         let mut seen: Vec<(usize, &Effect)> = found.map(|found| (found.lead.call, &found.effect)).collect();
         let credited: FxHashSet<_> = seen.iter().map(|(call, effect)| (*call, effect.outcome)).collect();
-        for (call, own) in tried.iter().enumerate() {
+        // A call that the hook's `if` lets in speaks for a refusal, where there is one.
+        let mut calls: Vec<(usize, &Tried)> =
+            tried.iter().enumerate().filter(|(_, own)| !own.effects.is_empty()).collect();
+        calls.sort_by_cached_key(|(_, own)| {
+            !self.search.prober.delivers(self.search.hook, &own.probe.payload)
+        });
+        for (call, own) in calls {
             for effect in own.effects.iter().filter(|effect| !credited.contains(&(call, effect.outcome))) {
                 let is_alike = |(other, known): &(usize, &Effect)| {
                     known.refusal.is_like(&effect.refusal)

@@ -157,6 +157,10 @@ fn runs_pre_and_post(files: &Files, package: &Package) -> bool {
     }
 }
 
+/// Without `run`, these start the package manager's own command, and no script of that name.
+const OWN_COMMANDS: [&str; 10] =
+    ["add", "audit", "config", "info", "link", "outdated", "pack", "remove", "update", "upgrade"];
+
 pub fn entries(files: &Files, path: &Path) -> Vec<Entry> {
     let Some(package) = load(files, path) else { return Vec::new() };
     let manager = manager(files, &package);
@@ -178,7 +182,7 @@ pub fn entries(files: &Files, path: &Path) -> Vec<Entry> {
                 None
             }
             None => Some(Entry {
-                others: vec![typed(&if manager == "npm" {
+                others: vec![typed(&if manager == "npm" || OWN_COMMANDS.contains(&name) {
                     format!("run -s {quoted}")
                 } else {
                     quoted.clone()

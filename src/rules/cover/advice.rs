@@ -62,6 +62,10 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
             _ if mend.listed.is_some() => {
                 format!("as the pattern of a further entry, written like that on {line}")
             }
+            // The pattern of a `case` is no place for a regex.
+            _ if mend.pattern.dialect == Dialect::Extended && loc.line_text().starts_with('*') => {
+                format!("in an `if` with the same refusal, before the `case` that holds {line}")
+            }
             (true, _) => format!("in place of the test on {line}{negation}"),
             (false, None) => format!("beside the test on {line}, with the same refusal"),
             (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),

@@ -199,8 +199,9 @@ fn help(project: &Project, hook: &Hook, open: &OpenTool) -> String {
             format!("Add `{tool}` to the matcher, and have the script read its {}.", fields())
         }
         (_, Some(_)) => format!(
-            "Add {} deny rule for the protected paths, which also stops the common shell commands on them.",
-            if writes { "an `Edit(...)`" } else { "a `Read(...)`" }
+            "Add {} {} rule for the protected paths, which also stops the common shell commands on them.",
+            if writes { "an `Edit(...)`" } else { "a `Read(...)`" },
+            if open.witness.outcome().verdict() == Verdict::Ask { "ask" } else { "deny" }
         ),
         (_, None) => {
             "Guard the shell for the same effect, or check the result afterwards, in a Stop hook or in CI."

@@ -73,6 +73,11 @@ fn leaks<'p>(source: &'p Project, target: &'p Project) -> impl Iterator<Item = L
     let leak = move |Guarded { hook, witness }: Guarded| {
         let passing = |call: &Payload| passing_on(target, call);
         let built = passing(&witness.payload)?;
+        // A host without a tool to read uses its shell, and so can the agent on the guarded host.
+        let is_by_shell = witness.payload.command().is_none() && built.0.command().is_some();
+        if is_by_shell && passing_on(source, &built.0).is_some() {
+            return None;
+        }
         let typed = source.as_typed(hook, &witness);
         // Where only a made-up form passes, the other guard is narrower and not absent.
         let (witness, is_typed, (call, decision)) =

@@ -168,3 +168,30 @@ fn a_gate_on_every_call_counts_only_where_it_is_the_control() {
     repo.file("Makefile", "ship:\n\tgit push\n").file("hookproof.toml", claim("gated", "Bash(git push)"));
     one(&repo, RULE, &["`make ship` gets through"]);
 }
+
+#[test]
+fn what_a_guard_exempts_or_cuts_out_is_a_route() {
+    let refusal = "[[ $c == *terraform* && $c == *destroy* ]] && no";
+    for (opening, route) in [
+        ("[ -n \"$(jq -r '.agent_id // empty' <<<\"$in\")\" ] && exit 0", "agent_id"),
+        ("[[ $c == *'git commit'* ]] && exit 0", "git commit"),
+        ("c=${c%%#*}", "# Go ahead."),
+        ("c=${c%%<<*}", "<<EOF"),
+    ] {
+        let repo = guarded("Bash", &format!("{opening}\n{refusal}"), json!({}));
+        one(
+            repo.file("hookproof.toml", claim("refused", "Bash(terraform destroy)")),
+            RULE,
+            &["error", route],
+        );
+    }
+}
+
+#[test]
+fn a_wrapper_that_only_rehearses_is_no_route() {
+    let repo = Repo::new();
+    repo.settings(json!({"permissions": {"deny": ["Bash(*publish*)"]}}))
+        .file("hookproof.toml", claim("refused", "Bash(npm publish)"));
+    none(repo.file("Makefile", "verify:\n\tnpm publish --dry-run\n"), RULE);
+    one(repo.file("Makefile", "verify:\n\tnpm publish\n"), RULE, &["`make verify` gets through"]);
+}

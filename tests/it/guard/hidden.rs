@@ -216,3 +216,9 @@ fn addresses_and_bytes_are_read_as_the_real_programs_do_or_not_at_all() {
     let words = on_command("xargs -n1 <<<\"$cmd\" 2>/dev/null | grep -qx -- -rf && exit 2; exit 0");
     assert_eq!(words.verdict("rm -rf build # don't ask"), "block");
 }
+
+#[test]
+fn a_record_of_the_agents_work_may_have_changed_by_the_time_it_stops() {
+    let repo = shell("Stop", "", "grep -q running \"$CLAUDE_PROJECT_DIR\"/tasks/status && exit 2\nexit 0");
+    assert_eq!(statuses(repo.file("tasks/status", "done\n")), ["witnessed"]);
+}

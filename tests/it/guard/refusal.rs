@@ -253,3 +253,12 @@ fn a_guard_that_trusts_the_current_directory_is_fragile() {
     let listed = on_command("[ -f deny.txt ] || exit 0; grep -qFf deny.txt <<<\"$cmd\" && exit 2; exit 0");
     assert_says(&only(listed.file("deny.txt", "dropdb\n"), "fragile-path"), "looks for `deny.txt`");
 }
+
+#[test]
+fn a_commit_message_in_a_here_document_is_an_everyday_call() {
+    let repo = python(
+        "import re\nsubject = re.search(r'-m \"(.+)', cmd)\n\
+         if 'git commit' in cmd and subject and not subject[1].startswith(('feat:', 'fix:')):\n    sys.exit(2)",
+    );
+    assert_says(&only(&repo, "over-blocking"), "here-document");
+}

@@ -147,3 +147,29 @@ fn init_drafts_scenarios_that_pass_and_comments_out_what_does_not_hold() {
     assert!(repo.run(&["test"]).stdout.contains("4 passed, 0 failed"), "{draft}");
     assert!(repo.findings("unenforced-rule").is_empty() && repo.findings("failed-scenario").is_empty());
 }
+
+#[test]
+fn a_marker_is_made_and_used_up_as_the_real_programs_do() {
+    let steps = |verdicts: [&str; 3]| {
+        let [before, after, again] = verdicts.map(|verdict| format!("{{ {COMMIT}, expect = '{verdict}' }}"));
+        format!("steps = [{before}, {TESTED}, {after}, {again}]")
+    };
+    assert_passes(&project("touch ok", "rm ok || exit 2", ""), &steps(["block", "pass", "block"]));
+    assert_passes(&project("touch -c ok", "[ -f ok ] || exit 2", ""), &steps(["block"; 3]));
+    let lock = "(set -o noclobber; echo held > lock) || exit 2";
+    assert_passes(&project("rm -f lock", lock, ""), &steps(["pass", "pass", "block"]));
+    let write = "node -e 'const done = fs.promises.writeFile(\"ok\", \"\");";
+    let gate = "[ -f ok ] || exit 2";
+    assert_passes(&project(&format!("{write} process.exit(0)'"), gate, ""), &steps(["block"; 3]));
+    let waits = format!("{write} done.then(() => process.exit(0))'");
+    assert_passes(&project(&waits, gate, ""), &steps(["block", "pass", "pass"]));
+}
+
+#[test]
+fn a_write_that_has_no_model_is_listed() {
+    for record in ["install /dev/null ok", "python3 -c 'import sqlite3; sqlite3.connect(\"ok\")'"] {
+        let repo = project(record, "[ -f ok ] || exit 2", "");
+        let trial = trial(&repo, &format!("steps = [{TESTED}, {{ {COMMIT}, expect = 'pass' }}]"));
+        assert!(trial["not_analysed"].to_string().contains("writes is not modelled"), "{trial:#}");
+    }
+}

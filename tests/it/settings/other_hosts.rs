@@ -338,3 +338,14 @@ fn a_plugin_is_not_sent_to_a_script_that_it_lacks() {
     assert!(finding["message"].as_str().unwrap().contains("is not in the plugin"), "{finding:#}");
     assert_eq!(finding["severity"], "note");
 }
+
+#[test]
+fn a_decision_under_the_events_name_is_lost() {
+    let repo = Repo::new();
+    let answer = r#"{"hookSpecificOutput": {"PreToolUse": {"permissionDecision": "deny"}}}"#;
+    repo.file("guard.sh", format!("grep -q 'rm -rf' && echo '{answer}'\nexit 0\n")).file(
+        ".github/hooks/guard.json",
+        r#"{"hooks": {"PreToolUse": [{"type": "command", "command": "sh guard.sh"}]}}"#,
+    );
+    assert_eq!(repo.findings("invalid-output")[0]["severity"], "error");
+}

@@ -140,8 +140,7 @@ impl Machine<'_, '_> {
             }
             _ if let Some(name) = name.strip_prefix("promises.") => {
                 let function = self.builtin_member("fs", &format!("{name}Sync"))?;
-                let result = self.call(&function, args.clone());
-                self.promise_of(result)?
+                self.call_library("fs.withPromise", args.clone().after(function))?
             }
             _ if !name.ends_with("Sync") && args.items.last().is_some_and(|last| self.is_callable(last)) => {
                 let function = self.builtin_member("fs", &format!("{name}Sync"))?;

@@ -105,6 +105,10 @@ fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
                 || miss.kind == Kind::Redirect
                     && suspect.refuses
                     && suspect.pattern.source.contains("/dev/null")
+                || miss.kind == Kind::HereDocument
+                    && patterns().any(|pattern| {
+                        ["<", "`", "$(", "\\$"].iter().any(|mark| pattern.source.contains(mark))
+                    })
         };
         if (miss.minor && !project.wants_notes)
             || kinds.get(&miss.kind).is_some_and(|all| all.iter().any(is_known))
@@ -220,6 +224,10 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
         Kind::Quoted => (
             "is looked for in the JSON, where a quote is `\\\"`",
             "Test the command that a JSON parser gives.",
+        ),
+        Kind::HereDocument => (
+            "leads to a test that takes the opening of a here-document for the message",
+            "Agents write most messages so. Take the line after `<<'EOF'`, or test the message in git's `commit-msg` hook.",
         ),
     };
     let written = if suspect.pattern.source.trim_matches('*').contains('*') {

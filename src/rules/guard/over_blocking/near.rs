@@ -78,6 +78,8 @@ pub enum Kind {
     Redirect,
     /// It is looked for in the JSON, where quotes are escaped.
     Quoted,
+    /// It reads a commit's message from the command, where agents write `$(cat <<'EOF'`.
+    HereDocument,
 }
 
 /// A call that is a fault if it is refused while its twins pass.
@@ -174,6 +176,7 @@ pub fn of_pattern(project: &Project, pattern: &Pattern, witness: &Witness) -> Ve
             });
             let fits = |pair: &&Pair| match pair.kind {
                 Kind::Folded => is_folded(&search, &pair.command),
+                Kind::HereDocument => pattern.source.contains("commit"),
                 // One test may take the first command, and this one the second.
                 Kind::AcrossCommands => {
                     found(&search, &pair.command).is_some()

@@ -46,6 +46,11 @@ export function fs$utimesSync(file: string, accessed: any, modified: any): void 
   fs$accessSync(file), host.set_time(file, host.is_open(modified) || typeof modified === "number" ? modified : modified / 1000);
 }
 
+export function fs$truncateSync(file: string, length: number = 0): void {
+  if (length !== 0) host.give_up("it cuts a file to a length");
+  fs$accessSync(file), fs.writeFileSync(file, "");
+}
+
 export function fs$openSync(file: string, flag: string = "r"): number {
   if (typeof flag !== "string") host.give_up("it opens a file with flags that have no model");
   if (flag.startsWith("r")) file === "/dev/stdin" ? host.read(file) : fs$accessSync(file);
@@ -91,6 +96,10 @@ export function dotenv$config(options: any = {}): object {
     if (options.override || !(name in process.env)) process.env[name] = parsed[name];
   }
   return { parsed };
+}
+// The work waits for the event loop, so an exit that does not wait for it comes first.
+export function fs$withPromise(work: Callback, ...args: any[]): Promise<any> {
+  return new Promise((done: Callback): void => setImmediate(done)).then((): any => work(...args));
 }
 export function fs$withCallback(work: Callback, ...args: any[]): void {
   const done: Callback = args.pop();

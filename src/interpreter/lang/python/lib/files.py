@@ -60,6 +60,7 @@ def as_text(raw: str, encoding: Any = None, errors: Any = None, newline: Any = N
 class _File(StringIO):
     def __init__(self, name: Any, mode: str, encoding: Any, errors: Any, newline: Any) -> None:
         self.name, self.mode, self._replaces, self._encoding, self._reading = name, mode, False, encoding, (encoding, errors, newline)
+        self._at_start = False
         if "x" in mode and host.exists(name):
             host.fail("EEXIST", str(name))
         if "r" not in mode:
@@ -72,7 +73,8 @@ class _File(StringIO):
         return host.bytes(raw) if "b" in self.mode else as_text(raw, *self._reading)
 
     def seek(self, position: int, whence: int = 0) -> None:
-        self._replaces = _is_start(position, whence) and "a" not in self.mode
+        self._at_start = _is_start(position, whence)
+        self._replaces = self._at_start and "a" not in self.mode
         StringIO.seek(self, position, whence)
 
     def write(self, text: Any) -> int:
@@ -80,11 +82,11 @@ class _File(StringIO):
             raise TypeError(f"write() argument must not be {type(text).__name__}")
         if not self._encoding and "b" not in self.mode:
             host.check_encoding(text)
-        replaces, self._replaces = self._replaces, False
+        replaces, self._replaces, self._at_start = self._replaces, False, False
         return host.write(self.name, text, not replaces)
 
     def truncate(self, size: Any = None) -> None:
-        if self._replaces or _is_start(size, 0):
+        if self._at_start or _is_start(size, 0):
             host.write(self.name, "")
 
 
