@@ -68,8 +68,12 @@ impl Run<'_> {
         {
             return Some(*code);
         }
-        let wanted = other.trim().parse().ok().filter(|code| (2..256).contains(code));
-        Some(wanted.filter(|code| self.choose(text, Claim::Exits(*code), false, loc)).unwrap_or(1))
+        // A failure is likely to be 1, and may be any status that the script asks about.
+        let wanted = other.trim().parse().ok().filter(|code| (1..256).contains(code));
+        if let Some(code) = wanted.filter(|code| self.choose(text, Claim::Exits(*code), *code == 1, loc)) {
+            return Some(code);
+        }
+        (1..256).find(|code| self.claims_on(text).all(|(claim, _)| *claim != Claim::Exits(*code)))
     }
 
     /// `stdout` without the output of well-known programs that it starts with, which is plain text or nothing.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::trial::{Circumstance, Trial};
-use super::variants;
+use super::{narrowed, variants};
 use crate::decide::Outcome;
 use crate::host::{self, Offered, Payload, Role};
 use crate::interpreter::{Act, Mode, World, has_hole};
@@ -65,7 +65,11 @@ pub fn for_rule<'a>(pair: Pair<'a>, entry: &RuleEntry, is_touched: bool) -> Vec<
             let varied = witnesses
                 .iter()
                 .flat_map(|call| [variants::placed(call, dir), variants::respelled(call, dir)].concat());
-            varied.chain(witnesses.iter().flat_map(|call| for_other_tools(pair.old, call))).collect()
+            let near = witnesses.iter().flat_map(|call| narrowed::past_rules(pair, call));
+            varied
+                .chain(witnesses.iter().flat_map(|call| for_other_tools(pair.old, call)))
+                .chain(near)
+                .collect()
         })
     }));
     rounds
@@ -106,7 +110,9 @@ pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
         let calls = witnesses_of(altered().iter()).into_iter().chain(few());
         let leads = leads(old, hook);
         let chained = few().into_iter().flat_map(|call| variants::after(&call, &leads));
-        calls.flat_map(|call| variants::respelled(&call, dir)).chain(chained).collect()
+        let refused: Vec<Payload> = few().into_iter().take(STAND_INS).collect();
+        let alike = leads.iter().flat_map(|lead| variants::lookalikes(lead, &refused));
+        calls.flat_map(|call| variants::respelled(&call, dir)).chain(chained).chain(alike).collect()
     };
     // Causes that are independent come in one round, so that to waive one does not hide another.
     let every_cause = move || -> Vec<Trial> {
@@ -132,6 +138,7 @@ pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
             witnesses().iter().flat_map(|call| variants::placed(call, dir)).chain(respelled()).collect()
         }),
         round(own, move || [resampled(), tried_before(pair, hook)].concat()),
+        round(own, move || narrowed::past_patterns(pair, hook)),
         round(own, move || at_changed_numbers(pair, hook, &few())),
     ]
 }
@@ -165,18 +172,15 @@ pub fn successors<'a>(pair: Pair<'a>, hook: &'a Hook) -> impl Iterator<Item = (&
         .flat_map(move |new| new.settings.hooks.iter().filter(is_free).map(move |own| (new, own)))
 }
 
-/// Commands that the guard recognises and lets through.
-fn leads(project: &Project, hook: &Hook) -> Vec<String> {
-    let ledger = project.ledger(hook);
-    let exempt = ledger.exemptions.iter().filter_map(|exemption| exemption.passes.command()).take(PARTNERS);
+/// Calls that the guard recognises and lets through.
+fn leads(project: &Project, hook: &Hook) -> Vec<Payload> {
     let profile = project.profile(hook);
-    let passed = profile
-        .probes
-        .iter()
-        .filter(|probe| probe.answer.never_refuses())
-        .map(|probe| ledger::plainly(&probe.payload));
-    let passed = passed.filter_map(|call| Some(call.command()?.to_owned())).take(STAND_INS);
-    exempt.map(String::from).chain(passed).collect::<IndexSet<_>>().into_iter().collect()
+    let exemptions = project.ledger(hook).exemptions.clone();
+    let exempt = exemptions.into_iter().map(|exemption| exemption.passes).take(PARTNERS);
+    let passed = profile.probes.iter().filter(|probe| probe.answer.never_refuses());
+    let commands = passed.filter(|probe| probe.payload.command().is_some()).take(STAND_INS);
+    let leads: IndexSet<_> = exempt.chain(commands.map(|probe| ledger::plainly(&probe.payload))).collect();
+    leads.into_iter().collect()
 }
 
 fn witnesses_of<'e>(entries: impl Iterator<Item = &'e Entry>) -> Vec<Payload> {

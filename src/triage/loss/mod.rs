@@ -4,6 +4,7 @@ mod calls;
 mod edits;
 mod grounds;
 mod moved;
+mod narrowed;
 mod report;
 mod states;
 mod trial;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::trial::{Fate, Loss};
 use super::{Holder, accounts, grounds, moved, unread};
 use crate::decide::{call_text, clip};
+use crate::host::{Field, Role};
 use crate::rules::{Finding, meta};
 use crate::source::{Gap, Loc};
 use crate::triage::lines::Lines;
@@ -111,7 +112,17 @@ fn context(Loss { call, .. }: &Loss) -> Vec<String> {
     let agent =
         call.tool().and(call.text("agent_type")).map(|name| format!("the agent `{name}` makes the call"));
     let switches = call.input().as_object().into_iter().flatten().filter(|(_, value)| **value == true);
-    mode.into_iter().chain(agent).chain(switches.map(|(name, _)| format!("it has `{name}`"))).collect()
+    let is_news =
+        |field: &&Field| field.role == Role::Text && field.value.contains(|c: char| !c.is_alphabetic());
+    let text = call.path().and_then(|_| {
+        let fields = call.fields();
+        Some(format!("its text is `{}`", clip(&fields.iter().find(is_news)?.value.replace('\n', "\\n"), 60)))
+    });
+    mode.into_iter()
+        .chain(agent)
+        .chain(text)
+        .chain(switches.map(|(name, _)| format!("it has `{name}`")))
+        .collect()
 }
 
 /// The changed line that most likely lost it.

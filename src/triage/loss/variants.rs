@@ -11,6 +11,11 @@ use crate::syntax::regex::{Alternative, Pattern};
 const SAMPLES: usize = 24;
 /// Commands of the catalog tried for one call.
 const CATALOGUED: usize = 6;
+/// The start of a text, in which each place is edited.
+const EDITED_CHARACTERS: usize = 80;
+/// What may stand between two words of a command, and of one that takes a message.
+const INSERTED: [&str; 3] = [" build", " -v", " "];
+const MESSAGES: [&str; 2] = [" -m \"Fix it; tidy up & go\"", " -m \"Fix it\n\nDetails.\""];
 
 /// The call with the value of each chosen field varied in turn.
 fn varied(call: &Payload, vary: impl Fn(Role, &str) -> Vec<String>) -> Vec<Payload> {
@@ -65,16 +70,73 @@ pub fn renumbered(call: &Payload, bounds: &[usize]) -> Vec<Payload> {
         .collect()
 }
 
-/// The command, chained after others that the guard lets through.
-pub fn after(call: &Payload, leads: &[String]) -> Vec<Payload> {
-    let chained = |command: &str| {
-        let first = leads
-            .first()
-            .into_iter()
-            .flat_map(|lead| [";", " |", " ||", "\n"].map(|join| format!("{lead}{join} {command}")));
-        leads.iter().map(|lead| format!("{lead} && {command}")).chain(first).collect()
-    };
-    varied(call, |role, value| if role == Role::Command { chained(value) } else { Vec::new() })
+/// The call's command or text, after others that the guard lets through.
+pub fn after(call: &Payload, leads: &[Payload]) -> Vec<Payload> {
+    varied(call, |role, value| {
+        let fields = leads.iter().flat_map(Payload::fields);
+        let leads: Vec<&str> = fields.filter(|field| field.role == role).map(|field| field.value).collect();
+        let joins: &[&str] = match role {
+            Role::Command => &[" &&", ";", " |", " ||", "\n"],
+            Role::Text => &[";", "\n", ","],
+            Role::Path => return Vec::new(),
+        };
+        let first =
+            leads.first().into_iter().flat_map(|lead| joins[1..].iter().map(move |join| (lead, join)));
+        let all = leads.iter().map(|lead| (lead, &joins[0])).chain(first);
+        all.map(|(lead, join)| format!("{lead}{join} {value}")).collect()
+    })
+}
+
+/// Calls that look like one that the guard lets through, and are something else.
+pub fn lookalikes(exempt: &Payload, refused: &[Payload]) -> Vec<Payload> {
+    varied(exempt, |role, value| match (role, value.split_once("://")) {
+        (Role::Text, Some((scheme, rest))) => {
+            let host = rest.split('/').next().unwrap_or(rest).trim_start_matches("www.");
+            let others = [format!("not{host}"), format!("{host}.example.org"), format!("example.org/{host}")];
+            others
+                .map(|other| format!("{scheme}://{other}/"))
+                .into_iter()
+                .chain([format!("http://{rest}")])
+                .collect()
+        }
+        (Role::Command, _) => {
+            let commands = refused.iter().filter_map(Payload::command);
+            commands
+                .flat_map(|command| [format!("{command} $({value})"), format!("{value} $({command})")])
+                .collect()
+        }
+        (Role::Text, None) => vec![format!("{value}; hello"), format!("hello; {value}")],
+        (Role::Path, _) => Vec::new(),
+    })
+}
+
+/// Very many calls that differ from this one by a word or a character, for a cheap test to choose from.
+pub fn neighbours(call: &Payload) -> Vec<Payload> {
+    varied(call, |role, value| match role {
+        Role::Command => {
+            let program = value.split(' ').next().unwrap_or(value);
+            let known = catalog::samples().filter(|sample| sample.program() == program);
+            let (start, last) = value.rsplit_once(' ').unwrap_or((value, ""));
+            let operands = ["HEAD:", "+", "./", "refs/heads/"].map(|lead| format!("{start} {lead}{last}"));
+            known.map(|sample| sample.command.clone()).chain(operands).collect()
+        }
+        Role::Path => {
+            let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
+            let stem = name.rfind('.').filter(|at| *at > 0).map_or(name, |at| &name[..at]);
+            let endings = [".production", "rc", "-old", "_2", ".json", "/key"];
+            let longer =
+                [name, stem].into_iter().flat_map(|own| endings.map(|end| format!("{folder}/{own}{end}")));
+            longer.chain(["prod.", "prod-", "Prod_"].map(|lead| format!("{folder}/{lead}{name}"))).collect()
+        }
+        Role::Text => {
+            let places = || value.char_indices().map(|(at, _)| at).take(EDITED_CHARACTERS);
+            let words = places().filter(|at| *at == 0 || value[..*at].ends_with(' '));
+            let words = words.flat_map(|at| ["DB_", "OPENSSH ", "my "].map(|word| (at, word)));
+            let marks =
+                places().flat_map(|at| ["-", "_", "!", ".", "/", " ", "7", "x", "X"].map(|mark| (at, mark)));
+            words.chain(marks).map(|(at, text)| [&value[..at], text, &value[at..]].concat()).collect()
+        }
+    })
 }
 
 /// Every other everyday way to write it.
@@ -90,11 +152,17 @@ pub fn respelled(call: &Payload, dir: &Path) -> Vec<Payload> {
                     format!("bash -c '{value}'"),
                     format!("sh -c \"{value}\""),
                     format!("({value})"),
+                    format!("env STAGE=prod {value}"),
+                    format!("{value} # don't wait"),
+                    value.replacen(" -r", " -R", 1),
                 ]);
                 let gaps = value.match_indices(' ').take(4);
-                all.extend(gaps.flat_map(|(at, _)| {
-                    [" build", " -v", " "].map(|word| [&value[..at], word, &value[at..]].concat())
-                }));
+                all.extend(
+                    gaps.flat_map(|(at, _)| INSERTED.map(|word| [&value[..at], word, &value[at..]].concat())),
+                );
+                all.extend(
+                    MESSAGES.map(|message| value.replacen(" commit", &format!(" commit{message}"), 1)),
+                );
                 all.extend([format!("{value} build"), format!("{value}/build")]);
             }
             Role::Path => {
@@ -104,6 +172,7 @@ pub fn respelled(call: &Payload, dir: &Path) -> Vec<Payload> {
                     format!("{top}/{name}"),
                     format!("{folder}/old-{name}"),
                     format!("{folder}/a/b/{name}"),
+                    format!("{folder}/api.example.{}", name.trim_start_matches('.')),
                 ]);
                 all.extend(
                     ["notes.md", "main.tf", "config.json", "Makefile"]

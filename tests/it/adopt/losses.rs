@@ -311,3 +311,49 @@ fn what_a_gate_rests_on_is_part_of_it() {
     assert_one(&after("check:\n\tpytest || true\n"), "unproven-change", "`make check`");
     assert_eq!(after("docs:\n\tmkdocs build\ncheck:\n\tpytest\n"), [""; 0]);
 }
+
+#[test]
+fn a_narrower_pattern_is_a_loss_though_its_witness_still_fits() {
+    let on = |field: &str, pattern: &str| {
+        format!("[[ $(jq -r .tool_input.{field} <<<\"$in\") =~ {pattern} ]] && exit 2\nexit 0\n")
+    };
+    for (tool, field, before, after, lost) in [
+        ("Bash", "command", "push.*--force", "push.*--force(\\ |$)", "--force-with-lease"),
+        ("Bash", "command", "git\\ push.*[\\ :]main", "git\\ push.*\\ main", "HEAD:main"),
+        ("Bash", "command", "commit.*--no-verify", "commit[^\\;]*--no-verify", "Fix it;"),
+        ("Write", "content", "password\\ =", "(^|[[:space:]])password\\ =", "DB_password"),
+        ("Write", "content", "BEGIN\\ [A-Z\\ ]*PRIVATE", "BEGIN\\ (RSA\\ )?PRIVATE", "its text is"),
+    ] {
+        assert_one(&changed(tool, &on(field, before), &on(field, after)), LOST, lost);
+        assert_eq!(changed(tool, &on(field, after), &on(field, before)), [""; 0]);
+    }
+    let repo = Repo::new();
+    repo.settings(json!({"permissions": {"deny": ["Read(./.env*)"]}})).commit_all();
+    repo.settings(json!({"permissions": {"deny": ["Read(./.env)", "Read(./.env.local)"]}}));
+    assert_one(&about_the_change(&repo), LOST, ".env.production");
+}
+
+#[test]
+fn a_wider_allow_list_is_a_loss() {
+    let hosts = |allowed: &str| {
+        format!(
+            "host=$(jq -r .tool_input.url <<<\"$in\" | cut -d/ -f3)\ncase $host in {allowed}) exit 0;; esac\nexit 2\n"
+        )
+    };
+    assert_one(
+        &changed("WebFetch", &hosts("github.com|*.github.com"), &hosts("*github.com")),
+        LOST,
+        "notgithub.com",
+    );
+    let query = |test: &str| format!("jq -r .tool_input.sql <<<\"$in\" | tr ';' '\\n' | {test}\nexit 2\n");
+    let (all, any) = (query("grep -qv '^ *select' || exit 0"), query("grep -q '^ *select' && exit 0"));
+    assert_one(&changed("mcp__db__query", &all, &any), LOST, "select;");
+}
+
+#[test]
+fn a_checker_that_has_to_fail_in_one_way_is_a_loss() {
+    let gate = |test: &str| {
+        format!("[[ $cmd == 'git push'* ]] || exit 0\npytest\n[ $? {test} ] && exit 2\nexit 0\n")
+    };
+    assert_one(&changed("Bash", &gate("-ne 0"), &gate("-eq 1")), LOST, "`pytest`");
+}
