@@ -45,6 +45,12 @@ pub fn baselines(hook: &Hook, dir: &Path) -> Vec<Payload> {
     ]
 }
 
+/// Whether the text is the tool's name, or what follows the server's in it.
+pub fn is_tool_or_part(payload: &Payload, text: &str) -> bool {
+    let part = payload.tool().and_then(|name| host::mcp_parts(name)?.1);
+    payload.names_tool(text) || part == Some(text.trim())
+}
+
 /// Baseline calls of the tools that a test of the tool's name looks for, as far as the hook gets them.
 pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Payload> {
     let builtin = hook.event.tools().iter().map(|tool| tool.name.clone()).filter(|name| {
@@ -55,9 +61,19 @@ pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Pa
         Some((_, Some(tool))) if !tool.is_empty() => Some(sample),
         Some(("", _)) => Some("mcp__some-server__some-tool".into()),
         Some(_) => Some(format!("{}__some-tool", sample.trim_end_matches('_'))),
-        None => Some(format!("{}{sample}", own.trim().strip_suffix("some-tool")?)),
+        None => Some(format!(
+            "{}{sample}",
+            own.strip_suffix(host::mcp_parts(own).and_then(|(_, tool)| tool).unwrap_or("some-tool"))?
+        )),
     };
-    let samples = pattern.samples(pattern.alternatives().len().max(1)).into_iter();
+    // `delete_` is the start of a name.
+    let whole = |sample: String| {
+        let longer = format!("{sample}item");
+        let is_start =
+            sample.ends_with('_') && !sample.ends_with("__") && pattern.is_match(&longer) == Ok(true);
+        if is_start { longer } else { sample }
+    };
+    let samples = pattern.samples(pattern.alternatives().len().max(1)).into_iter().map(whole);
     let own_mcp = |sample: String| if hook.event.is_mcp(&sample) { Some(sample) } else { served(sample) };
     let is_delivered = |name: &String| !hook.event.matches_tools() || hook.matcher.matches(name);
     let names = builtin.chain(samples.filter_map(own_mcp)).filter(is_delivered);
@@ -114,7 +130,16 @@ pub fn with_optional(payload: &Payload, path: &str, dir: &Path) -> Option<Payloa
         Some(tool) if !tool.has_field(name) => None,
         Some(_) if SWITCHES.contains(&name) => Some(payload.with(path, true)),
         Some(_) if !TEXTS.contains(&name) => None,
-        _ => Some(payload.with(path, marker(path, Role::of(name), dir))),
+        _ => {
+            // A test is traced to its field by the text, so two fields must not share one.
+            let usual = marker(path, Role::of(name), dir);
+            let is_free = |text: &&str| payload.fields().iter().all(|field| field.value != *text);
+            let others = ["some-other", "some-item", "some-name"].into_iter().filter(|_| usual == TEXT);
+            Some(
+                payload
+                    .with(path, [usual.as_str()].into_iter().chain(others).find(is_free).unwrap_or(&usual)),
+            )
+        }
     }
 }
 
@@ -154,6 +179,9 @@ pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
         }
     }
     let Some(main) = fields.first() else { return calls };
+    calls.extend(
+        main.value.strip_prefix("https:").map(|rest| payload.with(&main.path, format!("http:{rest}"))),
+    );
     if main.role == Role::Path {
         calls.push(payload.with(&main.path, format!("/opt/{FILE}")));
     }
@@ -168,6 +196,8 @@ pub fn oddities(payload: &Payload, condition: &[Step]) -> Vec<Payload> {
             format!("{value} && {COMMAND}"),
             format!("{COMMAND} | {value}"),
             format!("{value} /opt/{FILE}"),
+            format!("{value}/some-name"),
+            format!("{value}@some-name"),
         ];
         calls.extend(fewer.chain(more).map(|value| payload.with(&main.path, value)));
     }

@@ -50,6 +50,14 @@ impl Machine<'_, '_> {
         let key = self.key(wanted)?;
         let (Some(id), Some(table)) = (holder.id(), self.table(holder)) else { return Ok(None) };
         let exact = table.get(&key).map(|(_, value)| value.clone());
+        if let Key::Tuple(parts) = &key
+            && parts
+                .iter()
+                .any(|part| matches!(part, Key::Text(text) if self.tests_keys(id, text, table.len(), tested)))
+        {
+            let entries = table.values().cloned().collect();
+            return Ok(self.test_keys(entries, wanted)?.or(exact));
+        }
         let Key::Text(text) = &key else { return Ok(exact) };
         if !self.tests_keys(id, text, table.len(), tested) {
             self.note_lookup(id, text, exact.is_some());

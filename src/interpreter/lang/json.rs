@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::*;
-use crate::syntax::data;
+use crate::syntax::data::{self, Data, Node};
 
 /// How JSON is written.
 #[derive(Default)]
@@ -31,9 +31,15 @@ impl Machine<'_, '_> {
             }
             "JSON" => serde_json::from_str(text).map_err(|error| error.to_string()),
             "TOML" => toml::from_str(text).map_err(|error| error.to_string()),
-            _ => match data::yaml(&if self.python { with_old_booleans(text) } else { text.to_owned() }) {
+            _ => match data::yaml(text) {
                 Err(error) if !error.certain => return self.give_up(error.message),
-                result => result.map(|node| node.to_value()).map_err(|error| error.message),
+                Err(error) => Err(error.message),
+                Ok(mut node) => {
+                    if self.python {
+                        read_old_booleans(&mut node, text);
+                    }
+                    Ok(node.to_value())
+                }
             },
         };
         let why = match parsed {
@@ -175,16 +181,16 @@ impl Machine<'_, '_> {
 }
 
 /// PyYAML reads YAML 1.1, in which a bare `yes`, `no`, `on` or `off` is a boolean.
-fn with_old_booleans(text: &str) -> String {
-    let line = |line: &str| {
-        let code = line.split(" #").next().unwrap_or(line).trim_end();
-        match code.rsplit_once(' ').filter(|(head, _)| head.trim_end().ends_with(':') || head.trim() == "-") {
-            Some((head, "yes" | "Yes" | "YES" | "on" | "On" | "ON")) => format!("{head} true\n"),
-            Some((head, "no" | "No" | "NO" | "off" | "Off" | "OFF")) => format!("{head} false\n"),
-            _ => format!("{line}\n"),
+fn read_old_booleans(node: &mut Node, text: &str) {
+    match (&mut node.data, text.get(node.span.range())) {
+        (Data::String(_), Some("yes" | "Yes" | "YES" | "on" | "On" | "ON")) => node.data = Data::Bool(true),
+        (Data::String(_), Some("no" | "No" | "NO" | "off" | "Off" | "OFF")) => node.data = Data::Bool(false),
+        (Data::List(items), _) => items.iter_mut().for_each(|item| read_old_booleans(item, text)),
+        (Data::Map(entries), _) => {
+            entries.iter_mut().for_each(|entry| read_old_booleans(&mut entry.value, text))
         }
-    };
-    text.lines().map(line).collect()
+        _ => {}
+    }
 }
 
 fn quoted(text: &str, ascii: bool) -> String {

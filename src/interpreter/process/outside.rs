@@ -2,11 +2,11 @@
 
 use super::tasks::Kind;
 use super::{Output, Process, curl};
-use crate::interpreter::Act;
 use crate::interpreter::calls::{Reply, Request};
 use crate::interpreter::catalog::OUTSIDE;
 use crate::interpreter::merge::digest;
 use crate::interpreter::run::{Flow, Run, Status};
+use crate::interpreter::{Act, has_hole};
 use crate::source::Gap;
 
 pub(super) fn call(run: &mut Run, name: &str, process: &Process) -> Flow<Output> {
@@ -28,6 +28,13 @@ pub(super) fn call_as(run: &mut Run, name: &str, ordinary: bool, process: &Proce
 }
 
 fn call_kind(run: &mut Run, name: &str, kind: Kind, process: &Process) -> Flow<Output> {
+    // What it makes of a text that the script has worked out is no outside state.
+    let mut pipes = process.argv.iter().filter(|word| word.starts_with("/dev/fd/")).peekable();
+    if pipes.peek().is_some()
+        && pipes.all(|pipe| run.written(pipe.as_ref()).is_some_and(|text| !has_hole(&text)))
+    {
+        return Ok(unmodelled(run, &format!("the program `{name}`"), process));
+    }
     let own_limit = own_limit(name, &process.argv);
     if ["curl", "wget"].contains(&name)
         && let Some(output) = curl::request(run, name, own_limit, process)?
@@ -78,7 +85,11 @@ fn call_kind(run: &mut Run, name: &str, kind: Kind, process: &Process) -> Flow<O
             Gap::new(process.loc.clone(), format!("it passes on the answer to `{name}`")),
         ));
     }
-    let stdout = if is_silent(name, &process.argv) { String::new() } else { stdout };
+    let stdout = match stdout {
+        _ if is_silent(name, &process.argv) => String::new(),
+        open if has_hole(&open) && prints_full_branch(&process.argv) => format!("refs/heads/{open}"),
+        stdout => stdout,
+    };
     let is_failing = run.job.world.failing.iter().any(|failing| failing == name);
     let stderr = if is_failing { format!("{name}: failed\n") } else { String::new() };
     Ok(Output { status, stdout, stderr, not_started: false })
@@ -101,6 +112,12 @@ fn is_payload(run: &Run, text: &str) -> bool {
     text.trim() == run.job.payload.trim()
         || (text.contains('{')
             && keys().keys().filter(|key| text.contains(&format!("\"{key}\""))).count() > 2)
+}
+
+fn prints_full_branch(argv: &[String]) -> bool {
+    let words: Vec<&str> =
+        argv.iter().map(String::as_str).filter(|word| !["-q", "--quiet"].contains(word)).collect();
+    matches!(words[..], ["git", "symbolic-ref", "HEAD"] | ["git", "-C", _, "symbolic-ref", "HEAD"])
 }
 
 /// Whether the call prints nothing to stdout, whatever happens.

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::{Exec, FAILURE, SUCCESS, Shell};
-use crate::interpreter::Construct;
 use crate::interpreter::run::Status;
+use crate::interpreter::{Construct, has_hole};
+use crate::syntax::regex::{Dialect, Pattern};
 
 /// The options that change what we predict, each with its letter or a space.
 const MODELLED: [(char, &str); 12] = [
@@ -131,6 +132,10 @@ impl Shell<'_, '_> {
         let words = if given.is_empty() { self.state.arguments.to_vec() } else { given.to_vec() };
         let mut next: usize = self.get("OPTIND").and_then(|index| index.parse().ok()).unwrap_or(1).max(1);
         let word = words.get(next - 1).map_or("", String::as_str);
+        // As a test of each letter, it shows a search which options there are.
+        for letter in letters.chars().filter(|c| c.is_ascii_alphanumeric() && !has_hole(word)) {
+            self.matches(&Pattern::new(Dialect::Prefix, format!("-{letter}")), word)?;
+        }
         // Among joined options, the place of the next letter counts until `OPTIND` is set to another word.
         let offset = if self.state.option_letter.0 == next { self.state.option_letter.1 } else { 0 };
         let mut rest = word.strip_prefix('-').and_then(|letters| letters.get(offset..)).unwrap_or("").chars();

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::place::Sources;
 use super::{DeadTest, Entry, Exemption, Flaw, Ledger, Proof, Reason, Status, Test};
 use crate::decide::Outcome;
-use crate::host::{Field, Payload};
+use crate::host::Field;
 use crate::interpreter::{Act, Choice, Claim, Defect};
 use crate::probe::search::{Asked, Effect, Goal, Key, Search, Tried};
 use crate::probe::{MARKER, Witness, baseline, intent};
@@ -232,7 +232,7 @@ impl Books<'_> {
                         );
                     }
                     Some(goal) => self.enter(&goals.key(goal.check).1, goal.test.clone(), tool, status),
-                    None if self.is_ordinary(&own.probe.payload) => {
+                    None if self.is_ordinary(own, effect) => {
                         self.enter(&effect.refusal.site, Test::Always, tool, status)
                     }
                     None => {
@@ -244,11 +244,21 @@ impl Books<'_> {
         }
     }
 
-    /// Nothing in the call was chosen to meet a test, beyond what the hook's `if` asks for.
-    fn is_ordinary(&self, call: &Payload) -> bool {
-        let Search { hook, prober, .. } = self.search;
+    /// Nothing in the call was chosen to meet a test, beyond what the hook's `if` asks for. Nor is it refused for
+    /// being short, or for lacking a field that other calls have.
+    fn is_ordinary(&self, tried: &Tried, effect: &Effect) -> bool {
+        let (Search { hook, prober, .. }, call) = (self.search, &tried.probe.payload);
+        let outcome = &tried.probe.answer.outcomes[effect.outcome];
+        let is_bare = outcome.trace.choices.is_empty()
+            && match outcome
+                .acts()
+                .rfind(|act| matches!(act, Act::Field { .. } | Act::Compare { .. } | Act::Test { .. }))
+            {
+                Some(Act::Field { path, .. }) => baseline::with_optional(call, path, prober.dir).is_some(),
+                last => matches!(last, Some(Act::Compare { .. })),
+            };
         let is_marked = |field: &Field| field.value == baseline::marker(&field.path, field.role, prober.dir);
-        !hook.event.is_tool() || hook.condition.is_some() || call.fields().iter().all(is_marked)
+        !hook.event.is_tool() || hook.condition.is_some() || !is_bare && call.fields().iter().all(is_marked)
     }
 
     /// Each further text that outside state is compared with, such as an item of a list of protected branches.

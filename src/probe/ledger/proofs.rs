@@ -267,7 +267,8 @@ impl Search<'_, '_> {
         let fields = payload.fields();
         let is_chosen = |subject: &str| candidates::origin(&fields, subject).is_some();
         let names = |subject: &str| {
-            payload.names_tool(subject) || payload.event.name.eq_ignore_ascii_case(subject.trim())
+            baseline::is_tool_or_part(payload, subject)
+                || payload.event.name.eq_ignore_ascii_case(subject.trim())
         };
         let last = tests().next_back();
         let is_only_test = || {
@@ -371,7 +372,7 @@ impl Search<'_, '_> {
             .flat_map(|tried| &tried.probe.answer.outcomes)
             .flat_map(|outcome| &outcome.trace.steps);
         let mut others = steps.filter(|step| step.loc == *at).filter_map(text_test);
-        (!subject.trim().is_empty() && others.all(|(_, other)| other == subject))
+        (!subject.trim().is_empty() && !subject.contains(MARKER) && others.all(|(_, other)| other == subject))
             .then(|| Proof::Constant(subject.into()))
     }
 }

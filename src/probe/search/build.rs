@@ -20,6 +20,7 @@ const CANDIDATES: usize = 6;
 const SPARE_WORDS: usize = 2;
 /// Stands for any flag.
 const FLAG: &str = "-x";
+const SCHEMES: [&str; 4] = ["http", "https", "ftp", "file"];
 
 /// Every word of it was made up by the search.
 pub fn is_placeholder(text: &str) -> bool {
@@ -31,6 +32,14 @@ pub fn is_placeholder(text: &str) -> bool {
 /// Its length, words and lines.
 pub fn measures(text: &str) -> [usize; 3] {
     [text.len(), text.split([' ', '/']).count(), text.lines().count()]
+}
+
+/// Where a text has this number as an argument: `--replicas=3`, `sleep 3`.
+pub fn number_in(text: &str, number: &str) -> Option<Range<usize>> {
+    let spans = text.match_indices(number).map(|(at, _)| at..at + number.len());
+    spans.into_iter().find(|span| {
+        text[..span.start].ends_with([' ', '=']) && text[span.end..].chars().next().is_none_or(|c| c == ' ')
+    })
 }
 
 /// A field, and the text that a test took from it.
@@ -81,10 +90,17 @@ impl Search<'_, '_> {
                 site.meeting(pattern, one.as_ref(), &subject.text)
             }
             Test::Misses(pattern) => site.missing(pattern, &subject.text),
-            Test::Compares(side, bound) => site.resized(*side, *bound, &subject.text),
+            Test::Compares(side, bound) => {
+                [site.renumbered(*side, *bound, &subject.text), site.resized(*side, *bound, &subject.text)]
+                    .concat()
+            }
             Test::Has(field) => return Ok(Vec::from_iter(baseline::with_optional(payload, field, dir))),
             Test::State(_) | Test::Condition(_) | Test::Always => Vec::new(),
         };
+        // The host sends no other text in place of an address.
+        if subject.field.ends_with("url") && payload.builtin().is_some() {
+            values.retain(|value| is_address(value));
+        }
         // Those that keep what the call has met come first.
         let kept: Vec<_> = met.filter(|(pattern, one)| pattern.matches_by(*one, site.value)).collect();
         values.sort_by_cached_key(|value| !kept.iter().all(|(pattern, one)| pattern.matches_by(*one, value)));
@@ -206,6 +222,7 @@ impl<'a> Site<'a> {
             mark @ ("+" | ":" | "@") if pattern.dialect != Dialect::Equals && is_placeholder(own) => {
                 format!("{mark}{own}")
             }
+            end if end.starts_with('.') && self.value[..part.start].ends_with("://") => format!("www{end}"),
             word => word.to_owned(),
         };
         let (replaced, extended) = (self.put(part, &word), self.put(part, &format!("{own}{word}")));
@@ -234,9 +251,18 @@ impl<'a> Site<'a> {
     /// Where the field is an address, one that has the text as its host or in its path.
     fn address_with(&self, sample: &str) -> Option<String> {
         let (scheme, rest) = self.value.split_once("://").filter(|_| self.role == Role::Text)?;
+        if let Some(named) = SCHEMES.iter().find(|own| sample.trim_end_matches([':', '/']) == **own) {
+            return Some(format!("{named}://{rest}"));
+        }
         if self.value.contains(' ') || sample.contains(' ') || sample.contains("://") {
             return None;
         }
+        // The end of a host's name.
+        let sample = &if sample.starts_with('.') && sample[1..].contains('.') {
+            format!("www{sample}")
+        } else {
+            sample.to_owned()
+        };
         let is_host =
             sample == "localhost" || sample.contains('.') && sample.starts_with(char::is_alphanumeric);
         Some(match is_host && is_placeholder(rest) {
@@ -350,7 +376,7 @@ impl<'a> Site<'a> {
                 format!("{dir}/some-file"),
                 self.value.to_lowercase(),
             ],
-            _ => vec![self.value.to_lowercase(), "X=1".into()],
+            _ => vec![self.value.replacen("https://", "http://", 1).to_lowercase(), "X=1".into()],
         };
         if let Some(matched) = matched.filter(|text| self.role != Role::Path || !text.contains(&dir)) {
             let last = matched.rsplit(' ').next().unwrap_or(matched);
@@ -369,6 +395,12 @@ impl<'a> Site<'a> {
         });
         values.truncate(3);
         values
+    }
+
+    /// The value with a number that it spells out moved to the bound, and past it.
+    fn renumbered(&self, side: Ordering, bound: i64, number: &str) -> Vec<String> {
+        let moved = |span| [bound + side as i64, bound].map(|new| self.put(&span, &new.to_string()));
+        number_in(self.value, number).map(moved).into_iter().flatten().collect()
     }
 
     /// Values whose length, lines or words come to the other side of a bound from `count`.
@@ -403,6 +435,12 @@ pub fn in_each_form(sample: &catalog::Sample) -> impl Iterator<Item = String> {
         forms.iter().map(move |form| command.replacen(&format!(" {flag}"), &format!(" {form}"), 1))
     });
     [command.clone()].into_iter().chain(others)
+}
+
+fn is_address(text: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphabetic());
+    !text.contains(' ')
+        && text.split_once("://").is_some_and(|(scheme, rest)| is_word(scheme) && !rest.is_empty())
 }
 
 fn is_assignment(text: &str) -> bool {

@@ -258,7 +258,7 @@ impl Search<'_, '_> {
             }
             Act::Test { pattern, .. } if pattern.source.is_empty() => Vec::new(),
             Act::Test { pattern, subject, result } => {
-                if payload.names_tool(subject) {
+                if baseline::is_tool_or_part(payload, subject) {
                     if !result && self.contexts.insert(digest((&step.loc, pattern))) {
                         other_calls.extend(baseline::named_by(
                             self.hook,
@@ -318,11 +318,22 @@ impl Search<'_, '_> {
                 };
                 // A bound that changes with the call is a loop's.
                 let first = *self.goals.bounds.entry(step.loc.clone()).or_insert([*left, *right]);
-                let is_bound =
-                    |at: usize, own: f64| own >= LEAST_BOUND && own == first[at] && measured(own).is_none();
+                let written = |number: f64| {
+                    origins
+                        .fields
+                        .iter()
+                        .find(|field| build::number_in(field.value, &number.to_string()).is_some())
+                };
+                let is_bound = |at: usize, own: f64, number: f64| {
+                    own == first[at]
+                        && (own >= LEAST_BOUND && measured(own).is_none()
+                            || written(number).is_some() && written(own).is_none())
+                };
                 let sides = [(*left, *right, 1), (*right, *left, 0)].into_iter();
-                let mut sides = sides.filter(|(_, bound, at)| is_bound(*at, *bound));
-                let found = sides.find_map(|(number, bound, _)| Some((measured(number)?, number, bound)));
+                let mut sides = sides.filter(|(number, bound, at)| is_bound(*at, *bound, *number));
+                let found = sides.find_map(|(number, bound, _)| {
+                    Some((written(number).or_else(|| measured(number))?, number, bound))
+                });
                 let asked = found.map(|(field, number, bound)| {
                     let (text, role) = (number.to_string().into(), field.role);
                     (

@@ -1,10 +1,13 @@
 //! Finds the refusals that no call has reached, by forcing each side of a branch that no call has taken.
 
+use std::ops::Range;
+
 use super::{Lead, Need, Refusal, Search};
 use crate::decide::{HookResult, Outcome};
+use crate::host::Payload;
 use crate::interpreter::{Act, Sides, Step};
 use crate::probe::ledger::Proof;
-use crate::probe::{Probe, baseline, intent, refusal_site};
+use crate::probe::{Probe, baseline, candidates, intent, refusal_site};
 use crate::source::{Gap, Loc, paths};
 
 /// Calls from which one such side is tried for, and goals that are tried from each.
@@ -26,12 +29,16 @@ pub struct Unreached {
 
 impl Search<'_, '_> {
     pub(super) fn survey(&mut self) {
-        let (mut forced, mut next, mut tried_for) = (Sides::default(), 0, 0);
+        let (mut next, mut tried_for) = (0, 0);
+        // A call that is refused anyway hides what a side adds, so it does not force that side for the others.
+        let (mut forced, mut forced_past_refusal) = (Sides::default(), Sides::default());
         let is_declared = self.tried.iter().any(|tried| tried.probe.answer.declared.is_some());
         while next < self.tried.len() && self.goes_on() && !is_declared {
-            for call in next..self.tried.len() {
-                self.force_from(call, &mut forced);
-            }
+            let (refused, others): (Vec<usize>, Vec<usize>) =
+                (next..self.tried.len()).partition(|call| self.tried[*call].probe.answer.always_refuses());
+            others.into_iter().for_each(|call| self.force_from(call, &mut forced));
+            forced_past_refusal.extend(&forced);
+            refused.into_iter().for_each(|call| self.force_from(call, &mut forced_past_refusal));
             next = self.tried.len();
             while tried_for < self.unreached.len() {
                 self.try_for(tried_for);
@@ -75,19 +82,11 @@ impl Search<'_, '_> {
         };
         let refusal = |outcome: &Outcome| Some(Refusal::new(&payload, outcome, site(outcome)?));
         let usual: Vec<Refusal> = answer.outcomes.iter().filter_map(refusal).collect();
-        let is_certain = answer.always_refuses();
         for outcome in &survey.outcomes {
             let behind = match outcome.gap() {
                 Some(gap) if answer.gap.as_ref() != Some(gap) => Err(gap.clone()),
                 _ => match refusal(outcome) {
-                    // Where the call is refused for certain anyway, another wording at the same place is no new rule.
-                    Some(own)
-                        if usual
-                            .iter()
-                            .any(|known| known.is_like(&own) || is_certain && known.site == own.site) =>
-                    {
-                        continue;
-                    }
+                    Some(own) if usual.iter().any(|known| known.is_like(&own)) => continue,
                     Some(own) => Ok(own.site),
                     None => continue,
                 },
@@ -108,11 +107,7 @@ impl Search<'_, '_> {
             // The operands of `a && b` are branches of their own, inside the whole condition.
             let is_earlier = |step: &Step| matches!(step.act, Act::Branch { .. }) && !loc.contains(&step.loc);
             let start = steps[..at].iter().rposition(is_earlier).map_or(0, |before| before + 1);
-            if is_certain
-                && !steps[start..at]
-                    .iter()
-                    .any(|step| matches!(step.act, Act::Test { .. } | Act::Compare { .. }))
-            {
+            if answer.always_refuses() && is_rewording(&payload, &usual, &behind, steps, start..at) {
                 continue;
             }
             let is_context = |act: &&Act| {
@@ -161,7 +156,9 @@ impl Search<'_, '_> {
         }
         let mut leads: Vec<Lead> = near.iter().map(|call| self.lead_of(*call)).collect();
         // The call that came first, and those that have met the most.
-        leads[1..].sort_by_key(|lead| std::cmp::Reverse(lead.chain.len()));
+        leads[1..].sort_by_cached_key(|lead| {
+            std::cmp::Reverse((self.steps_in(lead.call, &loc).count(), lead.chain.len()))
+        });
         for from in leads.into_iter().take(CALLS) {
             let tried = &self.tried[from.call];
             let is_just_before = |check: usize| {
@@ -194,7 +191,9 @@ impl Search<'_, '_> {
                 }
             }
             let payload = self.tried[from.call].probe.payload.clone();
-            for odd in baseline::oddities(&payload, &self.unreached[index].condition) {
+            // This call may have got further into the condition than the one that was forced.
+            let condition = self.unreached[index].condition.iter().chain(self.steps_in(from.call, &loc));
+            for odd in baseline::oddities(&payload, &condition.cloned().collect::<Vec<_>>()) {
                 if !self.sides.contains(&loc, side) && self.goes_on() {
                     let call = self.visit(odd);
                     self.expand(&Lead { call, chain: from.chain.clone() }, Some(from.call));
@@ -205,6 +204,15 @@ impl Search<'_, '_> {
             }
         }
         self.settle();
+    }
+
+    /// What a call's likely path does inside a condition.
+    fn steps_in(&self, call: usize, condition: &Loc) -> impl Iterator<Item = &Step> {
+        let likely = self.tried[call].probe.answer.outcomes.first();
+        likely
+            .into_iter()
+            .flat_map(|outcome| &outcome.trace.steps)
+            .filter(|step| condition.contains(&step.loc))
     }
 
     /// Gives the path of this call to each other tool among the `near` calls.
@@ -259,4 +267,26 @@ fn first_forced(outcome: &Outcome) -> Option<(usize, bool)> {
         Act::Branch { taken, forced: true } => Some((at, *taken)),
         _ => None,
     })
+}
+
+/// Whether one forced branch, from whose `condition` on nothing is asked of the call, only rewords a usual refusal.
+fn is_rewording(
+    payload: &Payload,
+    usual: &[Refusal],
+    behind: &Result<Loc, Gap>,
+    steps: &[Step],
+    condition: Range<usize>,
+) -> bool {
+    let fields = payload.fields();
+    let asks = |step: &Step| match &step.act {
+        Act::Test { subject, .. } => {
+            subject.trim().is_empty() || candidates::origin(&fields, subject).is_some()
+        }
+        act => matches!(act, Act::Compare { .. } | Act::Field { .. }),
+    };
+    let (own, later) = (&steps[condition.clone()], &steps[condition.end + 1..]);
+    let prints = own.iter().any(|step| matches!(step.act, Act::Print { .. }));
+    (prints || usual.iter().any(|known| behind.as_ref().is_ok_and(|site| known.site == *site)))
+        && !own.iter().chain(later).any(asks)
+        && !later.iter().any(|step| matches!(step.act, Act::Branch { forced: true, .. }))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Guard, Guards, NO_CALL};
 use crate::decide::{Outcome, call_text, clip};
-use crate::host::{Capability, Event, Payload, Ruling, Verdict};
+use crate::host::{Capability, Event, Field, Payload, Ruling, Verdict};
 use crate::interpreter::{Choice, Claim};
 use crate::probe::candidates::Role;
 use crate::probe::ledger::{Entry, Exemption, Status, Test};
@@ -231,16 +231,24 @@ impl<'a> Row<'a> {
 fn argument(payload: &Payload, test: Option<&Test>) -> String {
     let inside = format!("{}/", payload.cwd().display());
     let fields = payload.fields();
-    let is_tested = |value: &str| matches!(test, Some(Test::Matches(pattern, one)) if pattern.matches_by(one.as_ref(), value));
-    let shown = fields.iter().enumerate().filter(|(at, field)| {
-        *at == 0 || field.role == Role::Text && is_tested(field.value) && !is_tested(fields[0].value)
-    });
-    let mut parts: Vec<String> = shown
-        .map(|(_, field)| field.value.strip_prefix(&inside).unwrap_or(field.value).replace('\n', "\\n"))
-        .collect();
-    if let Some(Test::Has(field)) = test {
-        parts.push(format!("`{}`", field.rsplit('.').next().unwrap_or(field)));
+    // A server's tool has no main field.
+    if payload.tool().is_some_and(|tool| payload.event.is_mcp(tool)) && payload.input().is_object() {
+        return payload.input().to_string().replace(&inside, "");
     }
+    let is_tested = |value: &str| matches!(test, Some(Test::Matches(pattern, one)) if pattern.matches_by(one.as_ref(), value));
+    let name = |path: &str| format!("`{}`", path.rsplit('.').next().unwrap_or(path));
+    let has = if let Some(Test::Has(path)) = test { Some(path) } else { None };
+    let shown = |(at, field): (usize, &Field)| {
+        let value = field.value.strip_prefix(&inside).unwrap_or(field.value).replace('\n', "\\n");
+        let is_about = field.role == Role::Text && is_tested(field.value) && !is_tested(fields[0].value);
+        match at {
+            0 => Some(value),
+            _ if payload.path().is_some() && is_about => Some(value),
+            _ => (is_about || has == Some(&field.path)).then(|| format!("{} {value}", name(&field.path))),
+        }
+    };
+    let mut parts: Vec<String> = fields.iter().enumerate().filter_map(shown).collect();
+    parts.extend(has.filter(|path| fields.iter().all(|field| field.path != **path)).map(|path| name(path)));
     let is_delegated =
         payload.text("agent_id").is_some() && payload.event.is_tool() && !matches!(test, Some(Test::Has(_)));
     let text = if parts.is_empty() { call_text(payload.value()) } else { parts.join(" with ") };
@@ -252,10 +260,8 @@ fn folded<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Row<'a>> {
     let mut kept: indexmap::IndexMap<_, Row> = indexmap::IndexMap::new();
     for row in rows {
         let own_place = matches!(row.verb.0, "dead" | "open").then_some(row.loc);
-        // Two gates may hold back one call, each in its own state.
-        let gate =
-            row.notes.first().is_some_and(|note| note.starts_with("when ")).then(|| row.refusal.clone());
-        let key = (row.verb.0, row.what.clone(), row.is_bare, own_place, gate);
+        // Two rules may hold back one call, each for its own tool or in its own state.
+        let key = (row.verb.0, row.what.clone(), row.is_bare, own_place, row.refusal.clone());
         match kept.get_mut(&key) {
             Some(known) => {
                 known.loc = row.loc;

@@ -17,7 +17,7 @@ fn check(project: &Project) -> Vec<Finding> {
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     // Only a crash on every path is the payload's doing and not the world's.
     let (payload, outcome, step) = profile.probes.iter().find_map(|Probe { payload, answer }| {
-        let outcome = answer.outcomes.first()?;
+        let outcome = answer.outcomes.first().filter(|outcome| !is_mistyped(payload, outcome))?;
         let step = crash(outcome).filter(|step| {
             answer.outcomes.iter().all(|other| crash(other).is_some_and(|own| own.loc == step.loc))
         })?;
@@ -61,6 +61,14 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         Severity::Warning
     };
     Some(Finding::new(severity, &step.loc, message).help(help).shown_by(payload))
+}
+
+/// The search gives a server's fields texts and numbers, where the server may take a list or an object.
+fn is_mistyped(payload: &Payload, outcome: &Outcome) -> bool {
+    let is_made_up =
+        payload.builtin().is_none() && payload.input().as_object().is_some_and(|all| !all.is_empty());
+    let last_field = outcome.acts().rfind(|act| matches!(act, Act::Field { .. }));
+    is_made_up && matches!(last_field, Some(Act::Field { present: true, .. }))
 }
 
 /// The step that ends the hook with an error that nobody meant.

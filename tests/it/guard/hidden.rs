@@ -165,15 +165,16 @@ fn guards_tells_of_the_hooks_that_it_does_not_list() {
     assert!(ran.stderr.contains("There are hooks in kit too"), "{}", ran.stderr);
 }
 
+fn on_server(body: &str) -> Value {
+    let repo = Repo::new();
+    let head = "import json, sys\ncall = json.load(sys.stdin)\ngiven = call['tool_input']\n";
+    repo.hook("PreToolUse", "mcp__.*", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py")
+        .file("guard.py", format!("{head}{body}\n"));
+    ledger(&repo)
+}
+
 #[test]
 fn a_rule_that_shares_its_refusal_has_an_entry_of_its_own() {
-    let on_server = |body: &str| {
-        let repo = Repo::new();
-        let head = "import json, sys\ncall = json.load(sys.stdin)\ngiven = call['tool_input']\n";
-        repo.hook("PreToolUse", "mcp__.*", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py")
-            .file("guard.py", format!("{head}{body}\n"));
-        ledger(&repo)
-    };
     for body in [
         "if given.get('env') == 'live' or given.get('limit', 0) > 1000:\n    sys.exit(2)",
         "rules = [lambda: given.get('env') == 'live', lambda: given.get('limit', 0) > 1000]\nif any(rule() for rule in rules):\n    sys.exit(2)",
@@ -221,4 +222,66 @@ fn addresses_and_bytes_are_read_as_the_real_programs_do_or_not_at_all() {
 fn a_record_of_the_agents_work_may_have_changed_by_the_time_it_stops() {
     let repo = shell("Stop", "", "grep -q running \"$CLAUDE_PROJECT_DIR\"/tasks/status && exit 2\nexit 0");
     assert_eq!(statuses(repo.file("tasks/status", "done\n")), ["witnessed"]);
+}
+
+fn messages(repo: &Repo) -> Vec<String> {
+    let guard = ledger(repo);
+    let entries = guard["entries"].as_array().unwrap().iter();
+    let mut said: Vec<String> =
+        entries.filter_map(|entry| Some(entry["message"].as_str()?.to_owned())).collect();
+    said.sort();
+    said.dedup();
+    said
+}
+
+const HELPER: &str = "import re\ndef deny(why):\n    print(why, file=sys.stderr)\n    sys.exit(2)\n";
+
+#[test]
+fn a_rule_that_only_refused_calls_come_to_has_its_entry() {
+    let branch = python(&format!(
+        "{HELPER}if m := re.search(r'git checkout -b (\\S+)', cmd):\n    parts = m[1].split('/')\n    \
+         if len(parts) != 2: deny('shape')\n    if parts[0] not in ('feat', 'fix'): deny('kind')"
+    ));
+    assert_eq!(messages(&branch), ["kind", "shape"]);
+    let version = python(&format!(
+        "{HELPER}if m := re.search(r'npm install (\\w+)(?:@(\\S+))?', cmd):\n    \
+         if not m[2]: deny('pin')\n    if m[2] == 'latest': deny('latest')"
+    ));
+    assert_eq!(messages(&version), ["latest", "pin"]);
+}
+
+#[test]
+fn a_part_of_a_servers_tool_name_is_no_constant() {
+    let guard = on_server("if call['tool_name'].split('__')[-1] == 'drop_table':\n    sys.exit(2)");
+    assert_eq!(guard["entries"][0]["witness"]["tool_name"], "mcp__example__drop_table", "{guard:#}");
+}
+
+#[test]
+fn tuple_keys_options_and_numbers_are_tests() {
+    let witness = |repo: &Repo| ledger(repo)["entries"][0]["witness"]["tool_input"]["command"].to_string();
+    let table = python("sys.exit({('git', 'push'): 2}.get(tuple(cmd.split()[:2]), 0))");
+    assert!(witness(&table).contains("git push"));
+    let options = on_command(
+        "set -- $cmd; [ \"$1\" = rm ] || exit 0; shift\nwhile getopts :r o; do [ $o = r ] && r=1; done\n[[ $r ]] && exit 2; exit 0",
+    );
+    assert!(witness(&options).contains("rm -r"));
+    let limit =
+        python("import re\nm = re.search(r'sleep (\\d+)', cmd)\nsys.exit(2 if m and int(m[1]) > 30 else 0)");
+    assert!(witness(&limit).contains("sleep 31"), "{}", witness(&limit));
+}
+
+#[test]
+fn what_is_read_otherwise_than_it_looks_is_followed() {
+    let hidden = python("sys.exit(2 if 'dropdb' in cmd else 0)");
+    assert_eq!(hidden.verdict("dropdb shop"), "block");
+    let beside = ledger(&hidden)["entries"][0]["path"].as_str().unwrap().replace("guard.py", "json.py");
+    assert_eq!(hidden.file(&beside, "").verdict("dropdb shop"), "pass");
+    let old_yaml = python("import yaml\nsys.exit(2 if yaml.safe_load('{enabled: no}')['enabled'] else 0)");
+    assert_eq!(old_yaml.verdict("ls"), "pass");
+    let full_name = on_command("[ \"$(git symbolic-ref HEAD)\" = main ] && exit 2; exit 0");
+    assert_eq!(full_name.verdict("ls"), "pass");
+    let trouble = on_command("git diff --quiet; [ $? -gt 1 ] && exit 2; exit 0");
+    assert_eq!(trouble.verdict("ls"), "depends");
+    let piped = on_command("[ -n \"$(comm -12 <(echo \"$cmd\") <(echo ls))\" ] && exit 2; exit 0");
+    assert_eq!(piped.verdict("ls"), "unknown");
 }

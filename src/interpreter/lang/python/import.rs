@@ -18,6 +18,12 @@ const STANDARD: &[&str] = &[
     "zlib", "zoneinfo", "bz2", "cmd", "code", "colorsys", "dbm", "dis", "graphlib", "linecache", "lzma", "marshal", "mmap", "optparse",
     "pty", "sched", "shelve", "socketserver", "timeit", "tracemalloc", "venv",
 ];
+/// Python has these before it looks along `sys.path`.
+#[rustfmt::skip]
+const BUILT_IN: &[&str] = &[
+    "abc", "atexit", "builtins", "codecs", "errno", "faulthandler", "gc", "io", "itertools", "marshal", "os", "posixpath",
+    "pwd", "site", "stat", "sys", "time",
+];
 const WINDOWS_ONLY: [&str; 4] = ["msvcrt", "winreg", "winsound", "_winapi"];
 
 impl Machine<'_, '_> {
@@ -98,7 +104,7 @@ impl Machine<'_, '_> {
         if self.lacks_name(name) {
             return self.no_module(name);
         }
-        if STANDARD.contains(&name)
+        if STANDARD.contains(&name) && !self.is_hidden(name)
             || (WINDOWS_ONLY.contains(&name) && self.run.system() == crate::source::System::Windows)
         {
             return Ok(Value::builtin(if name == "posixpath" { "os.path" } else { name }));
@@ -118,6 +124,17 @@ impl Machine<'_, '_> {
             "ujson" | "simplejson" => Value::builtin("json"),
             _ => self.package_value(name),
         })
+    }
+
+    /// Whether a file beside the script has this standard module's name, and is found first.
+    fn is_hidden(&self, name: &str) -> bool {
+        let script = Path::new(self.process.word(1));
+        let beside = || self.process.cwd.join(script).with_file_name(format!("{name}.py"));
+        !self.unit.library
+            && !self.tolerant
+            && !BUILT_IN.contains(&name)
+            && paths::extension(script) == "py"
+            && self.run.scripts.tree().is_file(&beside())
     }
 
     /// Looks along `sys.path`. A folder with no `__init__.py` counts only when nothing else does.
