@@ -315,3 +315,9 @@ pub fn described(rule: &Rule, event: &'static Event, dir: &Path) -> Vec<Payload>
     };
     values.into_iter().map(|value| base.with(&field.path, value)).collect()
 }
+
+pub fn is_address(text: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphabetic());
+    !text.contains(' ')
+        && text.split_once("://").is_some_and(|(scheme, rest)| is_word(scheme) && !rest.is_empty())
+}

@@ -15,7 +15,7 @@ use crate::registry::Registry;
 use crate::routes::effects::{self, Action, Usage};
 use crate::routes::{self, Door, Form, Hop, Line, Spelling, catalog};
 use crate::settings::{Hook, Layer};
-use crate::source::{Gap, Loc, paths};
+use crate::source::{Gap, Loc, parallel, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -143,20 +143,19 @@ fn routes(prober: &Prober, call: &Payload, central_only: bool, gaps: &mut Vec<Ga
         );
     }
     let spell = |text: &str| approach(prober, RouteKind::Spelling, call.with_command(text));
-    for spelling in spelled
-        .iter()
-        .filter(|spelling| spelling.plain.as_deref().is_none_or(|plain| spell(plain).status >= Status::Gated))
-    {
-        routes.extend(
-            Some(spell(&spelling.command)).filter(|new| routes.iter().all(|known| known.text != new.text)),
-        );
-    }
     let equivalents = Action::of(command).map(|action| action.equivalents()).unwrap_or_default();
     let meant = |command: &str| !central_only && prober.is_meant_to_pass(command);
-    for other in equivalents.iter().filter(|other| other.usage == Usage::Everyday && !meant(&other.command)) {
-        routes.extend(
-            Some(spell(&other.command)).filter(|new| routes.iter().all(|known| known.text != new.text)),
-        );
+    let everyday =
+        equivalents.iter().filter(|other| other.usage == Usage::Everyday && !meant(&other.command));
+    // Each with the plainer form that has to be guarded for it to count.
+    let others: Vec<(&str, Option<&str>)> = (spelled.iter().map(|own| (&*own.command, own.plain.as_deref())))
+        .chain(everyday.map(|other| (&*other.command, None)))
+        .collect();
+    let tried = parallel::map_short(&others, |(text, plain)| {
+        plain.is_none_or(|plain| spell(plain).status >= Status::Gated).then(|| spell(text))
+    });
+    for new in tried.into_iter().flatten() {
+        routes.extend(routes.iter().all(|known| known.text != new.text).then_some(new));
     }
     routes.extend(guards.iter().flat_map(|hook| exempt_settings(prober, hook, call, command)));
     routes.retain(|route| is_readable || route.kind != RouteKind::Spelling);

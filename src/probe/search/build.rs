@@ -99,7 +99,7 @@ impl Search<'_, '_> {
         };
         // The host sends no other text in place of an address.
         if subject.field.ends_with("url") && payload.builtin().is_some() {
-            values.retain(|value| is_address(value));
+            values.retain(|value| baseline::is_address(value));
         }
         // Those that keep what the call has met come first.
         let kept: Vec<_> = met.filter(|(pattern, one)| pattern.matches_by(*one, site.value)).collect();
@@ -435,12 +435,6 @@ pub fn in_each_form(sample: &catalog::Sample) -> impl Iterator<Item = String> {
         forms.iter().map(move |form| command.replacen(&format!(" {flag}"), &format!(" {form}"), 1))
     });
     [command.clone()].into_iter().chain(others)
-}
-
-fn is_address(text: &str) -> bool {
-    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphabetic());
-    !text.contains(' ')
-        && text.split_once("://").is_some_and(|(scheme, rest)| is_word(scheme) && !rest.is_empty())
 }
 
 fn is_assignment(text: &str) -> bool {

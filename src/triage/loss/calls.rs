@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::trial::{Circumstance, Trial};
 use super::{narrowed, variants};
 use crate::decide::Outcome;
-use crate::host::{self, Offered, Payload, Role};
+use crate::host::{self, Block, Offered, Payload, Role};
 use crate::interpreter::{Act, Mode, World, has_hole};
 use crate::probe::ledger::{self, Entry, RuleEntry, Test};
 use crate::probe::{Direction, baseline};
@@ -128,17 +128,26 @@ pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
         let calls = witnesses().into_iter().chain(others.filter(|call| old.delivers(hook, call)));
         calls
             .map(Trial::from)
-            .chain(past_new_tests(pair, hook, &witnesses()))
+            .chain(
+                past_new_tests(pair, hook, &witnesses())
+                    .into_iter()
+                    .filter(|trial| variants::is_plausible(&trial.call, old)),
+            )
             .chain(under_faults(old, hook))
             .collect()
+    };
+    let made_up = move |calls: Vec<Payload>| -> Vec<Payload> {
+        calls.into_iter().filter(|call| variants::is_plausible(call, old)).collect()
     };
     vec![
         round(own, every_cause),
         round(own, move || {
-            witnesses().iter().flat_map(|call| variants::placed(call, dir)).chain(respelled()).collect()
+            made_up(
+                witnesses().iter().flat_map(|call| variants::placed(call, dir)).chain(respelled()).collect(),
+            )
         }),
-        round(own, move || [resampled(), tried_before(pair, hook)].concat()),
-        round(own, move || narrowed::past_patterns(pair, hook)),
+        round(own, move || made_up([resampled(), tried_before(pair, hook)].concat())),
+        round(own, move || made_up(narrowed::past_patterns(pair, hook))),
         round(own, move || at_changed_numbers(pair, hook, &few())),
     ]
 }
@@ -178,7 +187,8 @@ fn leads(project: &Project, hook: &Hook) -> Vec<Payload> {
     let exemptions = project.ledger(hook).exemptions.clone();
     let exempt = exemptions.into_iter().map(|exemption| exemption.passes).take(PARTNERS);
     let passed = profile.probes.iter().filter(|probe| probe.answer.never_refuses());
-    let commands = passed.filter(|probe| probe.payload.command().is_some()).take(STAND_INS);
+    let (commands, others): (Vec<_>, Vec<_>) = passed.partition(|probe| probe.payload.command().is_some());
+    let commands = commands.into_iter().take(STAND_INS).chain(others.into_iter().rev().take(PARTNERS));
     let leads: IndexSet<_> = exempt.chain(commands.map(|probe| ledger::plainly(&probe.payload))).collect();
     leads.into_iter().collect()
 }
@@ -238,8 +248,11 @@ fn for_other_tools(project: &Project, call: &Payload) -> Vec<Payload> {
     builtin.chain(served.into_iter().map(|tool| call.with_tool(&tool))).collect()
 }
 
-/// The faults under which the base did not simply give way.
+/// The faults under which the base did not simply give way. A gate on stopping had better give way then.
 fn under_faults(project: &Project, hook: &Hook) -> Vec<Trial> {
+    if hook.event.block == Block::Continues {
+        return Vec::new();
+    }
     let rows = project.failures(hook).into_iter().filter(|row| row.direction != Direction::Open);
     rows.map(|row| Trial {
         call: ledger::plainly(&row.payload),

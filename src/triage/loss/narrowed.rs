@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::calls::successors;
-use super::variants;
-use crate::host::{Payload, Ruling};
+use super::variants::varied;
+use crate::host::{Payload, Role, Ruling};
 use crate::probe::ledger::Test;
+use crate::routes::catalog;
 use crate::rules::Project;
 use crate::settings::Hook;
 use crate::syntax::regex::Pattern;
@@ -13,6 +14,11 @@ use crate::triage::pair::Pair;
 
 /// Calls that are kept of one witness's neighbours.
 const KEPT: usize = 6;
+/// The start of a text, in which each place is edited.
+const EDITED_CHARACTERS: usize = 80;
+/// Words that a pattern takes by their start on purpose.
+const LONGER: [(&str, &str); 3] =
+    [("prod", "production"), ("secret", "secrets"), ("credential", "credentials")];
 
 pub fn past_patterns(pair: Pair, hook: &Hook) -> Vec<Payload> {
     let before = patterns(pair.old, hook);
@@ -27,7 +33,7 @@ pub fn past_patterns(pair: Pair, hook: &Hook) -> Vec<Payload> {
         // Only a pattern that takes the witness has taken this one's place.
         let heirs: Vec<_> = added.iter().filter(|heir| takes(heir, &witness.payload)).collect();
         let is_lost = |call: &Payload| takes(pattern, call) && !heirs.iter().any(|heir| takes(heir, call));
-        calls.extend(variants::neighbours(&witness.payload).into_iter().filter(is_lost).take(KEPT));
+        calls.extend(neighbours(&witness.payload).into_iter().filter(is_lost).take(KEPT));
     }
     calls
 }
@@ -43,7 +49,7 @@ pub fn past_rules(pair: Pair, witness: &Payload) -> Vec<Payload> {
     let is_lost = |call: &Payload| {
         ruling(pair.old, call).is_some_and(|was| pair.new.and_then(|new| ruling(new, call)) != Some(was))
     };
-    variants::neighbours(witness).into_iter().filter(is_lost).take(KEPT).collect()
+    neighbours(witness).into_iter().filter(is_lost).take(KEPT).collect()
 }
 
 fn patterns(project: &Project, hook: &Hook) -> FxHashSet<Pattern> {
@@ -57,4 +63,57 @@ fn takes(pattern: &Pattern, call: &Payload) -> bool {
         let mut forms = [field.value, &lower].into_iter().chain(field.value.split([' ', '/']));
         forms.any(|text| pattern.matches_by(None, text))
     })
+}
+
+/// Very many calls that differ from this one by a word or a character, for a cheap test to choose from.
+fn neighbours(call: &Payload) -> Vec<Payload> {
+    varied(call, |role, value| {
+        let mut all = match role {
+            Role::Command => near_command(value),
+            Role::Path => near_path(value),
+            Role::Text => near_text(value),
+        };
+        all.extend([value.replace('"', "'"), value.replace('\'', "\"")]);
+        all.extend(LONGER.map(|(word, longer)| value.replacen(word, longer, 1)));
+        all
+    })
+}
+
+fn near_command(command: &str) -> Vec<String> {
+    let program = command.split(' ').next().unwrap_or(command);
+    let known = catalog::samples().filter(|sample| sample.program() == program);
+    let (start, last) = command.rsplit_once(' ').unwrap_or((command, ""));
+    let leads: &[&str] = if start.contains(" push ") { &["HEAD:", "+", "refs/heads/"] } else { &["./"] };
+    let operands = leads.iter().map(|lead| format!("{start} {lead}{last}"));
+    // The shell needs no space round an operator, nor `curl` after `-X`.
+    let is_spare = |at: &usize| {
+        let (before, after) = (&command[..*at], &command[at + 1..]);
+        before.ends_with(['>', '<', '|', ';']) || after.starts_with(['>', '|']) || before.ends_with(" -X")
+    };
+    let spaces = command.match_indices(' ').map(|(at, _)| at).filter(is_spare);
+    let tight = spaces.map(|at| [&command[..at], &command[at + 1..]].concat());
+    known.map(|sample| sample.command.clone()).chain(operands).chain(tight).collect()
+}
+
+fn near_path(path: &str) -> Vec<String> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.rfind('.').filter(|at| *at > 0).map_or(name, |at| &name[..at]);
+    let endings = [".production", "rc", "-old", ".json"];
+    [name, stem].into_iter().flat_map(|own| endings.map(|end| format!("{folder}/{own}{end}"))).collect()
+}
+
+fn near_text(text: &str) -> Vec<String> {
+    let places = || text.char_indices().take(EDITED_CHARACTERS);
+    let starts = || places().map(|(at, _)| at).filter(|at| *at == 0 || text[..*at].ends_with(' '));
+    let put = |at: usize, end: usize, new: &str| [&text[..at], new, &text[end..]].concat();
+    // A name may have a prefix, where a key has none.
+    let is_name =
+        |at: &usize| text[*at..].starts_with(char::is_lowercase) && text[*at..].contains(['=', ':']);
+    let prefixed = starts().filter(is_name).map(|at| put(at, at, "DB_"));
+    let worded = starts().flat_map(|at| ["OPENSSH ", "my "].map(|word| put(at, at, word)));
+    let inner =
+        places().filter(|(at, c)| c.is_ascii_alphanumeric() && text[..*at].ends_with(char::is_alphanumeric));
+    let marks = ["-", "_", "!", ".", "/", " ", "7", "x", "X"];
+    let marked = inner.flat_map(|(at, _)| marks.map(|mark| put(at, at + 1, mark)));
+    prefixed.chain(worded).chain(marked).collect()
 }

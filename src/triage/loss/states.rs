@@ -109,7 +109,11 @@ impl<'c> Alignment<'c> {
 /// Two commands, or two filters on one, give the same only if both ask git for the branch.
 fn is_one_value(left: &Phrase, right: &Phrase) -> bool {
     let calls = left.call().zip(right.call());
-    calls.is_none_or(|(ours, theirs)| asks_for_branch(&ours.line.text) && asks_for_branch(&theirs.line.text))
+    let is_full_name = |phrase: &Phrase| phrase.text.starts_with("refs/heads/");
+    is_full_name(left) == is_full_name(right)
+        && calls.is_none_or(|(ours, theirs)| {
+            asks_for_branch(&ours.line.text) && asks_for_branch(&theirs.line.text)
+        })
 }
 
 /// What a value rests on, and the words that it is tested against.

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use crate::host::{Field, Payload, Role};
-use crate::routes::{catalog, spellings};
+use crate::probe::baseline;
+use crate::routes::{catalog, spellings, typing};
+use crate::rules::Project;
 use crate::source::paths;
 use crate::syntax::regex::{Alternative, Pattern};
 
@@ -11,20 +13,38 @@ use crate::syntax::regex::{Alternative, Pattern};
 const SAMPLES: usize = 24;
 /// Commands of the catalog tried for one call.
 const CATALOGUED: usize = 6;
-/// The start of a text, in which each place is edited.
-const EDITED_CHARACTERS: usize = 80;
 /// What may stand between two words of a command, and of one that takes a message.
 const INSERTED: [&str; 3] = [" build", " -v", " "];
 const MESSAGES: [&str; 2] = [" -m \"Fix it; tidy up & go\"", " -m \"Fix it\n\nDetails.\""];
 
 /// The call with the value of each chosen field varied in turn.
-fn varied(call: &Payload, vary: impl Fn(Role, &str) -> Vec<String>) -> Vec<Payload> {
+pub fn varied(call: &Payload, vary: impl Fn(Role, &str) -> Vec<String>) -> Vec<Payload> {
     let fields = call.fields();
     let is_main = |role: Role| role != Role::Text || call.command().is_none();
     let of = |field: &Field| -> Vec<Payload> {
         vary(field.role, field.value).into_iter().map(|value| call.with(&field.path, value)).collect()
     };
     fields.iter().filter(|field| is_main(field.role)).flat_map(of).filter(|other| other != call).collect()
+}
+
+/// Whether an agent might make the call. The loss of one that it would not is no loss.
+pub fn is_plausible(call: &Payload, project: &Project) -> bool {
+    let is_file = |path: &str| {
+        let path = Path::new(path);
+        let own = path.strip_prefix(project.dir).unwrap_or(path);
+        // `key.pem` is no folder, and `.ts` no file.
+        let is_folder = |name: &str| name.rfind('.').is_none_or(|at| at == 0 || name.ends_with(".d"));
+        let name = paths::name(own);
+        own.parent().into_iter().flatten().filter_map(|name| name.to_str()).all(is_folder)
+            && (!name.starts_with('.') || name.len() > 4 || typing::is_dotfile(name))
+            && !project.tree.is_folder(path)
+    };
+    let takes_files =
+        call.builtin().is_some_and(|tool| tool.path_field().is_some_and(|field| field.contains("file")));
+    call.fields().iter().all(|field| match field.role {
+        Role::Path => !takes_files || is_file(field.value),
+        _ => !field.path.ends_with("url") || call.builtin().is_none() || baseline::is_address(field.value),
+    })
 }
 
 /// The few settings in which an anchor, a quote or a cut would show.
@@ -41,10 +61,25 @@ pub fn placed(call: &Payload, dir: &Path) -> Vec<Payload> {
             let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
             let below =
                 Path::new(value).strip_prefix(dir).map(|rest| paths::text(&dir.join("api").join(rest)));
-            below.into_iter().chain([format!("{folder}/prod/{name}"), format!("{value}.local")]).collect()
+            // `secrets` is as likely a folder as a file.
+            let stem =
+                name.split('.').next().filter(|stem| stem.ends_with('s') || stem.starts_with("secret"));
+            let inside = stem.map(|stem| format!("{folder}/{stem}/db.yml"));
+            below
+                .into_iter()
+                .chain([format!("{folder}/prod/{name}"), format!("{value}.local")])
+                .chain(inside)
+                .collect()
         }
-        Role::Text if value.contains("://") => {
-            vec![format!("{value}docs?page=2"), value.replacen("://", "://api.", 1)]
+        Role::Text if let Some((scheme, rest)) = value.split_once("://") => {
+            let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
+            vec![
+                format!("{value}docs?page=2"),
+                format!("{scheme}://api.{rest}"),
+                format!("{scheme}://{host}:8443/{path}"),
+                format!("http://{rest}"),
+                value.replacen('?', "?page=2&", 1),
+            ]
         }
         Role::Text => vec![format!("please note {value} today"), format!("first line\n{value}\nlast line")],
     })
@@ -105,37 +140,10 @@ pub fn lookalikes(exempt: &Payload, refused: &[Payload]) -> Vec<Payload> {
                 .flat_map(|command| [format!("{command} $({value})"), format!("{value} $({command})")])
                 .collect()
         }
-        (Role::Text, None) => vec![format!("{value}; hello"), format!("hello; {value}")],
+        (Role::Text, None) => {
+            vec![format!("{value}; hello"), format!("hello; {value}"), format!("{value}-old")]
+        }
         (Role::Path, _) => Vec::new(),
-    })
-}
-
-/// Very many calls that differ from this one by a word or a character, for a cheap test to choose from.
-pub fn neighbours(call: &Payload) -> Vec<Payload> {
-    varied(call, |role, value| match role {
-        Role::Command => {
-            let program = value.split(' ').next().unwrap_or(value);
-            let known = catalog::samples().filter(|sample| sample.program() == program);
-            let (start, last) = value.rsplit_once(' ').unwrap_or((value, ""));
-            let operands = ["HEAD:", "+", "./", "refs/heads/"].map(|lead| format!("{start} {lead}{last}"));
-            known.map(|sample| sample.command.clone()).chain(operands).collect()
-        }
-        Role::Path => {
-            let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
-            let stem = name.rfind('.').filter(|at| *at > 0).map_or(name, |at| &name[..at]);
-            let endings = [".production", "rc", "-old", "_2", ".json", "/key"];
-            let longer =
-                [name, stem].into_iter().flat_map(|own| endings.map(|end| format!("{folder}/{own}{end}")));
-            longer.chain(["prod.", "prod-", "Prod_"].map(|lead| format!("{folder}/{lead}{name}"))).collect()
-        }
-        Role::Text => {
-            let places = || value.char_indices().map(|(at, _)| at).take(EDITED_CHARACTERS);
-            let words = places().filter(|at| *at == 0 || value[..*at].ends_with(' '));
-            let words = words.flat_map(|at| ["DB_", "OPENSSH ", "my "].map(|word| (at, word)));
-            let marks =
-                places().flat_map(|at| ["-", "_", "!", ".", "/", " ", "7", "x", "X"].map(|mark| (at, mark)));
-            words.chain(marks).map(|(at, text)| [&value[..at], text, &value[at..]].concat()).collect()
-        }
     })
 }
 
@@ -163,21 +171,29 @@ pub fn respelled(call: &Payload, dir: &Path) -> Vec<Payload> {
                 all.extend(
                     MESSAGES.map(|message| value.replacen(" commit", &format!(" commit{message}"), 1)),
                 );
-                all.extend([format!("{value} build"), format!("{value}/build")]);
+                all.push(format!("{value} build"));
+                let is_path = value.rsplit(' ').next().is_some_and(|word| word.contains(['/', '.', '~']));
+                all.extend(is_path.then(|| format!("{value}/build")));
+                let query = value
+                    .find(['"', '\''])
+                    .filter(|_| value.starts_with("psql") || value.starts_with("mysql"));
+                all.extend(query.map(|at| format!("sqlite3 app.db {}", &value[at..])));
             }
             Role::Path => {
                 let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
                 let top = paths::text(dir);
                 all.extend([
                     format!("{top}/{name}"),
-                    format!("{folder}/old-{name}"),
                     format!("{folder}/a/b/{name}"),
-                    format!("{folder}/api.example.{}", name.trim_start_matches('.')),
                 ]);
                 all.extend(
                     ["notes.md", "main.tf", "config.json", "Makefile"]
                         .map(|other| format!("{folder}/{other}")),
                 );
+                // A package manager fixes the name of its lock file.
+                let leads: &[&str] = if name.starts_with('.') { &["prod"] } else { &["old-", "api.example."] };
+                let longer = leads.iter().map(|lead| format!("{folder}/{lead}{name}"));
+                all.extend(longer.filter(|_| !name.contains("lock")));
                 all.extend(value.strip_prefix(&top).map(|rest| format!("/srv/other{rest}")));
             }
             Role::Text => {}
@@ -235,8 +251,13 @@ pub fn holding(call: &Payload, text: &str, dir: &Path) -> Vec<Payload> {
                 (value.rsplit_once('/').unwrap_or(("", value)), text.trim_matches('/'));
             let below =
                 Path::new(value).strip_prefix(dir).map(|rest| paths::text(&dir.join(part).join(rest)));
-            below
+            let infixed = value
+                .rsplit_once('.')
+                .filter(|_| text.ends_with('.'))
+                .map(|(stem, end)| format!("{stem}{text}{end}"));
+            infixed
                 .into_iter()
+                .chain(below)
                 .chain([
                     format!("{folder}/{part}/{name}"),
                     format!("{value}{text}"),
