@@ -110,9 +110,12 @@ pub fn of(project: &Project, hook: &Hook, excerpts: &Excerpts) -> Vec<Rule> {
     for entry in &ledger.entries {
         let (action, said) = match (entry.witness(), &entry.status) {
             (Some(witness), _) => (Action::of(witness), witness.outcome().said()),
-            (_, Status::Dead(Proof::Without(_) | Proof::Variable { .. } | Proof::WellFormed)) => {
-                (Action::Standby, "")
-            }
+            (
+                _,
+                Status::Dead(
+                    Proof::Without(_) | Proof::Committed(_) | Proof::Variable { .. } | Proof::WellFormed,
+                ),
+            ) => (Action::Standby, ""),
             (_, Status::Dead(_)) => (Action::Dead, ""),
             _ => (Action::Open, ""),
         };

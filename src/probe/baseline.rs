@@ -110,7 +110,7 @@ pub fn can_have(payload: &Payload, path: &str) -> bool {
 /// The call with an optional field that it lacks, or with a switch turned on.
 pub fn with_optional(payload: &Payload, path: &str, dir: &Path) -> Option<Payload> {
     const SWITCHES: [&str; 3] = ["run_in_background", "dangerouslyDisableSandbox", "replace_all"];
-    const TEXTS: [&str; 6] = ["path", "glob", "subagent_type", "model", "args", "description"];
+    const TEXTS: [&str; 7] = ["path", "glob", "subagent_type", "model", "args", "description", "plan"];
     match payload.get(path) {
         Some(Value::Bool(false)) => return Some(payload.with(path, true)),
         Some(_) => return None,

@@ -81,8 +81,13 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
         return None;
     }
     let certain = wording::claims_prevention(said);
+    let misses_input = outcome.acts().any(|act| {
+        matches!(act, Act::Env { name, set: false } if said.contains(name) && crate::host::never_set(name).is_some())
+    });
     let meant = match event.block {
-        Block::Prevents if !handles_error => wording::refuses(said) || is_triggered(payload, outcome),
+        Block::Prevents if !handles_error => {
+            wording::refuses(said) || is_triggered(payload, outcome) && !misses_input
+        }
         _ => certain || (!handles_error && wording::holds_back(said)),
     };
     found(Loss::Status(status), &step.loc, said, certain).filter(|_| meant)

@@ -61,7 +61,9 @@ impl Witness {
     pub fn conditions(&self) -> Vec<&Choice> {
         let is_own = |other: &Outcome| other.said() == self.outcome().said();
         self.answer.conditions_for(self.outcome(), |other| {
-            other.refuses() && (self.answer.always_refuses() || is_own(other))
+            other.refuses()
+                && other.verdict() >= self.outcome().verdict()
+                && (self.answer.always_refuses() || is_own(other))
         })
     }
 }

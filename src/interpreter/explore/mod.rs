@@ -76,6 +76,10 @@ impl Sides {
         self.0.iter().map(FxHashSet::len).sum()
     }
 
+    pub fn without(&self, other: &Self) -> Self {
+        Self([0, 1].map(|side| &self.0[side] - &other.0[side]))
+    }
+
     pub fn extend(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| own.extend(other.iter().cloned()));
     }

@@ -209,12 +209,17 @@ impl Books<'_> {
             !self.search.prober.delivers(self.search.hook, &own.probe.payload)
         });
         for (call, own) in calls {
-            for effect in own.effects.iter().filter(|effect| !credited.contains(&(call, effect.outcome))) {
-                let is_alike = |(other, known): &(usize, &Effect)| {
-                    known.refusal.is_like(&effect.refusal)
-                        && tried[*other].probe.payload.tool() == own.probe.payload.tool()
-                };
-                if seen.iter().any(is_alike) {
+            let mut effects: Vec<&Effect> =
+                own.effects.iter().filter(|effect| !credited.contains(&(call, effect.outcome))).collect();
+            effects.sort_by_key(|effect| effect.refusal.length());
+            for effect in effects {
+                let of_tool = seen
+                    .iter()
+                    .filter(|(other, _)| tried[*other].probe.payload.tool() == own.probe.payload.tool());
+                let known = of_tool.map(|(_, known)| &known.refusal);
+                if known.clone().any(|known| known.is_like(&effect.refusal))
+                    || effect.refusal.only_gathers(known)
+                {
                     continue;
                 }
                 seen.push((call, effect));

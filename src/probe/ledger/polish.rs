@@ -93,8 +93,9 @@ impl Prober<'_> {
         let refusal = |own: &Witness| Refusal::new(&own.payload, own.outcome(), own.site.clone());
         let confirmed = |payload: Payload| {
             // That each choice alone changes nothing does not make a refusal certain.
-            let mode = if witness.answer.always_refuses() { Mode::All } else { Mode::Lean };
-            let answer = self.run_in(hook, &payload, &World::past_launch_faults(), mode);
+            let run = |mode| self.run_in(hook, &payload, &World::past_launch_faults(), mode);
+            let seems_certain = witness.answer.always_refuses() || run(Mode::Lean).always_refuses();
+            let answer = run(if seems_certain { Mode::All } else { Mode::Lean });
             let mut found =
                 (0..answer.outcomes.len()).filter_map(|index| Witness::new(&payload, &answer, index));
             let is_as_sure = (payload == witness.payload

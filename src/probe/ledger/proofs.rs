@@ -36,6 +36,8 @@ pub enum Proof {
     Without(String),
     /// It tests this text, which is the script's own and the same for every call.
     Constant(String),
+    /// It asks only whether this file of the project is there.
+    Committed(String),
     /// The test at this place lets every such call through first.
     Preempted(Loc),
     /// It is in an exception handler, and no call that was tried raises the exception.
@@ -103,6 +105,7 @@ impl Proof {
             Self::Preempted(by) => format!("the test on line {} lets such a call through first", by.line()),
             Self::Arguments => "it applies only with other arguments than the command gives".into(),
             Self::Rejected(why) => format!("its pattern is rejected: {why}"),
+            Self::Committed(path) => format!("it applies only without `{path}`, which the project has"),
             Self::StdinByName => "on Linux it never gets the payload, which it opens as `/dev/stdin`".into(),
             Self::OnError => "it applies only when the guard itself meets an error".into(),
             Self::NoEffect(Loss::Status(status)) => format!("it exits {status}, which does not block"),
@@ -155,8 +158,13 @@ impl Proof {
             return proof(Flaw::Anchor(mark), &meant);
         }
         let lowered = !text.is_empty() && !value.contains(text) && value.to_lowercase().contains(text);
-        let (absolute, base_name) =
-            (is_path && text == value, is_path && text != value && text == paths::name(value.as_ref()));
+        let absolute = is_path && text == value;
+        // At the project's top, a name is also the path from there.
+        let base_name = is_path
+            && !absolute
+            && text.contains(MARKER)
+            && text == paths::name(value.as_ref())
+            && dir.join(text) != Path::new(value);
         let has_capitals =
             lowered && !pattern.flags.ignore_case && pattern.source.contains(char::is_uppercase);
         if !(absolute && is_anchored(pattern) || base_name && pattern.source.contains('/') || has_capitals) {
@@ -298,6 +306,13 @@ impl Search<'_, '_> {
         {
             return Some(Proof::Undelivered);
         }
+        let own = unreached.condition.iter().filter(|step| unreached.loc.contains(&step.loc));
+        if let [Act::Read { path }] = &own.map(|step| &step.act).collect::<Vec<_>>()[..]
+            && self.prober.tree.is_file(path.as_ref())
+            && !is_chosen(path)
+        {
+            return Some(Proof::Committed(paths::relative(path.as_ref(), self.prober.dir)));
+        }
         let mut values: Vec<String> =
             tests().rev().flat_map(|(pattern, _)| pattern.samples(1)).take(2).collect();
         values.retain(|value| !value.is_empty() && !value.starts_with(&paths::text(self.prober.dir)));
@@ -312,6 +327,9 @@ impl Search<'_, '_> {
             {
                 takes(payload, &World { without: vec![program.clone()], ..usual() })
                     .then(|| Proof::Without(program.clone()))
+            }
+            Act::Env { name, .. } if self.prober.settings.host.facts().project_variables.contains(name) => {
+                None
             }
             Act::Env { name, set } if seen.len() < MOST_TRIED && !seen.contains(name) => {
                 seen.push(name.clone());

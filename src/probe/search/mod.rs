@@ -75,9 +75,12 @@ pub struct Search<'a, 'p> {
     pub(super) goals: Goals,
     /// The sides of branches that some call has taken.
     pub(super) sides: Sides,
+    /// Those that only a combination of outside states takes, so that a survey has to force them.
+    deep: Sides,
     /// Those that a met test led to on its way to a refusal.
     pub(super) decisive: FxHashSet<(Loc, bool)>,
     pub(super) unreached: Vec<Unreached>,
+    nested: Vec<survey::Nested>,
     /// Sides with a refusal behind them that a call took only after the survey had forced them.
     pub(super) turned: Vec<(Loc, bool)>,
     /// The exits that a forced path has come to.
@@ -114,8 +117,10 @@ impl<'a, 'p> Search<'a, 'p> {
             by_payload: FxHashMap::default(),
             goals: Goals::default(),
             sides: Sides::default(),
+            deep: Sides::default(),
             decisive: FxHashSet::default(),
             unreached: Vec::new(),
+            nested: Vec::new(),
             turned: Vec::new(),
             forced_exits: FxHashSet::default(),
             cut_short: None,
@@ -161,6 +166,7 @@ impl<'a, 'p> Search<'a, 'p> {
             search.visit(awkward);
         }
         if search.aim == Aim::Account {
+            search.get_past_parsers();
             search.add_up_scores();
             search.settle();
             search.survey();

@@ -1,10 +1,11 @@
 //! Further tries for the goals that led nowhere by themselves.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{DEPTH, Found, Goal, Lead, Need, Refusal, Search, Task, Tried};
-use crate::host::Payload;
+use crate::host::{Payload, Role};
 use crate::interpreter::Act;
+use crate::probe::Probe;
 use crate::probe::ledger::Test;
 
 /// Refused calls to which one test is added, to see whether it exempts them.
@@ -101,6 +102,24 @@ impl Search<'_, '_> {
             let fits =
                 |id: &&usize| tried.fails(self.goals[**id].check) && !tried.is_guess(self.goals[**id].check);
             self.queue.extend(idle.iter().filter(fits).map(|goal| Task { from: from.clone(), goal: *goal }));
+        }
+    }
+
+    /// No path can be forced past an exception, so a text that fails to parse as JSON is replaced by one that parses.
+    pub(super) fn get_past_parsers(&mut self) {
+        let mut places = FxHashSet::default();
+        for call in 0..self.tried.len() {
+            let Probe { payload, answer } = self.tried[call].probe.clone();
+            let is_unparsed = |act: &Act| matches!(act, Act::Raise { class, .. } if class == "SyntaxError" || class == "JSONDecodeError");
+            let failed = answer.outcomes.first().and_then(|outcome| outcome.last(is_unparsed));
+            if failed.is_some_and(|step| places.insert((step.loc.clone(), payload.tool().map(str::to_owned))))
+            {
+                let fields = payload.fields();
+                let texts = fields.iter().filter(|field| field.role == Role::Text);
+                let parsing =
+                    self.visit(texts.fold(payload.clone(), |call, field| call.with(&field.path, "{}")));
+                self.expand(&Lead { call: parsing, chain: Vec::new() }, Some(call));
+            }
         }
     }
 

@@ -16,9 +16,33 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(payload: &Payload, outcome: &Outcome, site: Loc) -> Self {
-        let fields = payload.fields();
-        let given = fields.iter().map(|field| field.value).chain(payload.tool()).flat_map(words).collect();
-        Self { site, verdict: outcome.verdict(), said: words(outcome.said()).collect(), given }
+        let (fields, folder) = (payload.fields(), payload.cwd().to_string_lossy());
+        let given = fields
+            .iter()
+            .map(|field| field.value.strip_prefix(&*folder).unwrap_or(field.value))
+            .chain(payload.tool())
+            .flat_map(words)
+            .collect();
+        Self {
+            site,
+            verdict: outcome.verdict(),
+            said: words(&outcome.said().replace(&*folder, "")).collect(),
+            given,
+        }
+    }
+
+    /// Whether it only gathers what the `others` at its place say.
+    pub fn only_gathers<'r>(&self, others: impl Iterator<Item = &'r Self>) -> bool {
+        let alike: Vec<&Self> =
+            others.filter(|other| (&self.site, self.verdict) == (&other.site, other.verdict)).collect();
+        let is_part =
+            |other: &&Self| !other.said.is_empty() && other.said.iter().all(|word| self.said.contains(word));
+        let parts: Vec<&Self> = alike.into_iter().filter(is_part).collect();
+        !parts.is_empty() && self.said.iter().all(|word| parts.iter().any(|part| part.said.contains(word)))
+    }
+
+    pub fn length(&self) -> usize {
+        self.said.len()
     }
 
     pub fn is_like(&self, other: &Self) -> bool {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::observe::digest;
 use super::{Aim, Lead, Search, survey};
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Payload, Verdict};
@@ -13,6 +14,9 @@ use crate::source::{Loc, parallel};
 
 /// Steps left to a search once a call has had too many paths, and its ledger is open whatever else it finds.
 const STEPS_WHEN_OPEN: usize = 45_000;
+
+/// The most paths that one call may need for both answers at each fork, if their combinations are to be tried.
+const MOST_COMBINED: usize = 12;
 
 /// Tasks that are worth a second thread, and the most that are run ahead at once.
 const LEAST_AHEAD: usize = 6;
@@ -29,6 +33,10 @@ pub struct Forks {
     testing: FxHashSet<Loc>,
     /// It has only ever let a refused call through.
     excusing: FxHashSet<Loc>,
+    /// The questions that have been asked at those.
+    excuses: FxHashSet<u64>,
+    /// Digests of the ways through the code whose combinations have been tried.
+    combined: FxHashSet<u64>,
 }
 
 /// What may come to rest on the answer to a call.
@@ -102,10 +110,7 @@ impl Search<'_, '_> {
     pub(super) fn answer_with_combinations(&mut self, payload: &Payload) -> Arc<HookResult> {
         let answer = self.prober.run_exactly(self.hook, payload, &self.world, Mode::All);
         self.steps.0 += answer.work();
-        match answer.outcomes.split_last().filter(|_| answer.rest == Completeness::Cut) {
-            Some((_, run)) => Arc::new(HookResult::new(run.to_vec()).leaving(Completeness::Sampled)),
-            None => answer,
-        }
+        without_cut(answer)
     }
 
     pub(super) fn answer_for_search(&mut self, payload: &Payload, need: Need) -> Arc<HookResult> {
@@ -121,7 +126,37 @@ impl Search<'_, '_> {
             answer = self.answer(payload, Mode::Cover);
         }
         self.forks.learn(payload, &answer);
-        answer
+        self.combined(payload, &answer).unwrap_or(answer)
+    }
+
+    /// Every combination of a few forks, once for each way through the code. A rule on outside state may show only
+    /// when all before it pass.
+    fn combined(&mut self, payload: &Payload, answer: &HookResult) -> Option<Arc<HookResult>> {
+        let is_small = (3..=MOST_COMBINED).contains(&answer.outcomes.len());
+        if self.aim != Aim::Account || self.has_too_many_paths || !is_small || !answer.can_refuse() {
+            return None;
+        }
+        let mut way: Vec<(&Loc, bool)> = survey::sides(answer).collect();
+        way.sort();
+        way.dedup();
+        let key = digest((payload.tool(), &way));
+        self.forks.combined.insert(key).then_some(())?;
+        let all = self.prober.run_exactly(self.hook, payload, &self.world, Mode::All);
+        self.steps = (self.steps.0 + all.work(), self.steps.1 + all.work());
+        let all = without_cut(all);
+        let taken: FxHashSet<_> = survey::sides(&all).collect();
+        way.iter().all(|side| taken.contains(side)).then_some(())?;
+        let deep: Vec<_> = taken.into_iter().filter(|side| way.binary_search(side).is_err()).collect();
+        // There may be tests behind those, which the next such call has to come to as well.
+        if !deep.is_empty() {
+            self.forks.combined.remove(&key);
+            let choices = answer.outcomes.iter().flat_map(|outcome| &outcome.trace.choices);
+            self.forks.telling.extend(choices.map(|choice| choice.loc.clone()));
+        }
+        deep.iter().for_each(|(loc, taken)| self.deep.insert(loc, *taken));
+        let lacks = |own: &Outcome| answer.refusals().all(|known| known.said() != own.said());
+        let is_news = !deep.is_empty() || all.refusals().any(lacks) || all.possible != answer.possible;
+        is_news.then_some(all)
     }
 
     /// A guard that refuses with the wrong status decides nothing, so the fork before its tests seems idle.
@@ -159,10 +194,21 @@ impl Search<'_, '_> {
         let is_dull = |loc: &Loc| {
             self.forks.followed.contains(&key(loc, payload, only)) && !self.forks.telling.contains(loc)
         };
-        // Behind a new side, a refusal may wait for what an earlier fork has found.
+        let excusing =
+            || only.trace.choices.iter().filter(|choice| self.forks.excusing.contains(&choice.loc));
+        // Behind a new side, a refusal may wait for what an earlier fork has found, or for the next excuse.
         likely.rest == Completeness::Complete
             || only.trace.choices.iter().all(|choice| is_dull(&choice.loc))
-                && (only.refuses() || !self.has_new_side(likely))
+                && (!only.refuses() || excusing().all(|choice| self.forks.excuses.contains(&choice.question)))
+                && (only.refuses() && excusing().next().is_none() || !self.has_new_side(likely))
+    }
+}
+
+/// The paths that were run before the budget ended.
+fn without_cut(answer: Arc<HookResult>) -> Arc<HookResult> {
+    match answer.outcomes.split_last().filter(|_| answer.rest == Completeness::Cut) {
+        Some((_, run)) => Arc::new(HookResult::new(run.to_vec()).leaving(Completeness::Sampled)),
+        None => answer,
     }
 }
 
@@ -192,6 +238,7 @@ impl Forks {
             let tests_more = other.trace.steps.iter().any(tests_call);
             if first.refuses() && ending(other) == (Verdict::Pass, Some(0), false) && !tests_more {
                 self.excusing.insert(turn.loc.clone());
+                self.excuses.insert(turn.question);
             } else if ending(other) != ending(first) || tests_more {
                 self.telling.insert(turn.loc.clone());
             }

@@ -1,7 +1,5 @@
 //! Finds the refusals that no call has reached, by forcing each side of a branch that no call has taken.
 
-use std::ops::Range;
-
 use super::{Lead, Need, Refusal, Search};
 use crate::decide::{HookResult, Outcome};
 use crate::host::Payload;
@@ -27,6 +25,38 @@ pub struct Unreached {
     pub behind: Result<Loc, Gap>,
 }
 
+/// The last forced side of a path that has several. It is unreached in its own right once a call takes the `first`.
+pub(super) struct Nested {
+    first: (Loc, bool),
+    refusal: Refusal,
+    last: Unreached,
+}
+
+impl Unreached {
+    /// The side that was forced at this step.
+    fn new(call: usize, steps: &[Step], (at, side): (usize, bool), behind: Result<Loc, Gap>) -> Self {
+        let loc = &steps[at].loc;
+        // The operands of `a && b` are branches of their own, inside the whole condition.
+        let is_earlier = |step: &Step| matches!(step.act, Act::Branch { .. }) && !loc.contains(&step.loc);
+        let start = steps[..at].iter().rposition(is_earlier).map_or(0, |before| before + 1);
+        let is_context = |act: &&Act| {
+            matches!(
+                act,
+                Act::Stdin { .. }
+                    | Act::Env { .. }
+                    | Act::Field { present: false, .. }
+                    | Act::Needs { present: true, .. }
+            )
+        };
+        let context = steps[..at].iter().map(|step| &step.act).filter(is_context).cloned().collect();
+        Self { loc: loc.clone(), side, call, condition: steps[start..at].to_vec(), context, behind }
+    }
+
+    fn is_at(&self, loc: &Loc, side: bool) -> bool {
+        (&self.loc, self.side) == (loc, side)
+    }
+}
+
 impl Search<'_, '_> {
     pub(super) fn survey(&mut self) {
         let (mut next, mut tried_for) = (0, 0);
@@ -43,6 +73,9 @@ impl Search<'_, '_> {
             while tried_for < self.unreached.len() {
                 self.try_for(tried_for);
                 tried_for += 1;
+                if tried_for == self.unreached.len() {
+                    self.raise_nested();
+                }
             }
         }
         let sides = &self.sides;
@@ -68,11 +101,12 @@ impl Search<'_, '_> {
         if !self.goes_on() || self.is_open || sides(&answer).all(|(loc, taken)| is_known(loc, !taken)) {
             return;
         }
-        forced.extend(&self.sides);
+        forced.extend(&self.sides.without(&self.deep));
         let survey = self.prober.runner.survey(self.hook, &payload, &self.world, forced);
         self.steps.0 += survey.work();
-        self.steps.1 += survey.outcomes.iter().filter(|outcome| first_forced(outcome).is_some()).count()
-            * answer.outcomes.first().map_or(0, |outcome| outcome.trace.work as usize);
+        self.steps.1 +=
+            survey.outcomes.iter().filter(|outcome| forced_sides(outcome).next().is_some()).count()
+                * answer.outcomes.first().map_or(0, |outcome| outcome.trace.work as usize);
         sides(&survey).for_each(|(loc, taken)| forced.insert(loc, taken));
         let steps = survey.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
         self.forced_exits
@@ -92,41 +126,42 @@ impl Search<'_, '_> {
                 },
             };
             let steps = &outcome.trace.steps;
-            let Some((at, side)) = first_forced(outcome) else {
+            let Some((at, side)) = forced_sides(outcome).next() else {
                 self.cut_short = self.cut_short.take().or(behind.err().filter(|_| steps.is_empty()));
                 continue;
             };
             let loc = &steps[at].loc;
-            let is_same = |other: &Unreached| (&other.loc, other.side) == (loc, side);
-            if let Some(known) = self.unreached.iter_mut().find(|other| is_same(other)) {
+            let last = forced_sides(outcome).skip(1).last().zip(refusal(outcome));
+            if let Some((last, refusal)) =
+                last.filter(|(_, own)| self.nested.iter().all(|known| !known.refusal.is_like(own)))
+            {
+                let last = Unreached::new(call, steps, last, behind.clone());
+                self.nested.push(Nested { first: (loc.clone(), side), refusal, last });
+            }
+            if let Some(known) = self.unreached.iter_mut().find(|known| known.is_at(loc, side)) {
                 if known.behind.is_err() && behind.is_ok() {
                     known.behind = behind;
                 }
                 continue;
             }
-            // The operands of `a && b` are branches of their own, inside the whole condition.
-            let is_earlier = |step: &Step| matches!(step.act, Act::Branch { .. }) && !loc.contains(&step.loc);
-            let start = steps[..at].iter().rposition(is_earlier).map_or(0, |before| before + 1);
-            if answer.always_refuses() && is_rewording(&payload, &usual, &behind, steps, start..at) {
-                continue;
+            let found = Unreached::new(call, steps, (at, side), behind);
+            if !(answer.always_refuses() && is_rewording(&payload, &usual, &found, &steps[at + 1..])) {
+                self.unreached.push(found);
             }
-            let is_context = |act: &&Act| {
-                matches!(
-                    act,
-                    Act::Stdin { .. }
-                        | Act::Env { .. }
-                        | Act::Field { present: false, .. }
-                        | Act::Needs { present: true, .. }
-                )
-            };
-            self.unreached.push(Unreached {
-                loc: loc.clone(),
-                side,
-                call,
-                condition: steps[start..at].to_vec(),
-                context: steps[..at].iter().map(|step| &step.act).filter(is_context).cloned().collect(),
-                behind,
-            });
+        }
+    }
+
+    fn raise_nested(&mut self) {
+        let due: Vec<Nested> =
+            self.nested.extract_if(.., |own| self.sides.contains(&own.first.0, own.first.1)).collect();
+        for Nested { refusal, last, .. } in due {
+            let mut seen = self.tried.iter().flat_map(|tried| &tried.effects);
+            if !self.sides.contains(&last.loc, last.side)
+                && !self.unreached.iter().any(|known| known.is_at(&last.loc, last.side))
+                && !seen.any(|effect| effect.refusal.is_like(&refusal))
+            {
+                self.unreached.push(last);
+            }
         }
     }
 
@@ -261,22 +296,16 @@ pub(super) fn sides(answer: &HookResult) -> impl Iterator<Item = (&Loc, bool)> {
     })
 }
 
-/// The index of the step, and the side.
-fn first_forced(outcome: &Outcome) -> Option<(usize, bool)> {
-    outcome.acts().enumerate().find_map(|(at, act)| match act {
+/// The index of each step, and the side.
+fn forced_sides(outcome: &Outcome) -> impl Iterator<Item = (usize, bool)> {
+    outcome.acts().enumerate().filter_map(|(at, act)| match act {
         Act::Branch { taken, forced: true } => Some((at, *taken)),
         _ => None,
     })
 }
 
-/// Whether one forced branch, from whose `condition` on nothing is asked of the call, only rewords a usual refusal.
-fn is_rewording(
-    payload: &Payload,
-    usual: &[Refusal],
-    behind: &Result<Loc, Gap>,
-    steps: &[Step],
-    condition: Range<usize>,
-) -> bool {
+/// Whether one forced branch, from whose condition on nothing is asked of the call, only rewords a usual refusal.
+fn is_rewording(payload: &Payload, usual: &[Refusal], found: &Unreached, later: &[Step]) -> bool {
     let fields = payload.fields();
     let asks = |step: &Step| match &step.act {
         Act::Test { subject, .. } => {
@@ -284,7 +313,7 @@ fn is_rewording(
         }
         act => matches!(act, Act::Compare { .. } | Act::Field { .. }),
     };
-    let (own, later) = (&steps[condition.clone()], &steps[condition.end + 1..]);
+    let (own, behind) = (&found.condition, &found.behind);
     let prints = own.iter().any(|step| matches!(step.act, Act::Print { .. }));
     (prints || usual.iter().any(|known| behind.as_ref().is_ok_and(|site| known.site == *site)))
         && !own.iter().chain(later).any(asks)

@@ -259,6 +259,7 @@ fn awkward_input(project: &Project, hook: &Hook, profile: &Profile) -> Option<Fi
         .witnesses
         .iter()
         .find(|witness| witness.payload.command().is_some() && witness.trigger.is_some())?;
+    let witness = project.as_typed(hook, witness);
     let command = witness.payload.command()?;
     let [payload, plain] =
         ["it's", "it is"].map(|words| witness.payload.with_command(format!("{command} # {words} fine")));

@@ -182,16 +182,14 @@ pub fn respelled(call: &Payload, dir: &Path) -> Vec<Payload> {
             Role::Path => {
                 let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
                 let top = paths::text(dir);
-                all.extend([
-                    format!("{top}/{name}"),
-                    format!("{folder}/a/b/{name}"),
-                ]);
+                all.extend([format!("{top}/{name}"), format!("{folder}/a/b/{name}")]);
                 all.extend(
                     ["notes.md", "main.tf", "config.json", "Makefile"]
                         .map(|other| format!("{folder}/{other}")),
                 );
                 // A package manager fixes the name of its lock file.
-                let leads: &[&str] = if name.starts_with('.') { &["prod"] } else { &["old-", "api.example."] };
+                let leads: &[&str] =
+                    if name.starts_with('.') { &["prod"] } else { &["old-", "api.example."] };
                 let longer = leads.iter().map(|lead| format!("{folder}/{lead}{name}"));
                 all.extend(longer.filter(|_| !name.contains("lock")));
                 all.extend(value.strip_prefix(&top).map(|rest| format!("/srv/other{rest}")));

@@ -285,3 +285,45 @@ fn what_is_read_otherwise_than_it_looks_is_followed() {
     let piped = on_command("[ -n \"$(comm -12 <(echo \"$cmd\") <(echo ls))\" ] && exit 2; exit 0");
     assert_eq!(piped.verdict("ls"), "unknown");
 }
+
+#[test]
+fn a_rule_behind_other_rules_on_outside_state_has_its_entry() {
+    let deny = "deny() { echo \"$1\" >&2; exit 2; }\n";
+    let markers = on_command(&format!(
+        "{deny}need() {{ [ -f \"$1\" ] || deny \"$1\"; }}\ncase $cmd in\n*commit*) need lint;;\n*push*) need tests; need review;;\nesac\nexit 0"
+    ));
+    assert_eq!(messages(&markers), ["lint", "review", "tests"]);
+    let gathered = on_command(&format!(
+        "{deny}[[ $cmd == *deploy* ]] || exit 0\nall=()\n[ -f a ] || all+=(plan)\n[ -f b ] || all+=(review)\n[ -f c ] || all+=(ticket)\n\
+         [ ${{#all[@]}} -gt 0 ] && deny \"${{all[0]}}\"\n[[ $cmd == *--skip* ]] && deny untested\nexit 0"
+    ));
+    assert_eq!(messages(&gathered), ["plan", "review", "ticket", "untested"]);
+    let entries = ledger(&gathered)["entries"].as_array().unwrap().clone();
+    let plan = entries.iter().find(|entry| entry["message"] == "plan").unwrap();
+    assert_eq!(plan["when"], json!(["`a` does not exist"]));
+    let parsed = on_write(&format!(
+        "{HELPER}try:\n    package = json.loads(call['tool_input']['content'])\nexcept ValueError:\n    deny('broken')\n\
+         if 'license' not in package: deny('unlicensed')"
+    ));
+    assert_eq!(messages(&parsed), ["broken", "unlicensed"]);
+}
+
+#[test]
+fn a_function_that_is_called_by_a_computed_name_can_decide() {
+    let repo = on_command(
+        "dirty() { [[ $cmd == *'git checkout'* ]] && ! git diff --quiet && echo Dirty; }\n\
+         out=$(for check in dirty; do $check; done)\n[ -n \"$out\" ] && exit 2\nexit 0",
+    );
+    assert_eq!((&ledger(&repo)["starts"], statuses(&repo)), (&json!(true), vec!["witnessed".into()]));
+}
+
+#[test]
+fn a_block_that_is_otherwise_a_question_states_its_condition() {
+    let ask = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}"#;
+    let guard = ledger(&on_command(&format!(
+        "[[ $cmd == *deploy* ]] || exit 0\n[ -f frozen ] && exit 2\necho '{ask}'"
+    )));
+    let block =
+        guard["entries"].as_array().unwrap().iter().find(|entry| entry["verdict"] == "block").unwrap();
+    assert_eq!(block["when"], json!(["`frozen` exists"]));
+}

@@ -240,12 +240,17 @@ impl Reach {
                 return true;
             }
         }
+        // A call with no name is one by a computed name.
         let calls = |(_, site): &(usize, &Site)| {
             owner > 0
-                && matches!(&site.kind, Kind::Call(name) | Kind::ExitWith(name) if *name == function.name)
+                && matches!(&site.kind, Kind::Call(name) | Kind::ExitWith(name) if *name == function.name || name.is_empty())
         };
         let callers: Vec<Loc> =
             self.sites().filter(calls).map(|(own, site)| self.loc(own, site.span)).collect();
+        // It is running, so something has called it that the outline does not show.
+        if owner > 0 && callers.is_empty() && !self.escapes(function) {
+            return true;
+        }
         let starts = starts.iter().filter(|_| owner == 0 || self.escapes(function));
         let is_orphan = owner == 0 && unit == 0 && !self.units[0].1.is_empty();
         is_orphan && self.sites().filter(is_callback).any(|(own, site)| decides(own, site))
