@@ -9,7 +9,7 @@ use super::{Excerpts, push_new};
 use crate::decide::call_text;
 use crate::host::{Payload, Role, Verdict};
 use crate::interpreter::{Choice, Claim, Source};
-use crate::probe::ledger::{self, Entry, Proof, Status, Test};
+use crate::probe::ledger::{self, Entry, Status, Test};
 use crate::probe::{Witness, baseline};
 use crate::rules::Project;
 use crate::settings::Hook;
@@ -110,12 +110,7 @@ pub fn of(project: &Project, hook: &Hook, excerpts: &Excerpts) -> Vec<Rule> {
     for entry in &ledger.entries {
         let (action, said) = match (entry.witness(), &entry.status) {
             (Some(witness), _) => (Action::of(witness), witness.outcome().said()),
-            (
-                _,
-                Status::Dead(
-                    Proof::Without(_) | Proof::Committed(_) | Proof::Variable { .. } | Proof::WellFormed,
-                ),
-            ) => (Action::Standby, ""),
+            (_, Status::Dead(proof)) if proof.stands_by() => (Action::Standby, ""),
             (_, Status::Dead(_)) => (Action::Dead, ""),
             _ => (Action::Open, ""),
         };

@@ -96,7 +96,11 @@ fn origin(origin: &Origin, out: &mut String) {
                 FilePart::Listing => "the files at ",
                 FilePart::Match => "a file like ",
             };
-            return quoted(before, name, out);
+            match name.origin() {
+                None => return quoted(before, name, out),
+                Some(Origin::File { .. }) => (before.to_owned(), name),
+                Some(_) => (format!("{}the file named by ", before.trim_start_matches("the file ")), name),
+            }
         }
         Origin::Clock(name)
         | Origin::Machine(name)

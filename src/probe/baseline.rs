@@ -20,6 +20,8 @@ const FILE: &str = "some-folder/some-File.txt";
 /// Follows a word that wants another.
 pub const OPERAND: &str = "some-Target";
 pub const TEXT: &str = "some-Text";
+/// Stands for every text that parses as JSON.
+pub const EMPTY_OBJECT: &str = "{}";
 
 const MOST_TOOLS: usize = 6;
 

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::*;
+use crate::source::Gap;
 use crate::syntax::data::{self, Data, Node};
 
 /// How JSON is written.
@@ -102,7 +103,12 @@ impl Machine<'_, '_> {
     pub fn write_json(&mut self, value: &Value, style: &Style) -> Eval {
         // Open data may be any JSON, and is so once more when it is read back.
         if let Some(hole) = self.open_hole(value) {
-            return Ok(self.derive("the text", &hole).into_text());
+            let text = self.run.derive("the text", &hole);
+            if self.run.job.is_heeded {
+                let why = "it prints JSON that comes from outside, which may hold any answer";
+                self.run.opaque.push((text.clone(), Gap::new(self.loc(), why)));
+            }
+            return Ok(Value::Open(text.into()).into_text());
         }
         let mut out = String::new();
         Ok(if self.emit(value, style, 0, &mut out)? { out.into() } else { Value::Undefined })

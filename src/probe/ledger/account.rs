@@ -277,9 +277,15 @@ impl Books<'_> {
         let key = |witness: &Witness, choice: &Choice| (witness.site.clone(), choice.claim.clone());
         let witnessed = || self.ledger.witnessed().filter(|(_, witness)| !witness.answer.always_refuses());
         seen.extend(witnessed().filter_map(|(_, own)| Some(key(own, &deciding(own)?))));
+        let known = seen.clone();
         for (entry, Witness { payload, answer, .. }) in witnessed() {
             for other in (0..answer.outcomes.len()).filter_map(|index| Witness::new(payload, answer, index)) {
-                if let Some(choice) = deciding(&other).filter(|choice| seen.insert(key(&other, choice))) {
+                // A test that is met beside a known one is no alternative to it.
+                let mut met = other.conditions().into_iter().filter(is_met).rev().skip(1);
+                let is_addition = met.any(|choice| known.contains(&key(&other, choice)));
+                if let Some(choice) =
+                    deciding(&other).filter(|choice| !is_addition && seen.insert(key(&other, choice)))
+                {
                     further.push((choice, entry.tool.clone(), other));
                 }
             }

@@ -36,7 +36,7 @@ pub enum Proof {
     Without(String),
     /// It tests this text, which is the script's own and the same for every call.
     Constant(String),
-    /// It asks only whether this file of the project is there.
+    /// It turns on this file of the project, which is not so as committed.
     Committed(String),
     /// The test at this place lets every such call through first.
     Preempted(Loc),
@@ -81,6 +81,14 @@ impl Flaw {
 }
 
 impl Proof {
+    /// Nothing is wrong with the rule: it waits for a state that the project is not in.
+    pub fn stands_by(&self) -> bool {
+        matches!(
+            self,
+            Self::Without(_) | Self::Committed(_) | Self::Variable { .. } | Self::WellFormed | Self::OnError
+        )
+    }
+
     pub fn words(&self) -> String {
         match self {
             Self::Pattern { flaw, .. } => format!("it {}", flaw.words()),
@@ -105,7 +113,7 @@ impl Proof {
             Self::Preempted(by) => format!("the test on line {} lets such a call through first", by.line()),
             Self::Arguments => "it applies only with other arguments than the command gives".into(),
             Self::Rejected(why) => format!("its pattern is rejected: {why}"),
-            Self::Committed(path) => format!("it applies only without `{path}`, which the project has"),
+            Self::Committed(path) => format!("it applies only once `{path}` is changed or removed"),
             Self::StdinByName => "on Linux it never gets the payload, which it opens as `/dev/stdin`".into(),
             Self::OnError => "it applies only when the guard itself meets an error".into(),
             Self::NoEffect(Loss::Status(status)) => format!("it exits {status}, which does not block"),
@@ -306,10 +314,8 @@ impl Search<'_, '_> {
         {
             return Some(Proof::Undelivered);
         }
-        let own = unreached.condition.iter().filter(|step| unreached.loc.contains(&step.loc));
-        if let [Act::Read { path }] = &own.map(|step| &step.act).collect::<Vec<_>>()[..]
-            && self.prober.tree.is_file(path.as_ref())
-            && !is_chosen(path)
+        if tests().all(|(_, subject)| !is_chosen(subject) && !has_hole(subject))
+            && let Some(path) = self.committed_file(unreached).filter(|path| !is_chosen(path))
         {
             return Some(Proof::Committed(paths::relative(path.as_ref(), self.prober.dir)));
         }
@@ -383,6 +389,10 @@ impl Search<'_, '_> {
         }
         let (_, subject) =
             last.filter(|_| tests().all(|(_, subject)| !is_chosen(subject) && !has_hole(subject)))?;
+        // What is read from it is the script's own default only because the text has no keys.
+        if fields.iter().any(|field| field.value == baseline::EMPTY_OBJECT) {
+            return None;
+        }
         let at = &unreached.condition.iter().rfind(|step| text_test(step).is_some())?.loc;
         let steps = self
             .tried
@@ -392,6 +402,24 @@ impl Search<'_, '_> {
         let mut others = steps.filter(|step| step.loc == *at).filter_map(text_test);
         (!subject.trim().is_empty() && !subject.contains(MARKER) && others.all(|(_, other)| other == subject))
             .then(|| Proof::Constant(subject.into()))
+    }
+
+    /// The file of the project that a condition reads, or from which the text that it tests has come.
+    fn committed_file<'u>(&self, unreached: &'u Unreached) -> Option<&'u str> {
+        let read = |act: &'u Act| if let Act::Read { path } = act { Some(path.as_str()) } else { None };
+        let own = || unreached.condition.iter().filter(|step| unreached.loc.contains(&step.loc));
+        let is_plain =
+            own().all(|step| !matches!(step.act, Act::Chose | Act::Env { .. } | Act::Field { .. }));
+        let direct = own().filter_map(|step| read(&step.act));
+        let subject = own().filter_map(text_test).next_back().map(|(_, subject)| subject.trim());
+        let holds_subject = |path: &&str| {
+            let subject = subject.filter(|subject| !subject.is_empty());
+            subject
+                .zip(self.prober.tree.read(path.as_ref()).ok())
+                .is_some_and(|(own, file)| file.text.contains(own))
+        };
+        let earlier = unreached.context.iter().rev().filter_map(read).filter(holds_subject);
+        direct.chain(earlier).find(|path| is_plain && self.prober.tree.is_file(path.as_ref()))
     }
 }
 

@@ -80,8 +80,9 @@ impl Books<'_> {
         if enclosed.is_empty() {
             return;
         }
-        let places: FxHashSet<&Loc> =
-            outcomes().flat_map(|outcome| &outcome.trace.steps).map(|step| &step.loc).collect();
+        // A `try` is noted at its handler, which it has not entered by that.
+        let steps = outcomes().flat_map(|outcome| &outcome.trace.steps).filter(|step| step.act != Act::Try);
+        let places: FxHashSet<&Loc> = steps.map(|step| &step.loc).collect();
         for (site, region, function) in enclosed {
             let (Region::Loop(span) | Region::Handler(span) | Region::Check(span)) = region;
             let whole = Loc { span, ..site.clone() };

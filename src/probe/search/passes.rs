@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{DEPTH, Found, Goal, Lead, Need, Refusal, Search, Task, Tried};
 use crate::host::{Payload, Role};
 use crate::interpreter::Act;
-use crate::probe::Probe;
 use crate::probe::ledger::Test;
+use crate::probe::{Probe, baseline};
 
 /// Refused calls to which one test is added, to see whether it exempts them.
 const REFUSALS_TRIED: usize = 2;
@@ -116,8 +116,9 @@ impl Search<'_, '_> {
             {
                 let fields = payload.fields();
                 let texts = fields.iter().filter(|field| field.role == Role::Text);
-                let parsing =
-                    self.visit(texts.fold(payload.clone(), |call, field| call.with(&field.path, "{}")));
+                let parsing = self.visit(
+                    texts.fold(payload.clone(), |call, field| call.with(&field.path, baseline::EMPTY_OBJECT)),
+                );
                 self.expand(&Lead { call: parsing, chain: Vec::new() }, Some(call));
             }
         }

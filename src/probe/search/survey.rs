@@ -44,6 +44,7 @@ impl Unreached {
                 act,
                 Act::Stdin { .. }
                     | Act::Env { .. }
+                    | Act::Read { .. }
                     | Act::Field { present: false, .. }
                     | Act::Needs { present: true, .. }
             )

@@ -13,7 +13,9 @@ use crate::report::terminal::{Ink, Terminal, count, plain};
 use crate::source::Loc;
 
 const CALL_WIDTH: usize = 56;
-/// States that are spelled out under one row.
+const NOTE_WIDTH: usize = 72;
+/// Conditions that are spelled out for one state, and states under one row.
+const CONDITION_LINES: usize = 3;
 const STATES: usize = 4;
 const MORE_STATES: &str = "and in other states, which `--format json` lists";
 
@@ -108,8 +110,9 @@ impl Guard<'_> {
         let rules = folded(self.ledger.entries.iter().map(|entry| Row::of_entry(entry, hook.event)));
         let exemptions = folded(self.ledger.exemptions.iter().map(Row::of_exemption));
         let counted = |verb: &str| rules.iter().filter(|row| row.verb.0 == verb).count();
-        let (dead, open) = (counted("dead"), counted("open"));
-        let mut parts = vec![count(rules.len() - dead - open, "rule")];
+        let (standby, dead, open) = (counted("standby"), counted("dead"), counted("open"));
+        let mut parts = vec![count(rules.len() - standby - dead - open, "rule")];
+        parts.extend((standby > 0).then(|| format!("{standby} on standby")));
         parts.extend((dead > 0).then(|| format!("{dead} dead")));
         parts.extend((!exemptions.is_empty()).then(|| count(exemptions.len(), "exemption")));
         let rows: Vec<Row> = rules.into_iter().chain(exemptions).collect();
@@ -140,10 +143,10 @@ impl<'a> Row<'a> {
     fn of_entry(entry: &'a Entry, event: &Event) -> Self {
         let (loc, tools) = (&entry.loc, entry.tool.as_deref().into_iter().collect());
         let Some(witness) = entry.witness() else {
-            let verb = if matches!(entry.status, Status::Dead(_)) {
-                ("dead", Ink::Dim)
-            } else {
-                ("open", Ink::Yellow)
+            let verb = match &entry.status {
+                Status::Dead(proof) if proof.stands_by() => ("standby", Ink::Dim),
+                Status::Dead(_) => ("dead", Ink::Dim),
+                _ => ("open", Ink::Yellow),
             };
             let what = if let Test::Matches(_, Some(one)) = &entry.test {
                 one.text.to_string()
@@ -174,13 +177,15 @@ impl<'a> Row<'a> {
         {
             conditions.retain(|choice| !is_match(choice, false) || choice.subject != own);
         }
-        let when: Vec<String> = conditions.iter().map(|choice| choice.statement()).collect();
-        let mut notes = Vec::from_iter((!when.is_empty()).then(|| {
-            format!("when {}", when.join(", and ").replace(&witness.payload.cwd().display().to_string(), "."))
-        }));
+        let folder = witness.payload.cwd().display().to_string();
+        let when: Vec<String> =
+            conditions.iter().map(|choice| choice.statement().replace(&folder, ".")).collect();
+        let mut notes = Vec::from_iter((!when.is_empty()).then(|| state_note(&when)));
         notes.extend(entry.reason());
         let what = match &entry.test {
-            Test::Always if witness.payload.tool().is_none() => format!("any {}", witness.payload.event),
+            Test::Always | Test::State(_) if witness.payload.tool().is_none() => {
+                format!("any {}", witness.payload.event)
+            }
             Test::Always => "any call".into(),
             Test::Compares(..) => {
                 format!("{} ({})", clip(&argument(&witness.payload, None), 24), entry.test.words())
@@ -227,6 +232,21 @@ impl<'a> Row<'a> {
     }
 }
 
+/// Conditions that do not fit one line get a line each. Of many, the last ones are those that decide.
+fn state_note(conditions: &[String]) -> String {
+    let line = conditions.join(", and ");
+    let skipped = conditions.len().saturating_sub(CONDITION_LINES);
+    match skipped {
+        _ if line.chars().count() <= NOTE_WIDTH => format!("when {line}"),
+        0 => format!("when {}", conditions.join(",\n  and ")),
+        _ => format!(
+            "when {},\n  after {}",
+            conditions[skipped..].join(",\n  and "),
+            count(skipped, "earlier condition")
+        ),
+    }
+}
+
 /// The main field of a call, and any other that the test is about.
 fn argument(payload: &Payload, test: Option<&Test>) -> String {
     let inside = format!("{}/", payload.cwd().display());
@@ -242,6 +262,7 @@ fn argument(payload: &Payload, test: Option<&Test>) -> String {
         let value = field.value.strip_prefix(&inside).unwrap_or(field.value).replace('\n', "\\n");
         let is_about = field.role == Role::Text && is_tested(field.value) && !is_tested(fields[0].value);
         match at {
+            0 if has.is_some() && payload.tool().is_none() => Some(format!("any {}", payload.event)),
             0 => Some(value),
             _ if payload.path().is_some() && is_about => Some(value),
             _ => (is_about || has == Some(&field.path)).then(|| format!("{} {value}", name(&field.path))),
@@ -259,7 +280,7 @@ fn argument(payload: &Payload, test: Option<&Test>) -> String {
 fn folded<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Row<'a>> {
     let mut kept: indexmap::IndexMap<_, Row> = indexmap::IndexMap::new();
     for row in rows {
-        let own_place = matches!(row.verb.0, "dead" | "open").then_some(row.loc);
+        let own_place = matches!(row.verb.0, "standby" | "dead" | "open").then_some(row.loc);
         // Two rules may hold back one call, each for its own tool or in its own state.
         let key = (row.verb.0, row.what.clone(), row.is_bare, own_place, row.refusal.clone());
         match kept.get_mut(&key) {
@@ -313,12 +334,12 @@ fn write_rows(out: &mut String, rows: &[Row], from: &Path, name_first: bool, ter
             }
         }
         writeln!(out, "{text}").ok();
-        for note in notes {
+        for note in notes.iter().flat_map(|note| note.lines()) {
             writeln!(
                 out,
                 "{:19}{}",
                 "",
-                terminal.paint(Ink::Dim, &clip(&note, terminal.width.saturating_sub(20).max(60)))
+                terminal.paint(Ink::Dim, &clip(note, terminal.width.saturating_sub(20).max(60)))
             )
             .ok();
         }

@@ -327,3 +327,51 @@ fn a_block_that_is_otherwise_a_question_states_its_condition() {
         guard["entries"].as_array().unwrap().iter().find(|entry| entry["verdict"] == "block").unwrap();
     assert_eq!(block["when"], json!(["`frozen` exists"]));
 }
+
+#[test]
+fn a_rule_on_a_committed_file_stands_by_for_a_change_to_it() {
+    let repo = on_command(
+        "[[ $cmd == *publish* ]] || exit 0\ngrep -q Unreleased CHANGES || exit 2\n\
+         state=$(cat STATE)\n[ \"$state\" = frozen ] && exit 2\nexit 0",
+    );
+    repo.file("CHANGES", "Unreleased\n").file("STATE", "open\n");
+    let reasons =
+        ["CHANGES", "STATE"].map(|file| format!("it applies only once `{file}` is changed or removed"));
+    let guard = ledger(&repo);
+    let found: Vec<&str> =
+        guard["entries"].as_array().unwrap().iter().map(|own| own["reason"].as_str().unwrap()).collect();
+    assert_eq!(found, reasons);
+}
+
+#[test]
+fn a_default_for_a_missing_key_is_no_constant() {
+    let repo = on_write(
+        "try:\n    package = json.loads(call['tool_input']['content'])\nexcept ValueError:\n    sys.exit(0)\n\
+         if package.get('license', 'MIT') != 'MIT':\n    sys.exit(2)",
+    );
+    assert_eq!(statuses(&repo), ["open"]);
+}
+
+#[test]
+fn a_hook_that_hands_on_outside_json_may_decide() {
+    let repo =
+        python("if os.path.exists('/tmp/verdict'):\n    print(json.dumps(json.load(open('/tmp/verdict'))))");
+    assert_eq!(repo.verdict("ls"), "unknown");
+}
+
+#[test]
+fn a_refusal_in_a_handler_for_every_exception_is_listed() {
+    let repo = python(
+        "if cmd.startswith('curl https'):\n    try:\n        cmd.split('/')[2]\n    except Exception:\n        sys.exit(2)",
+    );
+    assert_eq!(ledger(&repo)["entries"].as_array().map(Vec::len), Some(1));
+}
+
+#[test]
+fn a_test_that_is_met_beside_a_rule_is_no_further_rule() {
+    let repo = on_command(
+        "for f in $(git diff --name-only); do\n  [[ $f == *.py ]] && grep -q pdb \"$f\" && { echo pdb >&2; exit 2; }\n  \
+         [[ $f == src/* ]] && code=1\ndone\n[ -n \"$code\" ] && { echo untested >&2; exit 2; }\nexit 0",
+    );
+    assert_eq!(ledger(&repo)["entries"].as_array().map(Vec::len), Some(2));
+}
