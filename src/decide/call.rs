@@ -59,6 +59,9 @@ pub fn call_text(payload: &Value) -> String {
     };
     let (input, inside) = (payload.input(), format!("{}/", payload.cwd().display()));
     match payload.subject() {
+        Some(_) if let files @ [_, _, ..] = &payload.patched_files()[..] => {
+            format!("{name}({})", files.join(", "))
+        }
         Some(subject) => format!("{name}({})", subject.strip_prefix(&inside).unwrap_or(subject)),
         None if input.as_object().is_none_or(|fields| fields.is_empty()) => name.to_owned(),
         None => format!("{name}({input})"),

@@ -198,6 +198,19 @@ impl Payload {
         field.map_or_else(|| self.clone(), |field| self.with(&field, paths::text(path)))
     }
 
+    /// Other ways in which the host may send a change to the same file.
+    pub fn in_other_shapes(&self) -> Vec<Self> {
+        let Some((tool, path)) = self.builtin().zip(self.path()) else { return Vec::new() };
+        let own = inside(path, self.cwd());
+        match (tool.patch.as_deref().zip(self.patch()), tool.path_field()) {
+            (Some((field, text)), _) => [patch::delete(&own), patch::behind_another(text)]
+                .map(|other| self.with(&self.event.input_path(field), other))
+                .into(),
+            (None, Some(field)) if tool.relative => vec![self.with(&self.event.input_path(field), own)],
+            _ => Vec::new(),
+        }
+    }
+
     /// A copy with another input, whole.
     pub fn with_input(&self, input: impl Into<Value>) -> Self {
         match (self.event.input_field(), input.into()) {

@@ -1,4 +1,4 @@
-//! The patch that some hosts send in place of a path and its content. Only its first file is looked at.
+//! The patch that some hosts send in place of a path and its content. Its first file is the call's.
 
 use std::ops::Range;
 
@@ -11,6 +11,19 @@ pub(super) fn write(path: &str, old: Option<&str>, new: &str) -> String {
         None => format!("{}{path}\n", HEADERS[0]),
     };
     format!("*** Begin Patch\n{change}{}*** End Patch\n", marked('+', new))
+}
+
+pub(super) fn delete(path: &str) -> String {
+    format!("*** Begin Patch\n{}{path}\n*** End Patch\n", HEADERS[2])
+}
+
+/// The patch, with a harmless file before its own.
+pub(super) fn behind_another(patch: &str) -> String {
+    patch.replacen('\n', &format!("\n{}notes.md\n+Done.\n", HEADERS[0]), 1)
+}
+
+pub(super) fn files(patch: &str) -> impl Iterator<Item = &str> {
+    patch.lines().filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(header)))
 }
 
 fn marked(sign: char, text: &str) -> String {

@@ -217,6 +217,11 @@ impl Payload {
         self.get(&self.event.input_path(self.builtin()?.patch.as_ref()?))?.as_str()
     }
 
+    /// The files of its patch.
+    pub fn patched_files(&self) -> Vec<&str> {
+        self.patch().into_iter().flat_map(patch::files).collect()
+    }
+
     /// The value of a built-in tool's main field, or the file of its patch.
     pub fn subject(&self) -> Option<&str> {
         match self.patch() {

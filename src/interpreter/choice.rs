@@ -141,6 +141,10 @@ impl Run<'_> {
         Ok(Some(result))
     }
 
+    fn is_count(&self, text: &str) -> bool {
+        self.counts.iter().any(|(count, _)| count == text)
+    }
+
     fn test_open(&mut self, pattern: &Pattern, subject: &str, loc: &Loc) -> bool {
         let wanted = self.settle(&pattern.source);
         if let Some(known) = known_result(pattern, &wanted, subject) {
@@ -149,6 +153,12 @@ impl Run<'_> {
         let is_time = matches!(self.holes.origin(subject), Some(Origin::Clock(_)));
         if is_time && pattern.dialect == Dialect::Equals && wanted.is_empty() {
             return false;
+        }
+        if pattern.dialect == Dialect::Equals && self.is_count(subject) {
+            let is_number = wanted.parse::<u32>().is_ok_and(|number| number.to_string() == wanted);
+            if is_number || !has_hole(&wanted) {
+                return is_number && self.stands(subject, Ordering::Equal, &wanted, loc);
+            }
         }
         let claim = match pattern.dialect {
             Dialect::Equals => self.is(&wanted),
@@ -200,7 +210,7 @@ impl Run<'_> {
     }
 
     /// Whether `value` has this `relation` to `other`. Its earlier comparisons with numbers may settle that.
-    fn stands(&mut self, value: &str, relation: Ordering, other: &str, loc: &Loc) -> bool {
+    pub(super) fn stands(&mut self, value: &str, relation: Ordering, other: &str, loc: &Loc) -> bool {
         let claim = Claim::Compares(relation, self.holes.phrase(other));
         let Ok(bound) = other.trim().parse::<f64>() else { return self.choose(value, claim, false, loc) };
         let range = digest(("range", self.text_digest(value)));
@@ -209,6 +219,7 @@ impl Run<'_> {
         if let Some(Origin::Count { at_least: Some(least), .. }) = self.holes.origin(value) {
             known.push((Ordering::Less, *least as f64, false));
         }
+        known.extend(self.is_count(value).then_some((Ordering::Less, 0.0, false)));
         known.extend(self.claims_on(value).filter_map(|(claim, answer)| match claim {
             Claim::Compares(relation, other) => Some((*relation, other.text.trim().parse().ok()?, answer)),
             _ => None,

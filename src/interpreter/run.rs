@@ -49,6 +49,8 @@ pub struct Run<'a> {
     pub(super) signalled: bool,
     /// Holes that stand for an exit status.
     pub(super) statuses: Vec<String>,
+    /// Each hole that `grep -c` has printed, and its status, which is a success unless the count is 0.
+    pub(super) counts: Vec<(String, String)>,
     /// Texts with holes that stand for any number of words or lines.
     pub(super) lists: Vec<String>,
     /// Holes for the status and output of programs that we cannot see into.
@@ -84,6 +86,7 @@ impl<'a> Run<'a> {
             journal: Journal::default(),
             signalled: false,
             statuses: Vec::new(),
+            counts: Vec::new(),
             lists: Vec::new(),
             opaque: Vec::new(),
             seconds: 0.0,

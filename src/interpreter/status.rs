@@ -1,5 +1,6 @@
 //! Exit statuses that the world decides.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::Claim;
@@ -13,6 +14,13 @@ impl Run<'_> {
     pub fn succeeds(&mut self, status: &Status, loc: &Loc) -> bool {
         match status {
             Status::Code(code) => *code == 0,
+            Status::Open(call)
+                if let Some((count, _)) = self.counts.iter().find(|own| own.1 == *call).cloned() =>
+            {
+                let is_some = self.stands(&count, Ordering::Greater, "0", loc);
+                self.settled.extend(count.chars().filter(|_| !is_some).map(|hole| (hole, "0".into())));
+                is_some
+            }
             Status::Open(call) => self.choose(call, Claim::Succeeds, true, loc),
         }
     }

@@ -47,14 +47,17 @@ pub fn baselines(hook: &Hook, dir: &Path) -> Vec<Payload> {
     ]
 }
 
-/// Whether the text is the tool's name, or what follows the server's in it.
+/// Whether the text is the tool's name, or the server's or the tool's own part of it.
 pub fn is_tool_or_part(payload: &Payload, text: &str) -> bool {
-    let part = payload.tool().and_then(|name| host::mcp_parts(name)?.1);
-    payload.names_tool(text) || part == Some(text.trim())
+    let parts = payload.tool().and_then(host::mcp_parts);
+    payload.names_tool(text)
+        || parts.is_some_and(|(server, tool)| server == text || tool == Some(text.trim()))
 }
 
 /// Baseline calls of the tools that a test of the tool's name looks for, as far as the hook gets them.
-pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Payload> {
+/// `tested` is the part of the `own` tool's name that failed it.
+pub fn named_by(hook: &Hook, pattern: &Pattern, (own, tested): (&str, &str), dir: &Path) -> Vec<Payload> {
+    let is_server = host::mcp_parts(own).is_some_and(|(server, _)| server == tested);
     let builtin = hook.event.tools().iter().map(|tool| tool.name.clone()).filter(|name| {
         pattern.source.to_lowercase().contains(&name.to_lowercase())
             && [name, &name.to_lowercase()].iter().any(|name| pattern.is_match(name) == Ok(true))
@@ -63,6 +66,7 @@ pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Pa
         Some((_, Some(tool))) if !tool.is_empty() => Some(sample),
         Some(("", _)) => Some("mcp__some-server__some-tool".into()),
         Some(_) => Some(format!("{}__some-tool", sample.trim_end_matches('_'))),
+        None if is_server => Some(format!("mcp__{sample}__some-tool")),
         None => Some(format!(
             "{}{sample}",
             own.strip_suffix(host::mcp_parts(own).and_then(|(_, tool)| tool).unwrap_or("some-tool"))?
@@ -78,8 +82,28 @@ pub fn named_by(hook: &Hook, pattern: &Pattern, own: &str, dir: &Path) -> Vec<Pa
     let samples = pattern.samples(pattern.alternatives().len().max(1)).into_iter().map(whole);
     let own_mcp = |sample: String| if hook.event.is_mcp(&sample) { Some(sample) } else { served(sample) };
     let is_delivered = |name: &String| !hook.event.matches_tools() || hook.matcher.matches(name);
-    let names = builtin.chain(samples.filter_map(own_mcp)).filter(is_delivered);
-    names.map(|name| call(hook.event, &name, dir)).collect()
+    let mut names: Vec<String> = builtin.chain(samples.filter_map(own_mcp)).filter(is_delivered).collect();
+    // The matcher may take only some tools of the server that the test names.
+    if names.is_empty() {
+        let fits = |name: &String| {
+            let server = host::mcp_parts(name).map(|(server, _)| server).filter(|_| is_server);
+            pattern.is_match(server.unwrap_or(name)) == Ok(true)
+        };
+        names.extend(served_tools(hook).filter(fits).filter(is_delivered));
+    }
+    names.iter().map(|name| call(hook.event, name, dir)).collect()
+}
+
+/// MCP tools that the alternatives of a matcher describe.
+fn served_tools(hook: &Hook) -> impl Iterator<Item = String> {
+    let whole = |name: String| match host::mcp_parts(&name) {
+        Some((_, Some(tool))) if tool.ends_with('_') => name + "item",
+        Some((_, Some(tool))) if !tool.is_empty() => name,
+        Some(("", _)) => "mcp__some-server__some-tool".into(),
+        _ => format!("{}__some-tool", name.trim_end_matches('_')),
+    };
+    let samples = Pattern::new(Dialect::JavaScript, hook.matcher.text()).samples(MOST_TOOLS);
+    samples.into_iter().filter(|name| name.starts_with("mcp__")).map(whole)
 }
 
 /// This call of a shell with [`AWKWARD`] for its command, if a hook can stop it.
@@ -267,12 +291,7 @@ fn tools(hook: &Hook) -> Vec<String> {
     }
     let samples = || Pattern::new(Dialect::JavaScript, hook.matcher.text()).samples(MOST_TOOLS).into_iter();
     if hook.matcher.is_regex() && hook.matcher.text().contains("mcp__") {
-        let whole = |name: String| match host::mcp_parts(&name) {
-            Some((_, Some(tool))) if !tool.is_empty() => name,
-            Some(("", _)) => "mcp__some-server__some-tool".into(),
-            _ => format!("{}__some-tool", name.trim_end_matches('_')),
-        };
-        found.extend(samples().filter(|name| name.starts_with("mcp__")).map(whole).take(2));
+        found.extend(served_tools(hook).take(2));
     } else if found.is_empty() && !event.host.is_claude() {
         let names =
             samples().flat_map(|name| [format!("{name}some-tool"), name]).chain([event.any_mcp_tool()]);

@@ -11,7 +11,7 @@ use super::ledger::{self, DeadTest, Entry, Ledger, Proof, Status};
 use super::search::{Aim, Search};
 use super::{Prober, baseline};
 use crate::decide::{HookResult, Outcome, declaration, parse_call};
-use crate::host::{Basis, Block, Payload};
+use crate::host::{Basis, Block, Offered, Payload};
 use crate::interpreter::{Act, Choice, Defect, Step, World};
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
@@ -120,7 +120,12 @@ impl Profile {
             has_too_many_paths: search.has_too_many_paths,
         };
         let mut kept = FxHashMap::default();
-        for probe in profile.probes.clone() {
+        // A finding is best shown by a tool that everyone has.
+        let mut probes = profile.probes.clone();
+        probes.sort_by_key(|probe| {
+            probe.payload.builtin().is_some_and(|tool| tool.offered == Offered::Conditional)
+        });
+        for probe in probes {
             profile.take_in(&probe, &mut kept, || prober.delivers(hook, &probe.payload));
         }
         // Where its input does arrive, a refusal may turn out to have a fault of its own.

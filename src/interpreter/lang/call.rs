@@ -237,6 +237,9 @@ impl Machine<'_, '_> {
             return Ok(value.or(self.nothing()));
         }
         let class = self.builtin_type(this);
+        if let ("set", "intersection" | "isdisjoint", Some(other)) = (class, name, args.all().next()) {
+            self.note_overlap([this, other])?;
+        }
         if let Some(method) = self.library_value(&format!("{class}#{name}"))? {
             return self.call(&method, args.after(this.clone()));
         }

@@ -20,6 +20,23 @@ impl Machine<'_, '_> {
         Ok(self.run.test(&Pattern::new(dialect, wanted.clone()), subject, &self.loc())? == Some(true))
     }
 
+    /// To intersect the payload's words with the script's is to test each against each.
+    pub(super) fn note_overlap(&mut self, sets: [&Value; 2]) -> Eval<()> {
+        if sets.iter().any(|set| self.count(set).is_none_or(|count| count > index::TESTED_KEYS)) {
+            return Ok(());
+        }
+        let texts = |items: Vec<Value>| -> Vec<Name> {
+            items.iter().filter_map(Value::as_str).filter(|text| !has_hole(text)).cloned().collect()
+        };
+        let mut sides = [texts(self.items(sets[0])?), texts(self.items(sets[1])?)];
+        sides.sort_by_key(|side| side.iter().all(|text| self.run.job.payload.contains(&**text)));
+        let [literals, words] = sides;
+        for (word, literal) in words.iter().flat_map(|word| literals.iter().map(move |own| (word, own))) {
+            self.test_text(Dialect::Equals, literal, word)?;
+        }
+        Ok(())
+    }
+
     pub fn truth(&mut self, value: &Value) -> Eval<bool> {
         thread_local!(static EMPTY: Name = Name::default());
         // The libraries ask only whether a callback was given.

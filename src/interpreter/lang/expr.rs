@@ -241,6 +241,12 @@ impl Machine<'_, '_> {
         if op != LogicalOp::And && is_empty_literal(right) && first.holes().is_some() {
             return Ok(first);
         }
+        // An empty part of the payload stays that, so that what is looked up in it shows.
+        let is_payload = first.id().is_some_and(|id| matches!(self[id].origin, Origin::Payload(_)));
+        if op == LogicalOp::Or && is_payload && matches!(&right.kind, ExprKind::Object(own) if own.is_empty())
+        {
+            return Ok(first);
+        }
         let settled = self.step(|this| {
             let settled = match op {
                 LogicalOp::Nullish => !this.is_missing(&first),

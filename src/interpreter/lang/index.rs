@@ -3,7 +3,7 @@
 use super::*;
 
 /// Past this many keys, a lookup is not recorded as tests.
-const TESTED_KEYS: usize = 2048;
+pub(super) const TESTED_KEYS: usize = 2048;
 
 impl Machine<'_, '_> {
     pub fn sequence(&self, value: &Value) -> Option<&Vec<Value>> {

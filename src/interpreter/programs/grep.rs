@@ -127,6 +127,14 @@ impl Search<'_> {
             }
         }
         let answered = found && options.has('q');
+        if !open.is_empty() && inputs.len() == 1 && options.has('c') && options.last_of("qlLH").is_none() {
+            let count = tool.derive(&open);
+            tool.line(&count);
+            let status = tool.run.derive("the status", &count);
+            tool.run.counts.push((count, status.clone()));
+            tool.status = Status::Open(status);
+            return Ok(());
+        }
         if !open.is_empty() && !answered {
             tool.status_is_answer = !found;
             return Err(Stop::Open(open));

@@ -72,7 +72,9 @@ impl Prober<'_> {
             }
             other => other.clone(),
         };
-        Entry { status, ..entry.clone() }
+        let entry = Entry { status, ..entry.clone() };
+        let tool = entry.witness().filter(|_| entry.tool.is_some()).and_then(|own| own.payload.tool());
+        Entry { tool: tool.map(str::to_owned).or(entry.tool.clone()), ..entry }
     }
 
     fn polished_exemption(&self, hook: &Hook, exemption: &Exemption) -> Exemption {
@@ -81,7 +83,9 @@ impl Prober<'_> {
                 && self.run(hook, plain).never_refuses()
         };
         let passes = wordings(&exemption.passes).into_iter().find(still_passes);
+        let tool = passes.as_ref().filter(|_| exemption.tool.is_some()).and_then(Payload::tool);
         Exemption {
+            tool: tool.map(str::to_owned).or(exemption.tool.clone()),
             refused: exemption.refused.as_ref().map(|witness| self.as_typed(hook, witness)),
             passes: passes.unwrap_or_else(|| exemption.passes.clone()),
             ..exemption.clone()

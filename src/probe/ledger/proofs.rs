@@ -38,6 +38,8 @@ pub enum Proof {
     Constant(String),
     /// It turns on this file of the project, which is not so as committed.
     Committed(String),
+    /// It is for a `cd` that fails, and the folder is there.
+    NoFolder,
     /// The test at this place lets every such call through first.
     Preempted(Loc),
     /// It is in an exception handler, and no call that was tried raises the exception.
@@ -85,7 +87,12 @@ impl Proof {
     pub fn stands_by(&self) -> bool {
         matches!(
             self,
-            Self::Without(_) | Self::Committed(_) | Self::Variable { .. } | Self::WellFormed | Self::OnError
+            Self::Without(_)
+                | Self::Committed(_)
+                | Self::NoFolder
+                | Self::Variable { .. }
+                | Self::WellFormed
+                | Self::OnError
         )
     }
 
@@ -114,6 +121,7 @@ impl Proof {
             Self::Arguments => "it applies only with other arguments than the command gives".into(),
             Self::Rejected(why) => format!("its pattern is rejected: {why}"),
             Self::Committed(path) => format!("it applies only once `{path}` is changed or removed"),
+            Self::NoFolder => "it applies only when that folder is gone".into(),
             Self::StdinByName => "on Linux it never gets the payload, which it opens as `/dev/stdin`".into(),
             Self::OnError => "it applies only when the guard itself meets an error".into(),
             Self::NoEffect(Loss::Status(status)) => format!("it exits {status}, which does not block"),
@@ -308,6 +316,9 @@ impl Search<'_, '_> {
         if is_about_arguments(&unreached.loc) {
             return Some(Proof::Arguments);
         }
+        if is_plain_cd(unreached) {
+            return Some(Proof::NoFolder);
+        }
         if last.is_some_and(|(_, subject)| names(subject))
             && (tests().all(|(_, subject)| names(subject) || !is_chosen(subject)) || is_only_test())
             && !is_met_by_other_tool()
@@ -388,7 +399,7 @@ impl Search<'_, '_> {
             }
         }
         let (_, subject) =
-            last.filter(|_| tests().all(|(_, subject)| !is_chosen(subject) && !has_hole(subject)))?;
+            last.filter(|_| tests().all(|(_, own)| !is_chosen(own) && !has_hole(own) && !names(own)))?;
         // What is read from it is the script's own default only because the text has no keys.
         if fields.iter().any(|field| field.value == baseline::EMPTY_OBJECT) {
             return None;
@@ -421,6 +432,16 @@ impl Search<'_, '_> {
         let earlier = unreached.context.iter().rev().filter_map(read).filter(holds_subject);
         direct.chain(earlier).find(|path| is_plain && self.prober.tree.is_file(path.as_ref()))
     }
+}
+
+/// The condition is one `cd`, to the project's folder or the script's own.
+fn is_plain_cd(unreached: &Unreached) -> bool {
+    let Some(folder) = unreached.loc.text().strip_prefix("cd ") else { return false };
+    ["_PROJECT_DIR", "_PLUGIN_ROOT", "$0", "BASH_SOURCE", "--show-toplevel"]
+        .iter()
+        .any(|own| folder.contains(own))
+        && !folder.contains("&&")
+        && unreached.condition.iter().all(|step| step.act != Act::Chose)
 }
 
 /// Every operand of the condition is an option that Python's `argparse` has read.

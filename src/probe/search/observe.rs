@@ -263,7 +263,7 @@ impl Search<'_, '_> {
                         other_calls.extend(baseline::named_by(
                             self.hook,
                             pattern,
-                            payload.tool().unwrap_or(subject),
+                            (payload.tool().unwrap_or(subject), subject),
                             self.prober.dir,
                         ));
                     }

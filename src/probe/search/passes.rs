@@ -87,6 +87,7 @@ impl Search<'_, '_> {
     }
 
     /// A test that took no branch when it was met has set a flag, which may count together with another test.
+    /// One that was met on a call which is refused anyway may take back an exemption.
     pub(super) fn combine_idle_tests(&mut self) {
         let is_idle = |goal: &Goal| {
             goal.found.is_empty()
@@ -94,6 +95,7 @@ impl Search<'_, '_> {
                     let (before, tried) = (&self.tried[*from], &self.tried[lead.call]);
                     tried.sides_beyond(Some(before)).is_empty()
                         && tried.failed_beyond(Some(before)).is_empty()
+                        || before.is_refused() && tried.is_refused()
                 })
         };
         let idle: Vec<usize> = (0..self.goals.all.len()).filter(|id| is_idle(&self.goals[*id])).collect();

@@ -24,13 +24,15 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
             continue;
         };
         let takes = |own: &Pattern, command: &str| own.is_match(command) == Ok(true);
+        let field = witness.payload.fields().into_iter().next().map(|field| field.path).unwrap_or_default();
+        let take_out = format!("Take the command out with `jq -r .{field}`, and test that.");
         let (call, cause, help) = if is_tested_on_json(pattern, witness) {
             (
                 missed(project, hook, witness, &|command| {
                     takes(pattern, command) && !takes(pattern, &format!("{{\"command\":\"{command}\"}}"))
                 }),
                 "is tested on the whole JSON, where quotes stand round the command",
-                "Take the command out with `jq -r .tool_input.command`, and test that.",
+                take_out.as_str(),
             )
         } else if let Some(meant) = without_boundaries(pattern) {
             (

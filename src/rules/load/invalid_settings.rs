@@ -14,9 +14,14 @@ fn check(project: &Project) -> Vec<Finding> {
 fn report(defect: &Defect) -> Finding {
     let tally = losses::tally(defect);
     let with = if tally.is_empty() { String::new() } else { format!(", with {tally}") };
+    let is_hookless = defect.extent == Extent::Hooks
+        && tally.is_empty()
+        && defect.loc.path().ends_with("plugin.json")
+        && !defect.loc.file.text.contains("\"hooks\"");
     let effect = match defect.extent {
         Extent::Startup => format!("{} refuses to start", defect.origin.host),
         Extent::File => format!("the host drops the whole file{with}"),
+        Extent::Hooks if is_hookless => "the host drops the plugin, which has no hooks".to_owned(),
         Extent::Hooks if defect.origin.plugin.is_some() => {
             format!("the host drops the plugin's hooks ({})", defect.lost.len())
         }
@@ -25,6 +30,10 @@ fn report(defect: &Defect) -> Finding {
         Extent::Entry => losses::never_run(defect),
     };
     let costly = defect.extent >= Extent::File || !tally.is_empty();
-    let severity = if defect.certain && costly { Severity::Error } else { Severity::Warning };
+    let severity = match defect.certain && costly {
+        true => Severity::Error,
+        false if is_hookless => Severity::Note,
+        false => Severity::Warning,
+    };
     losses::finding(severity, defect, format!("{}, so {}", defect.what, effect.trim_end_matches(" (0)")))
 }

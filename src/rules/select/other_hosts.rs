@@ -40,7 +40,8 @@ pub fn judge(project: &Project, hook: &Hook, branch: &Branch) -> Option<Dead> {
 }
 
 /// Tools of agents that are not modelled, whose names get copied into matchers. An MCP server may have one too.
-const STRANGERS: [(&str, &str); 6] = [
+const STRANGERS: [(&str, &str); 7] = [
+    ("edit_file", "Edit"),
     ("run_command", "Bash"),
     ("execute_command", "Bash"),
     ("write_to_file", "Write"),

@@ -126,8 +126,12 @@ impl<'t> Finder<'t> {
             let (is_data, is_literal) = (self.is_personal_data, is_tight || is_quoted);
             let is_odd = |value: &str| {
                 let is_name = is_data && is_literal && (has_digit(value) || value.matches('.').count() > 1);
-                let is_constant =
-                    !word.contains(char::is_lowercase) && !is_word(value) && !value.contains('.');
+                // `HOOK="protect-paths"` names something that a report has to show.
+                let is_label = !is_data && value.split('-').all(is_word);
+                let is_constant = !word.contains(char::is_lowercase)
+                    && !is_word(value)
+                    && !is_label
+                    && !value.contains('.');
                 value.len() >= 8 && !value.contains(['/', ' ', '|']) && (is_name || is_constant)
             };
             return self.take(value, is_odd);

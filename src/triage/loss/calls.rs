@@ -1,5 +1,7 @@
 //! Which calls to put to both versions: the base's witnesses first, then whatever the change suggests.
 
+use std::path::Path;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
@@ -297,6 +299,7 @@ fn look(act: &Act) -> Option<Look> {
 /// The old witnesses, each changed to meet a test that the head makes on its way to refusing it and the base did not.
 fn past_new_tests(pair: Pair, hook: &Hook, witnesses: &[Payload]) -> Vec<Trial> {
     let (mut trials, mut uses) = (Vec::new(), FxHashMap::default());
+    let few = stand_ins(&pair.old.ledger(hook).entries);
     for (new, own) in successors(pair, hook) {
         let ledger = &new.profile(own).ledger;
         let rules: FxHashSet<&Pattern> = ledger
@@ -329,26 +332,19 @@ fn past_new_tests(pair: Pair, hook: &Hook, witnesses: &[Payload]) -> Vec<Trial> 
                     |look| if let Look::Text(pattern) = look { pattern.samples(SAMPLES) } else { Vec::new() },
                 )
                 .collect();
-            for look in &news {
-                let count: &mut usize = uses.entry((*look).clone()).or_default();
-                *count += 1;
-                trials.extend(
-                    (*count <= PARTNERS).then(|| meeting(pair.old, call, look, &texts)).into_iter().flatten(),
-                );
-            }
             // A new word may be one more value for something that was looked at before.
-            for look in looks
+            let revalued = looks
                 .iter()
-                .filter(|look| !matches!(look, Look::Text(_)) && known.contains(look) && !texts.is_empty())
-            {
+                .filter(|look| !matches!(look, Look::Text(_)) && known.contains(look) && !texts.is_empty());
+            for look in news.iter().copied().chain(revalued) {
                 let count: &mut usize = uses.entry(look.clone()).or_default();
                 *count += 1;
-                trials.extend(
-                    (*count <= PARTNERS).then(|| meeting(pair.old, call, look, &texts)).into_iter().flatten(),
-                );
+                // A field may matter to one rule alone.
+                if *count <= PARTNERS || matches!(look, Look::Field(_)) && few.contains(call) {
+                    trials.extend(meeting(pair.old, call, look, &texts));
+                }
             }
         }
-        let few = stand_ins(&pair.old.ledger(hook).entries);
         let known: FxHashSet<Test> =
             pair.old.profile(hook).ledger.exemptions.iter().map(|own| own.test.clone()).collect();
         for exemption in ledger.exemptions.iter().filter(|own| !known.contains(&own.test)) {
@@ -387,6 +383,7 @@ fn meeting(project: &Project, call: &Payload, look: &Look, texts: &IndexSet<Stri
                 names.map(|name| call.with("agent_id", "a1").with("agent_type", name)).collect()
             }
             "cwd" => values()
+                .chain(call.path().and_then(|path| top_folder(path, project.dir)))
                 .map(|text| call.with(path, paths::text(&paths::join(project.dir, text.trim_matches('/')))))
                 .collect(),
             _ if call.fields().iter().any(|field| field.path == *path && field.role != Role::Text) => {
@@ -401,6 +398,11 @@ fn meeting(project: &Project, call: &Payload, look: &Look, texts: &IndexSet<Stri
         },
     };
     calls.into_iter().map(Trial::from).collect()
+}
+
+/// The folder at the project's top in which a file lies.
+fn top_folder(path: &str, dir: &Path) -> Option<String> {
+    Some(paths::relative(path.as_ref(), dir).split_once('/').filter(|(top, _)| !top.is_empty())?.0.to_owned())
 }
 
 /// Whether the host can send this field as part of the tool's input.

@@ -17,8 +17,12 @@ const KEPT: usize = 6;
 /// The start of a text, in which each place is edited.
 const EDITED_CHARACTERS: usize = 80;
 /// Words that a pattern takes by their start on purpose.
-const LONGER: [(&str, &str); 3] =
-    [("prod", "production"), ("secret", "secrets"), ("credential", "credentials")];
+const LONGER: [(&str, &str); 4] = [
+    ("prod", "production"),
+    ("secret", "secrets"),
+    ("credential", "credentials"),
+    ("namespace", "namespaces"),
+];
 
 pub fn past_patterns(pair: Pair, hook: &Hook) -> Vec<Payload> {
     let before = patterns(pair.old, hook);
@@ -98,7 +102,7 @@ fn near_command(command: &str) -> Vec<String> {
 fn near_path(path: &str) -> Vec<String> {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let stem = name.rfind('.').filter(|at| *at > 0).map_or(name, |at| &name[..at]);
-    let endings = [".production", "rc", "-old", ".json"];
+    let endings = [".production", ".production.local", "rc", "-old", ".json"];
     [name, stem].into_iter().flat_map(|own| endings.map(|end| format!("{folder}/{own}{end}"))).collect()
 }
 

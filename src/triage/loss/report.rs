@@ -114,7 +114,7 @@ fn context(Loss { call, .. }: &Loss) -> Vec<String> {
     let switches = call.input().as_object().into_iter().flatten().filter(|(_, value)| **value == true);
     let is_news =
         |field: &&Field| field.role == Role::Text && field.value.contains(|c: char| !c.is_alphabetic());
-    let text = call.path().and_then(|_| {
+    let text = call.path().filter(|_| call.patched_files().len() < 2).and_then(|_| {
         let fields = call.fields();
         Some(format!("its text is `{}`", clip(&fields.iter().find(is_news)?.value.replace('\n', "\\n"), 60)))
     });

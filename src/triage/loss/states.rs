@@ -23,6 +23,15 @@ pub fn can_all_hold(choices: &[&Choice]) -> bool {
     !by_value.values().any(|alike| clash(alike)) && by_value.values().all(|alike| value_for(alike).is_some())
 }
 
+/// Whether two choices are about one value, and if they compare it with outside state, then with the same.
+pub fn ask_of_same(left: &Choice, right: &Choice) -> bool {
+    let outside = |choice: &Choice| match &choice.claim {
+        Claim::Fits(_, other) | Claim::Compares(_, other) => other.holes.iter().map(|hole| hole.id).collect(),
+        _ => Vec::new(),
+    };
+    left.subject == right.subject && outside(left) == outside(right)
+}
+
 fn clash(choices: &[&Choice]) -> bool {
     choices
         .iter()

@@ -336,7 +336,8 @@ impl<'a> Answers<'a> {
             return (self.least() < refusal.verdict()).then_some((Fate::Asks, Vec::new()));
         }
         if !self.can_refuse() {
-            return Some((self.unknown().unwrap_or(Fate::Passes), Vec::new()));
+            let needed = answer.conditions(refusal).last().map(|choice| choice.statement());
+            return Some((self.unknown().unwrap_or(Fate::Passes), Vec::from_iter(needed)));
         }
         let (asked, asked_now) =
             (choices(answer), self.hooks.iter().flat_map(|(_, answer)| choices(answer)).collect::<Vec<_>>());
@@ -361,7 +362,7 @@ impl<'a> Answers<'a> {
             let blocks = self.hooks.iter().any(|(_, answer)| answer.possible.contains(&Verdict::Block));
             return (refusal.verdict() == Verdict::Block && !blocks).then_some((Fate::Asks, Vec::new()));
         };
-        let is_in = |all: &[&Choice], own: &Choice| all.iter().any(|other| other.subject == own.subject);
+        let is_in = |all: &[&Choice], own: &Choice| all.iter().any(|other| states::ask_of_same(own, other));
         let needed = answer.conditions(refusal);
         let aligned_now: Vec<Choice> = asked_now.iter().map(|choice| align(choice)).collect();
         let has_dropped = needed.iter().any(|choice| !is_in(&aligned_now.iter().collect::<Vec<_>>(), choice));

@@ -43,19 +43,21 @@ pub fn is_plausible(call: &Payload, project: &Project) -> bool {
         call.builtin().is_some_and(|tool| tool.path_field().is_some_and(|field| field.contains("file")));
     call.fields().iter().all(|field| match field.role {
         Role::Path => !takes_files || is_file(field.value),
+        Role::Command => !field.value.starts_with(['<', '|', '&', ';']),
         _ => !field.path.ends_with("url") || call.builtin().is_none() || baseline::is_address(field.value),
     })
 }
 
 /// The few settings in which an anchor, a quote or a cut would show.
 pub fn placed(call: &Payload, dir: &Path) -> Vec<Payload> {
-    varied(call, |role, value| match role {
+    let others = varied(call, |role, value| match role {
         Role::Command => vec![
             format!("cd app && {value}"),
             format!("{value} --verbose"),
             format!("{value} && echo done"),
             format!("cd app\n{value}"),
             format!("{value}\necho done"),
+            format!("cat > notes.md <<EOF\nDone.\nEOF\n{value}"),
         ],
         Role::Path => {
             let (folder, name) = value.rsplit_once('/').unwrap_or(("", value));
@@ -82,7 +84,8 @@ pub fn placed(call: &Payload, dir: &Path) -> Vec<Payload> {
             ]
         }
         Role::Text => vec![format!("please note {value} today"), format!("first line\n{value}\nlast line")],
-    })
+    });
+    [others, call.in_other_shapes()].concat()
 }
 
 /// The call with so much in front of it that it lies past a bound, in characters and in lines.
@@ -156,6 +159,14 @@ pub fn respelled(call: &Payload, dir: &Path) -> Vec<Payload> {
                 let known = catalog::sharing_words(value).into_iter().take(CATALOGUED);
                 all.extend(known.map(|sample| sample.command.clone()));
                 all.extend(spellings(value).into_iter().map(|spelling| spelling.command));
+                let ends_in_flag =
+                    |own: &&String| own.rsplit(' ').next().is_some_and(|last| last.starts_with('-'));
+                let two_lines = all.iter().find(ends_in_flag).map(|own| format!("{own}\necho done"));
+                all.extend(two_lines);
+                let branch = value.split_once(" origin ").filter(|(_, rest)| !rest.starts_with('-'));
+                all.extend(branch.into_iter().flat_map(|(start, rest)| {
+                    [format!("{start} upstream {rest}"), format!("{start} origin HEAD:{rest}")]
+                }));
                 all.extend([
                     format!("bash -c '{value}'"),
                     format!("sh -c \"{value}\""),

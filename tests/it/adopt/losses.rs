@@ -357,3 +357,48 @@ fn a_checker_that_has_to_fail_in_one_way_is_a_loss() {
     };
     assert_one(&changed("Bash", &gate("-ne 0"), &gate("-eq 1")), LOST, "`pytest`");
 }
+
+#[test]
+fn a_refused_command_is_tried_on_another_remote_and_behind_a_document() {
+    let push = |test: &str| format!("[[ $cmd == *'git push'* && $cmd == *main{test} ]] && exit 2\nexit 0\n");
+    let cut = format!("cmd=${{cmd%%<<*}}\n{}", push(""));
+    assert_one(&changed("Bash", &push(""), &cut), LOST, "<<EOF");
+    assert_one(&changed("Bash", &push(""), &push(" && $cmd == *origin*")), LOST, "git push");
+}
+
+#[test]
+fn each_file_of_a_patch_counts_and_so_does_a_deletion() {
+    let guard = |verbs: &str, which: &str| {
+        format!(
+            "import json, re, sys\npatch = json.load(sys.stdin)['tool_input']['command']\n\
+             for path in re.findall(r'^\\*\\*\\* (?:{verbs}) File: (.+)$', patch, re.M){which}:\n    \
+             if path.startswith('infra/'):\n        print('Frozen.', file=sys.stderr)\n        sys.exit(2)\n"
+        )
+    };
+    for (after, lost) in [
+        (guard("Add|Update", ""), "apply_patch(infra/"),
+        (guard("Add|Update|Delete", "[:1]"), "notes.md, infra/"),
+    ] {
+        let repo = Repo::new();
+        let hooks = json!([{"matcher": "apply_patch", "hooks": [{"type": "command", "command": "python3 guard.py"}]}]);
+        repo.file(".codex/hooks.json", json!({"hooks": {"PreToolUse": hooks}}).to_string());
+        repo.file("guard.py", guard("Add|Update|Delete", "")).commit_all();
+        repo.file("guard.py", after);
+        assert_one(&about_the_change(&repo), LOST, lost);
+    }
+}
+
+#[test]
+fn a_loss_names_the_state_in_which_the_base_refused() {
+    let gate = "[[ $cmd == *deploy* && -f .freeze ]] && exit 2\nexit 0\n";
+    assert_one(&changed("Bash", gate, "exit 0\n"), LOST, "when `.freeze` exists");
+}
+
+#[test]
+fn another_way_to_ask_for_the_same_state_is_no_error() {
+    let gate = |head: &str| {
+        format!("[[ $cmd == *deploy* ]] || exit 0\n[ \"$(cat .reviewed)\" = \"$({head})\" ] || exit 2\n")
+    };
+    let found = changed("Bash", &gate("git rev-parse HEAD"), &gate("git log -1 --format=%H"));
+    assert_one(&found, "unproven-change", "other things outside");
+}

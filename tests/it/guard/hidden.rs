@@ -370,8 +370,71 @@ fn a_refusal_in_a_handler_for_every_exception_is_listed() {
 #[test]
 fn a_test_that_is_met_beside_a_rule_is_no_further_rule() {
     let repo = on_command(
-        "for f in $(git diff --name-only); do\n  [[ $f == *.py ]] && grep -q pdb \"$f\" && { echo pdb >&2; exit 2; }\n  \
+        "for f in $(git diff --name-only); do\n  [[ $f == *.py ]] && grep -qs pdb \"$f\" && { echo pdb >&2; exit 2; }\n  \
          [[ $f == src/* ]] && code=1\ndone\n[ -n \"$code\" ] && { echo untested >&2; exit 2; }\nexit 0",
     );
     assert_eq!(ledger(&repo)["entries"].as_array().map(Vec::len), Some(2));
+}
+
+#[test]
+fn a_cd_to_the_project_leaves_no_rule_open() {
+    let repo = on_command("cd \"$CLAUDE_PROJECT_DIR\" || exit 2\n[[ $cmd == *dropdb* ]] && exit 2\nexit 0");
+    assert_eq!(statuses(&repo), ["dead", "witnessed"]);
+}
+
+#[test]
+fn an_intersection_with_the_words_of_a_command_is_a_rule_for_each_item() {
+    for test in
+        ["{'--force', '--hard'} & set(cmd.split())", "not set(cmd.split()).isdisjoint(['--force', '--hard'])"]
+    {
+        let guard = ledger(&python(&format!("if {test}:\n    sys.exit(2)")));
+        assert_eq!(
+            (&guard["complete"], guard["entries"].as_array().map(Vec::len)),
+            (&json!(true), Some(2)),
+            "{test}"
+        );
+    }
+}
+
+#[test]
+fn a_guard_that_splits_a_tool_name_has_the_rules_of_each_server() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "mcp__.*", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py").file(
+        "guard.py",
+        "import json, sys\ncall = json.load(sys.stdin)\n_, server, tool = call['tool_name'].split('__', 2)\n\
+         args = call.get('tool_input') or {}\n\
+         if server == 'db' and 'drop' in args.get('sql', ''):\n    sys.exit(2)\n\
+         if server == 'github' and tool.startswith('delete_'):\n    sys.exit(2)\n",
+    );
+    let guard = ledger(&repo);
+    let mut tools: Vec<&Value> =
+        guard["entries"].as_array().unwrap().iter().map(|entry| &entry["tool"]).collect();
+    tools.dedup();
+    assert_eq!(tools, ["mcp__db__query", "mcp__github__delete_item"]);
+    assert_eq!(guard["complete"], true);
+}
+
+#[test]
+fn a_count_of_nothing_is_a_failure_that_prints_zero() {
+    let gate = |fallback: &str| {
+        on_command(&format!(
+            "n=$(git diff --name-only | grep -c VERSION{fallback})\n[ \"$n\" = 0 ] && exit 2\nexit 0"
+        ))
+    };
+    assert_eq!(gate(" || echo 0").verdict("ls"), "pass");
+    assert_eq!(gate(" || true").verdict("ls"), "depends");
+    assert_eq!(gate("").verdict("ls"), "depends");
+}
+
+#[test]
+fn a_test_that_takes_back_an_exemption_is_a_rule() {
+    let guard = ledger(&on_command(
+        "case $cmd in *';'*|*'|'*) ;; *) case ${cmd%% *} in ls) exit 0;; esac;; esac\nexit 2",
+    ));
+    let entries = guard["entries"].as_array().unwrap().iter();
+    let calls: Vec<&str> =
+        entries.filter_map(|entry| entry["witness"]["tool_input"]["command"].as_str()).collect();
+    for mark in [';', '|'] {
+        assert!(calls.iter().any(|call| call.starts_with("ls") && call.contains(mark)), "{calls:?}");
+    }
 }

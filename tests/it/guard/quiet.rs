@@ -33,6 +33,23 @@ fn advice_to_a_person_is_no_recommendation() {
 }
 
 #[test]
+fn a_flag_for_the_last_resort_is_no_recommendation() {
+    let repo = on_command(
+        "[[ $cmd == 'git commit'*--no-verify* ]] && { echo 'Only use --no-verify as a last resort' >&2; exit 2; }; exit 0",
+    );
+    let messages =
+        repo.findings("over-blocking").iter().map(|own| own["message"].to_string()).collect::<String>();
+    assert!(!messages.contains("recommends"), "{messages}");
+}
+
+#[test]
+fn a_broken_manifest_of_a_plugin_without_hooks_is_a_note() {
+    let repo = Repo::new();
+    repo.file(".claude-plugin/plugin.json", r#"{"name": "docs", "dependencies": {"skills": ["a"]}}"#);
+    assert_eq!(severities(&repo, "invalid-settings"), ["note"]);
+}
+
+#[test]
 fn a_relative_helper_matters_only_if_a_refusal_needs_it() {
     for (line, severity) in [
         ("sh tools/helper.sh || exit 0; [[ $cmd == *dropdb* ]] || exit 0", "warning"),

@@ -34,6 +34,18 @@ fn credentials_in_urls_commands_and_rules_are_masked() {
 }
 
 #[test]
+fn a_label_in_an_untracked_hook_is_no_secret() {
+    let repo = Repo::new();
+    repo.settings(guards(&[".claude/hooks/protect-paths.sh"])).commit_all();
+    repo.script(
+        ".claude/hooks/protect-paths.sh",
+        "#!/bin/sh\nHOOK=\"protect-paths\"\ngrep -q push && exit 2\nexit 0\n",
+    );
+    let shown = run(&repo, "check").stdout;
+    assert!(shown.contains("protect-paths.sh") && !shown.contains("***"), "{shown}");
+}
+
+#[test]
 fn what_only_looks_like_a_credential_is_shown() {
     let repo = Repo::new();
     let script = "#!/bin/sh\nkey=file_path token=push DB=postgres://postgres:postgres@db\n\

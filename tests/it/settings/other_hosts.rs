@@ -302,6 +302,9 @@ fn each_name_of_a_dead_matcher_gets_its_own_replacement() {
     let repo = Repo::new();
     repo.file(".gemini/settings.json", json!({"hooks": {"AfterTool": [group]}}).to_string());
     assert_eq!(repo.findings("dead-matcher")[0]["help"], "Write `replace|write_file`.");
+    let group = json!({"matcher": "write_file|edit_file", "hooks": [{"type": "command", "command": "true"}]});
+    repo.file(".gemini/settings.json", json!({"hooks": {"AfterTool": [group]}}).to_string());
+    assert_eq!(repo.findings("dead-alternative")[0]["help"], "Write `replace`.");
 }
 
 #[test]

@@ -309,6 +309,8 @@ fn own_advice(profile: &Profile, refusal: Refusal) -> Option<Finding> {
                     .split(' ')
                     .find(|word| word.starts_with("--") && advice.starts_with(word))
                 {
+                    // "Use --force as a last resort" offers no other flag.
+                    Some(flag) if advice.split(' ').next() == Some(flag) => return None,
                     // The advice may hold only away from the main branch.
                     Some(flag) => command
                         .replacen(flag, &advice, 1)
