@@ -151,10 +151,11 @@ impl<'a> Runner<'a> {
             explore(&job, self.outlines_for(hook).filter(|_| world.closed.is_none()))
         }));
         let Ok((traces, rest)) = explored else { return unknown(hook, "an internal error of hookproof") };
-        HookResult::new(
-            traces.into_iter().map(|trace| self.secrets.mask(read(hook, trace), &whole)).collect(),
-        )
-        .leaving(rest)
+        let mut outcomes: Vec<Outcome> =
+            traces.into_iter().map(|trace| self.secrets.mask(read(hook, trace), &whole)).collect();
+        outcomes.iter_mut().for_each(|outcome| job.known_steps.share_state(&mut outcome.trace));
+        outcomes.shrink_to_fit();
+        HookResult::new(outcomes).leaving(rest)
     }
 }
 
@@ -255,9 +256,10 @@ fn remote(hook: &Hook, service: &str, world: &World) -> Vec<Outcome> {
     }
     let who = if service == MODEL { "the model".into() } else { format!("`{}`", hook.label()) };
     let outcome = |answer: bool| {
-        let choice =
+        let mut choice =
             Choice::new(Phrase::known(format!("the answer of {who}")), Claim::Refuses, answer, &hook.loc);
-        let choices = vec![Choice { sources: vec![Source::Call(service.into())], ..choice }];
+        choice.to_mut().sources = vec![Source::Call(service.into())];
+        let choices = vec![choice];
         let trace = Trace {
             steps: vec![call.clone(), step(Act::Chose)].into(),
             choices,

@@ -35,7 +35,10 @@ impl Secrets {
             let Outcome { trace, reading } = &mut outcome;
             [&mut trace.stdout, &mut trace.stderr, &mut reading.reason].into_iter().for_each(mask);
             reading.context.iter_mut().chain(&mut reading.system_message).for_each(mask);
-            trace.choices.iter_mut().for_each(|choice| choice.hidden.push((value.clone(), name.clone())));
+            trace
+                .choices
+                .iter_mut()
+                .for_each(|choice| choice.to_mut().hidden.push((value.clone(), name.clone())));
             if let crate::interpreter::End::Unknown(gap) = &mut trace.end {
                 mask(&mut gap.reason);
             }

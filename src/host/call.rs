@@ -257,7 +257,7 @@ impl Payload {
         }
         let input = Some(event.input_field()).filter(|field| fields.is_empty() && !field.is_empty());
         for parent in input.into_iter().chain([event.response_field(), ""]) {
-            let object = if parent.is_empty() { &self.value } else { &self.value[parent] };
+            let object = if parent.is_empty() { self.value() } else { &self.value[parent] };
             let is_subject = |key: &String| {
                 event.tool.is_some() && self.builtin().is_some_and(|tool| tool.subject.as_ref() == Some(key))
             };

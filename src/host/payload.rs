@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value, json};
 
@@ -13,7 +13,7 @@ use crate::source::paths;
 #[derive(Clone, Debug)]
 pub struct Payload {
     pub event: &'static Event,
-    pub(super) value: Value,
+    pub(super) value: Arc<Value>,
     /// The file's path, where it arrives relative; the tool's name, where it arrives without its prefix.
     absolute: OnceLock<String>,
     full_name: OnceLock<String>,
@@ -42,7 +42,7 @@ pub(super) fn sample_fields(json: &str, dir: &Path) -> Map<String, Value> {
 
 impl Payload {
     pub(super) fn of(event: &'static Event, value: Value) -> Self {
-        Self { event, value, absolute: OnceLock::new(), full_name: OnceLock::new() }
+        Self { event, value: Arc::new(value), absolute: OnceLock::new(), full_name: OnceLock::new() }
     }
 
     /// A given payload of Claude Code.
@@ -142,7 +142,7 @@ impl Payload {
 
     /// The field at a dotted path: `tool_input.command`.
     pub fn get(&self, path: &str) -> Option<&Value> {
-        path.split('.').try_fold(&self.value, |value, key| value.get(key))
+        path.split('.').try_fold(self.value(), |value, key| value.get(key))
     }
 
     pub fn text(&self, path: &str) -> Option<&str> {
@@ -155,7 +155,7 @@ impl Payload {
         if let Some(edited) = self.with_in_patch(path, &new) {
             return edited;
         }
-        let mut copy = self.value.clone();
+        let mut copy = self.value().clone();
         let slot = path.split('.').fold(&mut copy, |value, key| {
             if !value.is_object() {
                 *value = Map::new().into();
@@ -168,10 +168,12 @@ impl Payload {
 
     /// A copy without the field at a dotted path.
     pub fn without(&self, path: &str) -> Self {
-        let mut copy = Self::of(self.event, self.value.clone());
+        let mut copy = Self::of(self.event, self.value().clone());
         let mut keys = path.split('.');
         let last = keys.next_back().unwrap_or(path);
-        if let Some(Value::Object(fields)) = keys.try_fold(&mut copy.value, |value, key| value.get_mut(key)) {
+        if let Some(Value::Object(fields)) =
+            keys.try_fold(Arc::make_mut(&mut copy.value), |value, key| value.get_mut(key))
+        {
             fields.shift_remove(last);
         }
         copy

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
 
 use super::hole::{FilePart, Origin, Phrase, Source, distinct, has_hole, is_hole};
 use super::merge::digest;
@@ -36,8 +39,12 @@ pub enum Claim {
     Refuses,
 }
 
+/// Paths that make the same one share it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Choice(Arc<Chosen>);
+
 #[derive(Clone, Debug)]
-pub struct Choice {
+pub struct Chosen {
     pub subject: Phrase,
     pub claim: Claim,
     /// Whether the claim holds on this path.
@@ -50,7 +57,34 @@ pub struct Choice {
     pub hidden: Vec<(String, String)>,
 }
 
+impl PartialEq for Chosen {
+    fn eq(&self, other: &Self) -> bool {
+        (self.question, self.answer, &self.loc, &self.subject.text, &self.hidden)
+            == (other.question, other.answer, &other.loc, &other.subject.text, &other.hidden)
+    }
+}
+
+impl Eq for Chosen {}
+
+impl Hash for Chosen {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.question, self.answer, &self.loc).hash(state);
+    }
+}
+
+impl Deref for Choice {
+    type Target = Chosen;
+
+    fn deref(&self) -> &Chosen {
+        &self.0
+    }
+}
+
 impl Choice {
+    pub fn to_mut(&mut self) -> &mut Chosen {
+        Arc::make_mut(&mut self.0)
+    }
+
     pub fn new(subject: Phrase, claim: Claim, answer: bool, loc: &Loc) -> Self {
         let other = match &claim {
             Claim::Fits(_, other) | Claim::Compares(_, other) => Some(other),
@@ -58,7 +92,15 @@ impl Choice {
         };
         let sources = distinct(subject.sources().chain(other.into_iter().flat_map(Phrase::sources)));
         let question = digest((&subject, &claim));
-        Self { subject, claim, answer, question, sources, loc: loc.clone(), hidden: Vec::new() }
+        Self(Arc::new(Chosen {
+            subject,
+            claim,
+            answer,
+            question,
+            sources,
+            loc: loc.clone(),
+            hidden: Vec::new(),
+        }))
     }
 
     /// Where we lacked a model, if the choice rests on that and not only on the world.
@@ -95,7 +137,7 @@ impl Run<'_> {
             return answer;
         }
         let answer = self.fork(likely, Some(self.choices.len()), loc);
-        choice.answer = answer;
+        choice.to_mut().answer = answer;
         self.wrote_key(choice.question, answer.into());
         self.choices.push(choice);
         self.note(Act::Chose, loc);

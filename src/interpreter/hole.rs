@@ -205,6 +205,11 @@ impl Holes {
         char::from_u32((FIRST + index as u32).min(LAST)).unwrap_or(char::REPLACEMENT_CHARACTER).to_string()
     }
 
+    /// Once the path has ended, each hole can give way to its like of another path.
+    pub(super) fn close(&mut self, like: impl FnMut(&Arc<Hole>) -> Arc<Hole>) {
+        *self = Self { all: self.all.iter().map(like).collect(), by_id: FxHashMap::default() };
+    }
+
     pub fn get(&self, c: char) -> Option<&Arc<Hole>> {
         is_hole(c).then(|| self.all.get((c as u32 - FIRST) as usize)).flatten()
     }

@@ -5,9 +5,10 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Act;
+use super::hole::Hole;
+use super::{Act, Choice, Trace};
 use crate::source::Loc;
 
 /// What a path did, and where.
@@ -25,13 +26,29 @@ pub struct Step(Arc<Deed>);
 #[derive(Clone, Debug, Default)]
 pub struct Steps(Arc<[Step]>);
 
-/// Every step that some path of one hook has taken.
+/// Every step that some path of one hook has taken, with its choices and its holes by their ids.
 #[derive(Default)]
-pub struct KnownSteps(Mutex<FxHashSet<Step>>);
+pub struct KnownSteps {
+    steps: Mutex<FxHashSet<Step>>,
+    state: Mutex<(FxHashSet<Choice>, FxHashMap<u64, Arc<Hole>>)>,
+}
 
 impl KnownSteps {
+    /// For a path that has ended, and that is to be kept.
+    pub fn share_state(&self, trace: &mut Trace) {
+        let (choices, holes) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        for choice in &mut trace.choices {
+            match choices.get(choice) {
+                Some(known) => *choice = known.clone(),
+                None => drop(choices.insert(choice.clone())),
+            }
+        }
+        trace.choices.shrink_to_fit();
+        trace.holes.close(|hole| holes.entry(hole.id).or_insert_with(|| hole.clone()).clone());
+    }
+
     pub fn share(&self, deeds: Vec<Deed>) -> Steps {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
         let step = |deed: Deed| match known.get(&deed) {
             Some(step) => step.clone(),
             None => {
