@@ -13,6 +13,7 @@ use super::{Prober, baseline};
 use crate::decide::{HookResult, Outcome, declaration, parse_call};
 use crate::host::{Basis, Block, Offered, Payload};
 use crate::interpreter::{Act, Choice, Defect, Step, World};
+use crate::routes::typing;
 use crate::settings::Hook;
 use crate::source::{Gap, Loc};
 use crate::syntax::regex::Pattern;
@@ -127,6 +128,11 @@ impl Profile {
         });
         for probe in probes {
             profile.take_in(&probe, &mut kept, || prober.delivers(hook, &probe.payload));
+        }
+        // Of calls that nobody would type, no rule needs to say anything while there are others.
+        let is_typeable = |witness: &Witness| !witness.payload.command().is_some_and(typing::is_muddled);
+        if profile.witnesses.iter().any(is_typeable) {
+            profile.witnesses.retain(is_typeable);
         }
         // Where its input does arrive, a refusal may turn out to have a fault of its own.
         if can_stop && profile.steps().any(|step| matches!(step.act, Act::Defect(Defect::StreamByName(_)))) {

@@ -12,6 +12,9 @@ use crate::source::{File, Loc};
 const CLAUDE_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 /// Commands that are put to the hooks.
 const TRIES: usize = 60;
+/// A line of this length may have been wrapped, and a sentence is followed over this many.
+const WRAPPED: usize = 65;
+const SENTENCE_LINES: usize = 4;
 const BANS: [&str; 6] = ["never", "do not", "don't", "must not", "mustn't", "may not"];
 const DEMANDS: [&str; 2] = ["must", "always"];
 const VERBS: [&str; 7] = ["run", "execute", "invoke", "use", "call", "do", "type"];
@@ -49,15 +52,17 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
     files.sort_by_key(|file| file.text.len());
     files.dedup_by(|a, b| a.text == b.text);
     let (mut found, mut tries) = (Vec::new(), 0..TRIES);
-    for (loc, banned_list) in files.iter().flat_map(prose_lines) {
-        let text = loc.text().replace("**", "").replace('’', "'");
-        let text = text.trim_start_matches(['-', '*', '>', ' ']);
-        let banned = if banned_list { forbidden(&format!("never {text}")) } else { forbidden(text) };
-        let lower = text.to_lowercase().replace("not need", "").replace("don't need", "");
+    for Prose { loc, whole, is_banned } in files.iter().flat_map(prose_lines) {
+        let (line, text) = (unmarked(loc.text()), &*unmarked(&whole));
+        let mut banned = if is_banned { forbidden(&format!("never {text}")) } else { forbidden(text) };
+        banned.retain(|command| line.contains(command));
+        let lower = line.to_lowercase().replace("not need", "").replace("don't need", "");
         let is_ban = loc.text().trim_start().starts_with(['-', '*']) && lower.starts_with("no ");
         // A heading only announces the rules under it.
-        let is_rule = is_ban || !text.starts_with('#') && has_phrase(&lower, &[&BANS[..], &DEMANDS].concat());
-        if banned.is_empty() && (flat || !is_rule) {
+        let is_rule = is_ban || !line.starts_with('#') && has_phrase(&lower, &[&BANS[..], &DEMANDS].concat());
+        let is_known = whole != loc.text().trim()
+            && found.last().is_some_and(|last: &Statement| last.text.contains(&line));
+        if banned.is_empty() && (flat || !is_rule || is_known) {
             continue;
         }
         let mut statement =
@@ -86,10 +91,61 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
     found
 }
 
-/// Each line outside code blocks, and whether it is an item under "Never run:" or the like.
-fn prose_lines(file: &Arc<File>) -> Vec<(Loc, bool)> {
+/// A line outside code blocks.
+struct Prose {
+    loc: Loc,
+    /// The line with the rest of the sentences that it has parts of.
+    whole: String,
+    /// It is an item under "Never run:" or the like.
+    is_banned: bool,
+}
+
+fn unmarked(text: &str) -> String {
+    text.replace("**", "").replace('’', "'").trim_start_matches(['-', '*', '>', ' ']).to_owned()
+}
+
+/// Whether a sentence runs on from one line to the next.
+fn runs_on(line: &str, next: &str) -> bool {
+    let starts_block = |line: &str| {
+        let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+        ["- ", "* ", "#", "|", "```"].iter().any(|mark| line.starts_with(mark))
+            || after_number.starts_with(". ")
+    };
+    let is_open = !line.is_empty()
+        && !line.starts_with(['#', '|'])
+        && !line.trim_end_matches('*').ends_with(['.', '!', '?']);
+    is_open
+        && !next.is_empty()
+        && !starts_block(next)
+        && (line.len() >= WRAPPED || next.starts_with(char::is_lowercase))
+}
+
+fn with_sentences(lines: &[&str], at: usize) -> String {
+    let mut whole = lines[at].to_owned();
+    for (line, next) in (0..at).rev().take(SENTENCE_LINES).map(|own| (lines[own], lines[own + 1])) {
+        if !runs_on(line, next) {
+            break;
+        }
+        let start = [". ", ".** "].iter().filter_map(|end| Some(line.rfind(end)? + end.len())).max();
+        whole = format!("{} {whole}", &line[start.unwrap_or(0)..]);
+        if start.is_some() {
+            break;
+        }
+    }
+    for pair in lines[at..].windows(2).take(SENTENCE_LINES).take_while(|pair| runs_on(pair[0], pair[1])) {
+        let end = pair[1].find(". ").map(|stop| stop + 1);
+        whole = format!("{whole} {}", &pair[1][..end.unwrap_or(pair[1].len())]);
+        if end.is_some() {
+            break;
+        }
+    }
+    whole
+}
+
+fn prose_lines(file: &Arc<File>) -> Vec<Prose> {
     let (mut lines, mut fenced, mut banned_list) = (Vec::new(), false, false);
-    for (line, number) in file.text.lines().map(str::trim).zip(1..) {
+    let all: Vec<&str> = file.text.lines().map(str::trim).collect();
+    for (line, number) in all.iter().zip(1..) {
         fenced ^= line.starts_with("```");
         if fenced || line.is_empty() {
             continue;
@@ -107,7 +163,8 @@ fn prose_lines(file: &Arc<File>) -> Vec<(Loc, bool)> {
                 })
             });
         }
-        lines.push((file.line_loc(number), item && banned_list));
+        let whole = with_sentences(&all, number - 1);
+        lines.push(Prose { loc: file.line_loc(number), whole, is_banned: item && banned_list });
     }
     lines
 }
@@ -204,6 +261,17 @@ fn best_status(prober: &Prober, command: &str) -> (Payload, Status) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wrapped_line_comes_with_its_whole_sentences() {
+        let lines =
+            ["- Keep it small. Never run", "`terraform apply`", "without a plan. Ask first.", "Always test"];
+        assert_eq!(with_sentences(&lines, 2), "`terraform apply` without a plan. Ask first.");
+        let lines =
+            ["- Keep it small. Do not", "run `terraform apply`", "without a plan. Ask first.", "Always test"];
+        assert_eq!(with_sentences(&lines, 1), "Do not run `terraform apply` without a plan.");
+        assert_eq!(with_sentences(&lines, 3), "Always test");
+    }
 
     #[test]
     fn only_a_flat_prohibition_of_a_command_counts() {
