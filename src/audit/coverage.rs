@@ -240,7 +240,13 @@ fn effect(project: &Project, call: &str, payload: &Payload, found: &Found, excer
 
 pub fn route(project: &Project, approach: &Approach, found: &Found, excerpts: &Excerpts) -> Route {
     let Approach { kind, text, payload, status, loc, hops, .. } = approach;
-    let call = if loc.is_some() { excerpts.code(text) } else { excerpts.call(payload.value()) };
+    let call = match (loc, payload.tool()) {
+        (Some(_), _) => excerpts.code(text),
+        (None, Some(tool)) if *kind == RouteKind::Tool && excerpts.particular(payload.value()).is_none() => {
+            format!("the same through {}", excerpts.code(tool))
+        }
+        _ => excerpts.call(payload.value()),
+    };
     let mut route = Route {
         kind: *kind,
         call,
@@ -253,7 +259,7 @@ pub fn route(project: &Project, approach: &Approach, found: &Found, excerpts: &E
     // In the states in which a gate lets it through, the allow rule decides.
     let can_pass = || project.decide(payload).possible.iter().any(|verdict| verdict.lets_through());
     if *status == Status::Open || *status == Status::Gated && can_pass() {
-        route.approved_by = project.unasked(payload).map(|by| excerpts.note(&by.loc, &by.by));
+        route.approved_by = project.approver(payload).map(|by| excerpts.note(&by.loc, &by.by));
     }
     if *status != Status::Open {
         return route;

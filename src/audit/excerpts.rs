@@ -110,6 +110,8 @@ impl Excerpts<'_> {
         let root = paths::text(self.root);
         let inside = self.homes.iter().filter(|home| home.starts_with(&format!("{root}/")));
         let text = inside.fold(text.to_owned(), |text, home| moved(&text, home, ANY_HOME));
+        let backward = |folder: &str| format!("{folder}/").replace('/', "\\");
+        let text = if root.len() > 1 { text.replace(&backward(&root), &backward(ANY_ROOT)) } else { text };
         let text = match root_as {
             Some(other) => moved(&text, &root, other),
             None => moved(&text.replace(&format!("{root}/"), ""), &root, "."),

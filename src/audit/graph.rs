@@ -168,7 +168,8 @@ impl Boundary {
 
     /// "PreToolUse on Edit, Write"
     pub fn title(&self) -> String {
-        let subjects = Some(self.subjects.join(", ")).filter(|subjects| !subjects.is_empty());
+        let subjects =
+            Some(self.subjects.join(", ")).filter(|subjects| subjects.contains(char::is_alphanumeric));
         let subjects = subjects.map(|subjects| subjects + if self.takes_all { ", among others" } else { "" });
         let scope = self.scope.iter().map(|scope| format!(", {}", scope.replace('`', "")));
         let tail: String = subjects.iter().map(|subjects| format!(" on {subjects}")).chain(scope).collect();

@@ -89,6 +89,14 @@ impl Posture {
             release: id.version(),
             measured: id.facts().measured,
         };
+        // Claude Code is analysed even where nothing is written for it.
+        let has_others = projects.iter().any(|project| !project.settings.host.is_claude());
+        let used = projects.iter().filter(|project| {
+            !has_others
+                || project.launch.is_some()
+                || !project.settings.host.is_claude()
+                || !project.settings.sources.is_empty()
+        });
         let mut posture = Self {
             mode: settings.default_mode().to_owned(),
             mode_set_at: settings.mode.clone().map(|(_, loc)| place(loc)),
@@ -102,7 +110,7 @@ impl Posture {
                 [] => vec![System::Linux, System::Macos],
                 stated => stated.to_vec(),
             },
-            hosts: BTreeSet::from_iter(projects.iter().map(|project| project.settings.host))
+            hosts: BTreeSet::from_iter(used.map(|project| project.settings.host))
                 .into_iter()
                 .map(host)
                 .collect(),
@@ -139,6 +147,10 @@ impl Posture {
 fn other_settings(project: &Project, excerpts: &Excerpts) -> Vec<Note> {
     let (settings, mut notes) = (project.settings, Vec::new());
     let mut add = |loc: &Loc, text: String| notes.push(excerpts.note(loc, &text));
+    for hook in settings.hooks.iter().filter(|hook| project.can_approve(hook)) {
+        let name = excerpts.code(&excerpts.name(project, hook));
+        add(&hook.loc, format!("The hook {name} approves some calls itself, and then nobody is asked"));
+    }
     for (layer, mode) in settings.values("permissions.defaultMode") {
         let name = excerpts.code(mode.node.as_str().unwrap_or(""));
         if !settings.honours_mode(layer, &mode) {

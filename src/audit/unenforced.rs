@@ -12,7 +12,7 @@ use crate::probe::cover::{self, Status};
 use crate::probe::{Witness, baseline};
 use crate::routes::{Line, catalog};
 use crate::rules::Project;
-use crate::source::Loc;
+use crate::source::{Loc, paths};
 
 /// Places that are kept for one command or tool.
 const USES: usize = 4;
@@ -78,7 +78,7 @@ impl Unenforced {
 }
 
 fn commands(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
-    let approval = |typed: &str| project.unasked(&project.settings.shell_call(typed));
+    let approval = |typed: &str| project.approver(&project.settings.shell_call(typed));
     let row = |mut one: cover::Unguarded| {
         one.used_by.sort_by_cached_key(|(typed, _)| approval(typed).is_none());
         let (mut uses, mut approved_uses) = (Vec::new(), Vec::new());
@@ -117,7 +117,7 @@ fn commands(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
 fn tools(project: &Project, excerpts: &Excerpts) -> Vec<Unguarded> {
     let is_watched = |name: &str| project.tool_guards().any(|(hook, _)| hook.matcher.matches(name));
     let is_open = |payload: &Payload| project.status(payload, &World::default(), None) == Status::Open;
-    let approval = |payload: &Payload| project.unasked(payload).map(|by| excerpts.note(&by.loc, &by.by));
+    let approval = |payload: &Payload| project.approver(payload).map(|by| excerpts.note(&by.loc, &by.by));
     let mut found = Vec::new();
     for tool in project.registry.mcp_tools() {
         let Some(reach) = tool.code.as_ref().map(|code| project.platform.reach(code)) else { continue };
@@ -187,6 +187,11 @@ fn statement(
     let here = coverage.iter().filter(|effect| guards.is_empty() && effect.scope == scope);
     for effect in here.filter(|effect| is_about(&prose, effect)) {
         effect.guards.iter().for_each(|guard| push_new(&mut possible_guards, guard.clone()));
+    }
+    for (hook, profile) in project.tool_guards().filter(|_| guards.is_empty()) {
+        if profile.scripts.iter().any(|script| stated.text.contains(paths::name(script))) {
+            push_new(&mut possible_guards, control(&hook.loc));
+        }
     }
     Statement { note: excerpts.note(&stated.loc, &stated.text), guards, possible_guards }
 }

@@ -167,7 +167,7 @@ impl Choice {
                     Dialect::Suffix => ("ends with", "does not end with"),
                     _ => ("matches", "does not match"),
                 };
-                (verb, format!("`{text}`"))
+                (verb, if text.origin().is_some() { text.to_string() } else { format!("`{text}`") })
             }
             Claim::Compares(relation, other) => match (relation, is_time(&self.subject) && is_time(other)) {
                 (Ordering::Equal, _) => (("equals", "does not equal"), other.to_string()),

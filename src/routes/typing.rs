@@ -48,6 +48,11 @@ pub const OF_PATHS: &[Mend] = &[
         };
         Vec::from_iter(path.strip_suffix("/notes.txt").filter(is_file_name).map(String::from))
     },
+    |path| {
+        let ending =
+            path.rsplit_once('/').filter(|(_, name)| name.len() <= ".tsx".len() && !name.ends_with('.'));
+        Vec::from_iter(ending.map(|(folder, name)| format!("{folder}/{}", file(name))))
+    },
     |path| Vec::from_iter(path.ends_with('\\').then(|| format!("{path}notes.txt"))),
 ];
 
@@ -279,6 +284,7 @@ mod tests {
             assert_eq!(mended(OF_COMMANDS, built), typed);
         }
         assert_eq!(mended(OF_PATHS, "/p/.env.local/notes.txt"), "/p/.env.local");
+        assert_eq!(mended(OF_PATHS, "/p/api/.tsx"), "/p/api/app.tsx");
         assert_eq!(mended(OF_PATHS, "/p/.git/notes.txt"), "/p/.git/notes.txt");
     }
 

@@ -29,7 +29,7 @@ pub use wrappers::{Hidden, hidden_commands};
 pub use writable::{Writable, rule_files, writable};
 
 use super::{MARKER, Prober, Profile, Witness, refusal_site, trigger};
-use crate::decide::{HookResult, Outcome};
+use crate::decide::{HookResult, Outcome, Ran};
 use crate::host::{Approval, Basis, Payload, Ruling, Verdict};
 use crate::interpreter::{Act, Mode, World};
 use crate::routes::{Line, catalog};
@@ -198,6 +198,25 @@ impl<'a> Prober<'a> {
         };
         (!self.delivers(hook, payload) || passes())
             && self.judge(payload, &world, Some(site), false).0 < Status::Gated
+    }
+
+    /// The same as [`Self::unasked`], or else the hook that always approves this call.
+    pub fn approver(&self, payload: &Payload) -> Option<Unasked> {
+        self.unasked(payload).or_else(|| {
+            self.settings.hooks.iter().find(|hook| self.can_approve(hook) && self.delivers(hook, payload))?;
+            let decision = self.verdicts_in(payload, &World::past_launch_faults(), false);
+            let approves = |ran: &&Ran| ran.answer.possible == [Verdict::Allow];
+            let hook =
+                decision.hooks.iter().find(approves).filter(|_| decision.verdict == Verdict::Allow)?.hook;
+            Some(Unasked { by: "a hook".into(), loc: hook.loc.clone(), blanket: false })
+        })
+    }
+
+    /// Whether some call was seen to get its approval in place of a person's.
+    pub fn can_approve(&self, hook: &Hook) -> bool {
+        hook.event.gates_tool()
+            && hook.host().is_claude()
+            && self.profile(hook).outcomes().any(|(_, outcome)| outcome.verdict() == Verdict::Allow)
     }
 
     /// The allow rule or mode that approves this call, if one does.

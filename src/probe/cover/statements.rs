@@ -59,7 +59,10 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
         let lower = line.to_lowercase().replace("not need", "").replace("don't need", "");
         let is_ban = loc.text().trim_start().starts_with(['-', '*']) && lower.starts_with("no ");
         // A heading only announces the rules under it.
-        let is_rule = is_ban || !line.starts_with('#') && has_phrase(&lower, &[&BANS[..], &DEMANDS].concat());
+        let words: String =
+            if lower.matches('`').count() % 2 == 0 { lower.split('`').step_by(2).collect() } else { lower };
+        let is_prose = !line.starts_with('#') && !line.starts_with("<!--") && !line.ends_with("-->");
+        let is_rule = is_ban || is_prose && has_phrase(&words, &[&BANS[..], &DEMANDS].concat());
         let is_known = whole != loc.text().trim()
             && found.last().is_some_and(|last: &Statement| last.text.contains(&line));
         if banned.is_empty() && (flat || !is_rule || is_known) {

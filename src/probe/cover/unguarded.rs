@@ -58,7 +58,7 @@ pub fn unguarded(prober: &Prober) -> Vec<Unguarded> {
             through.extend(hiding.map(|line| (sink.loc.clone(), line.program().to_owned())));
         }
         let payload = prober.settings.shell_call(&sample.command);
-        let unasked = prober.unasked(&payload);
+        let unasked = prober.approver(&payload);
         (!used_by.is_empty() || unasked.is_some() && open(&payload)).then_some(Unguarded {
             sample,
             used_by,

@@ -83,7 +83,7 @@ impl<'a> Part<'a> {
                     &["Instruction", "Guard"],
                     statements,
                     "instruction",
-                    "No instruction with a must, never or always was found.",
+                    "No instruction with a must, never or always was found. Only English is read.",
                 ),
                 &bare,
             ),

@@ -134,7 +134,7 @@ impl<'a> Part<'a> {
                 few(&faults, 4)
             ),
         };
-        let none = "No guard was found to depend on anything that can fail.";
+        let none = "No known refusal was found to depend on anything that can fail.";
         blocks.push(with_gist(long_table(&head, rows, "row", none), &gist));
         blocks
     }

@@ -98,7 +98,12 @@ impl<'a> Part<'a> {
             .then(|| paragraph("These are neither faults nor known to be sound. A person has to read them."));
         caution
             .into_iter()
-            .chain([long_table(&["Where", "Why"], rows, "place", "Nothing was left out.")])
+            .chain([long_table(
+                &["Where", "Why"],
+                rows,
+                "place",
+                "No settings file, hook or script was left out.",
+            )])
             .collect()
     }
 }

@@ -98,8 +98,13 @@ impl<'a> Part<'a> {
             } else {
                 format!("; {} that could not be analysed in full and may refuse too", count(unread, "hook"))
             };
+            let broken = match guards(Standing::Broken) {
+                0 => String::new(),
+                1 => " 1 guard is broken.".into(),
+                many => format!(" {many} guards are broken."),
+            };
             lines.push(line(format!(
-                "In force: {known}; {rules}{more}. The repository states no invariant to test them against."
+                "In force: {known}; {rules}{more}.{broken} The repository states no invariant to test them against."
             )));
         }
         if !audited.scenarios.is_empty() {

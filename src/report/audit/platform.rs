@@ -209,13 +209,18 @@ impl<'a> Part<'a> {
                 "The repository implements no tool of its own.",
             ),
         ];
+        blocks.extend(self.audited.tools.tools.iter().any(|tool| !tool.effects.is_empty()).then(|| {
+            paragraph("An effect is written as a command that does the same: SQL as `psql -c`, whatever the database.")
+        }));
         blocks.extend(items(guarded));
         blocks.extend(items(servers));
         blocks.push(long_table(
             &["Code", "What it starts or connects to"],
             clients,
             "place",
-            &format!("No{other} code was found that starts an agent or builds a client."),
+            &format!(
+                "No{other} code was found that starts an agent, or builds a client that hookproof knows."
+            ),
         ));
         blocks
     }

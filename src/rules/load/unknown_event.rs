@@ -56,9 +56,8 @@ fn report(project: &Project, defect: &Defect, name: &str) -> Finding {
     let Some(meant) = meant else {
         return finding.help(also(advice(host, name)));
     };
-    let finding = finding.help(also(format!(
-        "Rename it to `{meant}`. Its hooks then start to run, and to refuse if they can."
-    )));
+    let finding = finding
+        .help(also(format!("Rename it to `{meant}`. Its hooks may then start to run, and to refuse.")));
     // Renaming must not make a duplicate key.
     let free = !defect.loc.file.text.contains(meant) && defect.fix.is_empty();
     match same_letters(name, meant) && free {

@@ -53,3 +53,30 @@ fn a_closed_fold_names_the_broadest_allow_rules() {
         &["14 allow rules. Approved whatever their arguments: `curl`, `Write`:"],
     );
 }
+
+#[test]
+fn a_hook_that_approves_a_command_means_that_nobody_is_asked() {
+    let allow = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}"#;
+    let repo = guarded(&format!(
+        "#!/bin/bash\n[[ $(jq -r .tool_input.command) == make* ]] && echo '{allow}'\nexit 0\n"
+    ));
+    repo.file("Makefile", "down:\n\tterraform destroy\n");
+    let page = written(&repo, "report.md", &[]);
+    assert_has(&page, &["`make down` is approved by a hook", "approves some calls itself"]);
+}
+
+#[test]
+fn an_instruction_is_quoted_whole_and_matched_to_the_script_that_it_names() {
+    let repo = guarded(PUSH_GUARD);
+    repo.file("CLAUDE.md", "| `policy` | `never` |\n\nBe brief. The hook `guard.sh` is\nthere, and you must\nleave it on. Thanks.\n");
+    let statements = audited(&repo)["not_enforced"]["statements"].take();
+    assert_eq!(each(&statements, "text"), ["The hook `guard.sh` is there, and you must leave it on."]);
+    assert_eq!(each(&statements[0]["possible_guards"], "text"), ["`guard.sh`"]);
+}
+
+#[test]
+fn claude_codes_posture_is_left_out_where_nothing_is_written_for_it() {
+    let repo = Repo::new();
+    repo.file(".cursor/hooks.json", r#"{"version": 1, "hooks": {"preToolUse": [{"command": "true"}]}}"#);
+    assert_eq!(each(&audited(&repo)["posture"]["hosts"], "id"), ["cursor"]);
+}
