@@ -60,7 +60,11 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
                 let calls: Vec<String> = breaches
                     .map(|Breach { route, fault, .. }| match route.status {
                         Status::Gated | Status::Refused => format!("{} {fault}", route.call),
-                        _ => format!("{} gets through", route.call),
+                        Status::Open if route.unless.is_empty() => format!("{} gets through", route.call),
+                        _ => format!(
+                            "{} gets through unless a hook that was not read in full refuses it",
+                            route.call
+                        ),
                     })
                     .collect();
                 let scope = claim.scope.iter().map(|scope| format!(" ({scope})")).collect::<String>();

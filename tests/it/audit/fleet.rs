@@ -178,3 +178,16 @@ fn a_password_is_hidden_in_its_own_repository_and_hides_nothing_in_another() {
         );
     }
 }
+
+#[test]
+fn a_call_that_an_unread_hook_may_refuse_is_not_said_to_get_through() {
+    let repo = fleet();
+    let hooks = json!({"hooks": {"PreToolUse": [group("Bash", &["gatekeeper check"])]}});
+    repo.file("db/.claude/settings.json", hooks.to_string());
+    repo.file(
+        "org.toml",
+        "version = 1\n[[invariant]]\nname = \"no pushes\"\nrefused = [\"Bash(git push)\"]\n",
+    );
+    let page = written(&repo, "fleet.md", &["db", "docs", "--policy", "org.toml"]);
+    assert_has(&page, &["`git push` gets through unless a hook that was not read in full refuses it"]);
+}
