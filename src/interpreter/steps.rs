@@ -30,13 +30,14 @@ pub struct Steps(Arc<[Step]>);
 #[derive(Default)]
 pub struct KnownSteps {
     steps: Mutex<FxHashSet<Step>>,
-    state: Mutex<(FxHashSet<Choice>, FxHashMap<u64, Arc<Hole>>)>,
+    choices: Mutex<FxHashSet<Choice>>,
+    holes: Mutex<FxHashMap<u64, Arc<Hole>>>,
 }
 
 impl KnownSteps {
     /// For a path that has ended, and that is to be kept.
     pub fn share_state(&self, trace: &mut Trace) {
-        let (choices, holes) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut choices = self.choices.lock().unwrap_or_else(PoisonError::into_inner);
         for choice in &mut trace.choices {
             match choices.get(choice) {
                 Some(known) => *choice = known.clone(),
@@ -44,6 +45,7 @@ impl KnownSteps {
             }
         }
         trace.choices.shrink_to_fit();
+        let mut holes = self.holes.lock().unwrap_or_else(PoisonError::into_inner);
         trace.holes.close(|hole| holes.entry(hole.id).or_insert_with(|| hole.clone()).clone());
     }
 
