@@ -216,7 +216,11 @@ impl Books<'_> {
                 let of_tool = seen
                     .iter()
                     .filter(|(other, _)| tried[*other].probe.payload.tool() == own.probe.payload.tool());
-                let known = of_tool.map(|(_, known)| &known.refusal);
+                // That any call is refused is a rule of its own, though a narrower one may say the same.
+                let is_default = self.is_ordinary(own, effect);
+                let known = of_tool
+                    .filter(|(other, known)| !is_default || self.is_ordinary(&tried[*other], known))
+                    .map(|(_, known)| &known.refusal);
                 if known.clone().any(|known| known.is_like(&effect.refusal))
                     || effect.refusal.only_gathers(known)
                 {

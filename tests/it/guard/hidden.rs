@@ -428,12 +428,11 @@ fn a_count_of_nothing_is_a_failure_that_prints_zero() {
 
 #[test]
 fn a_test_that_takes_back_an_exemption_is_a_rule() {
-    let guard = ledger(&on_command(
-        "case $cmd in *';'*|*'|'*) ;; *) case ${cmd%% *} in ls) exit 0;; esac;; esac\nexit 2",
-    ));
+    let guard = ledger(&on_command("case $cmd in *';'*|*'|'*) ;; ls*) exit 0;; esac\nexit 2"));
     let entries = guard["entries"].as_array().unwrap().iter();
     let calls: Vec<&str> =
         entries.filter_map(|entry| entry["witness"]["tool_input"]["command"].as_str()).collect();
+    assert!(guard["entries"].as_array().unwrap().iter().any(|entry| entry["test"] == "any call"), "{guard}");
     for mark in [';', '|'] {
         assert!(calls.iter().any(|call| call.starts_with("ls") && call.contains(mark)), "{calls:?}");
     }
