@@ -63,6 +63,11 @@ pub struct Excerpts<'a> {
     pub homes: Vec<String>,
 }
 
+/// A folder as it starts a path on Windows.
+fn backward(folder: &str) -> String {
+    format!("{folder}/").replace('/', "\\")
+}
+
 impl Excerpts<'_> {
     pub fn path(&self, path: &Path) -> String {
         self.homeless(paths::relative(path, self.root))
@@ -75,7 +80,6 @@ impl Excerpts<'_> {
 
     /// With anyone's home for the auditor's, also as Windows spells it.
     fn neutral(&self, text: &str) -> String {
-        let backward = |folder: &str| format!("{folder}/").replace('/', "\\");
         let text = self.homes.iter().filter(|home| home.len() > 1).fold(text.to_owned(), |text, home| {
             moved(&text, home, ANY_HOME).replace(&backward(home), &backward(ANY_HOME))
         });
@@ -110,7 +114,6 @@ impl Excerpts<'_> {
         let root = paths::text(self.root);
         let inside = self.homes.iter().filter(|home| home.starts_with(&format!("{root}/")));
         let text = inside.fold(text.to_owned(), |text, home| moved(&text, home, ANY_HOME));
-        let backward = |folder: &str| format!("{folder}/").replace('/', "\\");
         let text = if root.len() > 1 { text.replace(&backward(&root), &backward(ANY_ROOT)) } else { text };
         let text = match root_as {
             Some(other) => moved(&text, &root, other),

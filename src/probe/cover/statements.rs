@@ -58,9 +58,9 @@ pub fn statements(prober: &Prober, flat: bool) -> Vec<Statement> {
         banned.retain(|command| line.contains(command));
         let lower = line.to_lowercase().replace("not need", "").replace("don't need", "");
         let is_ban = loc.text().trim_start().starts_with(['-', '*']) && lower.starts_with("no ");
-        // A heading only announces the rules under it.
         let words: String =
             if lower.matches('`').count() % 2 == 0 { lower.split('`').step_by(2).collect() } else { lower };
+        // A heading only announces the rules under it.
         let is_prose = !line.starts_with('#') && !line.starts_with("<!--") && !line.ends_with("-->");
         let is_rule = is_ban || is_prose && has_phrase(&words, &[&BANS[..], &DEMANDS].concat());
         let is_known = whole != loc.text().trim()
