@@ -325,10 +325,12 @@ impl Search<'_, '_> {
         {
             return Some(Proof::Undelivered);
         }
-        if tests().all(|(_, subject)| !is_chosen(subject) && !has_hole(subject))
-            && let Some(path) = self.committed_file(unreached).filter(|path| !is_chosen(path))
+        let committed = |path: &str| Proof::Committed(paths::relative(path.as_ref(), self.prober.dir));
+        if tests().all(|(pattern, subject)| {
+            !is_chosen(subject) && !has_hole(subject) && !is_chosen(&pattern.source)
+        }) && let Some(path) = self.committed_file(unreached).filter(|path| !is_chosen(path))
         {
-            return Some(Proof::Committed(paths::relative(path.as_ref(), self.prober.dir)));
+            return Some(committed(path));
         }
         let mut values: Vec<String> =
             tests().rev().flat_map(|(pattern, _)| pattern.samples(1)).take(2).collect();
@@ -412,26 +414,30 @@ impl Search<'_, '_> {
             .flat_map(|outcome| &outcome.trace.steps);
         let mut others = steps.filter(|step| step.loc == *at).filter_map(text_test);
         (!subject.trim().is_empty() && !subject.contains(MARKER) && others.all(|(_, other)| other == subject))
-            .then(|| Proof::Constant(subject.into()))
+            .then(|| self.source_of(subject, unreached).map_or(Proof::Constant(subject.into()), committed))
     }
 
-    /// The file of the project that a condition reads, or from which the text that it tests has come.
+    /// The file of the project that a condition itself reads.
     fn committed_file<'u>(&self, unreached: &'u Unreached) -> Option<&'u str> {
-        let read = |act: &'u Act| if let Act::Read { path } = act { Some(path.as_str()) } else { None };
         let own = || unreached.condition.iter().filter(|step| unreached.loc.contains(&step.loc));
         let is_plain =
             own().all(|step| !matches!(step.act, Act::Chose | Act::Env { .. } | Act::Field { .. }));
-        let direct = own().filter_map(|step| read(&step.act));
-        let subject = own().filter_map(text_test).next_back().map(|(_, subject)| subject.trim());
-        let holds_subject = |path: &&str| {
-            let subject = subject.filter(|subject| !subject.is_empty());
-            subject
-                .zip(self.prober.tree.read(path.as_ref()).ok())
-                .is_some_and(|(own, file)| file.text.contains(own))
-        };
-        let earlier = unreached.context.iter().rev().filter_map(read).filter(holds_subject);
-        direct.chain(earlier).find(|path| is_plain && self.prober.tree.is_file(path.as_ref()))
+        own()
+            .filter_map(|step| file_read(&step.act))
+            .find(|path| is_plain && self.prober.tree.is_file(path.as_ref()))
     }
+
+    /// A file that was read before, and that holds this text. It is a guess, so it only words a proof.
+    fn source_of<'u>(&self, text: &str, unreached: &'u Unreached) -> Option<&'u str> {
+        let holds = |path: &&str| {
+            self.prober.tree.read(path.as_ref()).is_ok_and(|file| file.text.contains(text.trim()))
+        };
+        unreached.context.iter().rev().filter_map(file_read).find(holds)
+    }
+}
+
+fn file_read(act: &Act) -> Option<&str> {
+    if let Act::Read { path } = act { Some(path) } else { None }
 }
 
 /// The condition is one `cd`, to the project's folder or the script's own.

@@ -186,7 +186,11 @@ impl Search<'_, '_> {
             .condition
             .iter()
             .any(|step| matches!(&step.act, Act::Test { subject, .. } if **subject == *cwd));
-        let is_proof = |proof| !tests_cwd && !matches!(proof, Proof::Constant(text) if !text.is_empty());
+        let is_proof = |proof| match proof {
+            Proof::Constant(text) => !tests_cwd && text.is_empty(),
+            Proof::Committed(_) => false,
+            _ => !tests_cwd,
+        };
         if self.sides.contains(&loc, side) || self.proof_for(&self.unreached[index]).is_some_and(is_proof) {
             return self.settle();
         }

@@ -437,3 +437,12 @@ fn a_test_that_takes_back_an_exemption_is_a_rule() {
         assert!(calls.iter().any(|call| call.starts_with("ls") && call.contains(mark)), "{calls:?}");
     }
 }
+
+#[test]
+fn a_count_that_a_committed_file_happens_to_hold_is_no_proof() {
+    let repo = on_command(
+        "cat NOTES >/dev/null\nn=$(printf %s \"$cmd\" | tr -cd @ | wc -c)\n[ \"$n\" = 7 ] && exit 2\nexit 0",
+    );
+    repo.file("NOTES", "From 0 to 1.\n");
+    assert_eq!(statuses(&repo), ["open"]);
+}
