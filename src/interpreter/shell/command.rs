@@ -78,6 +78,9 @@ impl Shell<'_, '_> {
                 || self.holds(&status, span) == (*join == Join::And)
             {
                 (status, span) = (self.pipeline(pipeline, !last)?, pipeline.span);
+            } else if matches!(status, Status::Code(code) if (code == 0) == (*join == Join::And)) {
+                // A survey has forced this side, and `set -e` must not see the other's status.
+                status = Status::Code(i32::from(*join == Join::And));
             }
         }
         Ok(status)

@@ -36,6 +36,8 @@ pub enum Proof {
     Without(String),
     /// It tests this text, which is the script's own and the same for every call.
     Constant(String),
+    /// It asks which system it is on.
+    OtherSystem,
     /// It turns on this file of the project, which is not so as committed.
     Committed(String),
     /// It is for a `cd` that fails, and the folder is there.
@@ -90,6 +92,7 @@ impl Proof {
             Self::Without(_)
                 | Self::Committed(_)
                 | Self::NoFolder
+                | Self::OtherSystem
                 | Self::Variable { .. }
                 | Self::WellFormed
                 | Self::OnError
@@ -111,6 +114,7 @@ impl Proof {
                 format!("it applies only with `{name}={value}` in the environment")
             }
             Self::Without(program) => format!("it applies only where `{program}` is not installed"),
+            Self::OtherSystem => "it applies only on another operating system".into(),
             Self::Constant(text) if text.trim().is_empty() => {
                 "it tests a value that is empty for every call".into()
             }
@@ -295,6 +299,7 @@ impl Search<'_, '_> {
                 || payload.event.name.eq_ignore_ascii_case(subject.trim())
         };
         let last = tests().next_back();
+        let outcomes = || self.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
         let is_only_test = || {
             let own = unreached.condition.iter().filter(|step| unreached.loc.contains(&step.loc));
             own.filter_map(text_test).map(|(_, subject)| names(subject)).eq([true])
@@ -302,8 +307,7 @@ impl Search<'_, '_> {
         // Then another part of the condition is what keeps the side from being taken.
         let is_met_by_other_tool = || {
             let own = unreached.condition.iter().rfind(|step| text_test(step).is_some());
-            let outcomes = self.tried.iter().flat_map(|tried| &tried.probe.answer.outcomes);
-            outcomes.flat_map(|outcome| &outcome.trace.steps).any(|step| {
+            outcomes().flat_map(|outcome| &outcome.trace.steps).any(|step| {
                 match (own.map(|own| (&own.loc, &own.act)), &step.act) {
                     (
                         Some((loc, Act::Test { pattern, result, .. })),
@@ -379,7 +383,19 @@ impl Search<'_, '_> {
         let reads = |spent: bool| {
             unreached.context.iter().any(|act| matches!(act, Act::Stdin { spent: own } if *own == spent))
         };
-        if last.is_some_and(|(_, subject)| subject.trim().is_empty()) && (reads(true) || !reads(false)) {
+        let at = unreached.condition.iter().rfind(|step| text_test(step).is_some()).map(|step| &step.loc);
+        let subjects = || {
+            let steps = outcomes().flat_map(|outcome| &outcome.trace.steps);
+            steps.filter(|step| Some(&step.loc) == at).filter_map(text_test).map(|(_, subject)| subject)
+        };
+        // A file or a program may give nothing on one path, and something on another.
+        let is_always_empty = || {
+            unreached.condition.iter().all(|step| !matches!(step.act, Act::Read { .. } | Act::Chose))
+                && subjects().all(|subject| subject.trim().is_empty())
+        };
+        if last.is_some_and(|(_, subject)| subject.trim().is_empty())
+            && (reads(true) || !reads(false) && is_always_empty())
+        {
             return Some(Proof::Constant(String::new()));
         }
         let is_part = |(_, subject): (&Pattern, &str)| {
@@ -402,18 +418,14 @@ impl Search<'_, '_> {
         }
         let (_, subject) =
             last.filter(|_| tests().all(|(_, own)| !is_chosen(own) && !has_hole(own) && !names(own)))?;
+        if ["linux", "linux-gnu"].contains(&subject.trim().to_lowercase().as_str()) {
+            return Some(Proof::OtherSystem);
+        }
         // What is read from it is the script's own default only because the text has no keys.
         if fields.iter().any(|field| field.value == baseline::EMPTY_OBJECT) {
             return None;
         }
-        let at = &unreached.condition.iter().rfind(|step| text_test(step).is_some())?.loc;
-        let steps = self
-            .tried
-            .iter()
-            .flat_map(|tried| &tried.probe.answer.outcomes)
-            .flat_map(|outcome| &outcome.trace.steps);
-        let mut others = steps.filter(|step| step.loc == *at).filter_map(text_test);
-        (!subject.trim().is_empty() && !subject.contains(MARKER) && others.all(|(_, other)| other == subject))
+        (!subject.trim().is_empty() && !subject.contains(MARKER) && subjects().all(|other| other == subject))
             .then(|| self.source_of(subject, unreached).map_or(Proof::Constant(subject.into()), committed))
     }
 

@@ -335,3 +335,14 @@ fn a_function_that_is_handed_to_another_shell_is_no_syntax_error() {
         "wrong-interpreter",
     );
 }
+
+#[test]
+fn a_file_that_may_be_empty_is_no_absent_payload() {
+    let body = "set -euo pipefail\nfor list in ~/notes/*.md; do\n\
+        open=$( (grep -c TODO \"$list\" 2>/dev/null || true) | head -1)\n\
+        [ \"${open:-0}\" -gt 0 ] && echo \"$list\" >> /tmp/open\ndone\n\
+        grep -c TODO ~/plan.md >/dev/null 2>&1 || true\nexit 0";
+    let repo = shell("Stop", "", body);
+    assert_none(&repo, "absent-input");
+    assert_eq!(repo.json(&["check"])["not_analysed"], serde_json::json!([]));
+}
