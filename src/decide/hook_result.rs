@@ -42,6 +42,11 @@ impl HookResult {
         own.map_or(self, |declared| &declared.otherwise).clone()
     }
 
+    /// The host takes no decision from this hook, so the paths that were not run are no loss.
+    pub(super) fn unheeded(self) -> Self {
+        Self { gap: self.gap_in_a_path().cloned(), ..self }
+    }
+
     /// With paths that were left out on purpose.
     pub fn leaving(mut self, rest: Completeness) -> Self {
         if matches!(rest, Completeness::Open | Completeness::Sampled)

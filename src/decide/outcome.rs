@@ -69,7 +69,7 @@ impl Outcome {
 
     /// The step that printed the end of what reached the host on this stream.
     pub fn printed(&self, stream: Stream) -> Option<&Step> {
-        let whole = if stream == Stream::Stdout { &self.trace.stdout } else { &self.trace.stderr };
+        let whole = if stream == Stream::Stdout { &*self.trace.stdout } else { &self.trace.stderr };
         // A later choice may have filled in a hole of the text.
         let has_arrived = |text: &str| {
             let mut known = text.split(is_hole).filter(|piece| !piece.is_empty()).peekable();
@@ -119,7 +119,7 @@ impl Outcome {
 
     /// What the hook says: its reason, or failing that whatever it printed.
     pub fn said(&self) -> &str {
-        let texts = [&self.reading.reason, &self.trace.stderr, &self.trace.stdout];
+        let texts = [&self.reading.reason, &self.trace.stderr, &*self.trace.stdout];
         texts.into_iter().map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or("")
     }
 }

@@ -155,7 +155,8 @@ impl<'a> Runner<'a> {
             traces.into_iter().map(|trace| self.secrets.mask(read(hook, trace), &whole)).collect();
         outcomes.iter_mut().for_each(|outcome| job.known_steps.share_state(&mut outcome.trace));
         outcomes.shrink_to_fit();
-        HookResult::new(outcomes).leaving(rest)
+        let answer = HookResult::new(outcomes).leaving(rest);
+        if job.is_heeded { answer } else { answer.unheeded() }
     }
 }
 
@@ -200,7 +201,8 @@ fn read(hook: &Hook, mut trace: Trace) -> Outcome {
         trace.stdout = format!(
             r#"{{"hookSpecificOutput":{{"hookEventName":"{event}","decision":{}}}}}"#,
             trace.stdout.trim()
-        );
+        )
+        .into();
     }
     let mut terms = hook.terms(Reach::Direct);
     // Unlike a command, a callback that times out blocks.

@@ -33,7 +33,10 @@ impl Secrets {
                 }
             };
             let Outcome { trace, reading } = &mut outcome;
-            [&mut trace.stdout, &mut trace.stderr, &mut reading.reason].into_iter().for_each(mask);
+            if trace.stdout.contains(value) {
+                trace.stdout = trace.stdout.replace(value, name).into();
+            }
+            [&mut trace.stderr, &mut reading.reason].into_iter().for_each(mask);
             reading.context.iter_mut().chain(&mut reading.system_message).for_each(mask);
             trace
                 .choices
@@ -42,43 +45,43 @@ impl Secrets {
             if let crate::interpreter::End::Unknown(gap) = &mut trace.end {
                 mask(&mut gap.reason);
             }
-            for step in trace.steps.to_mut().iter_mut().filter(|step| holds(&step.act, value)) {
-                *step = Step::new(masked(step.act.clone(), value, name), &step.loc);
+            for at in 0..trace.steps.len() {
+                if let Some(act) = masked(&trace.steps[at].act, value, name) {
+                    trace.steps.to_mut()[at] = Step::new(act, &trace.steps[at].loc);
+                }
             }
         }
         outcome
     }
 }
 
-/// Whether a part of the act that a report may quote holds the value.
-fn holds(act: &Act, value: &str) -> bool {
-    match act {
-        Act::Print { text, .. } | Act::Raise { message: text, .. } | Act::Needs { program: text, .. } => {
-            text.contains(value)
+/// The act without the value, if a part of it that a report may quote holds that.
+fn masked(act: &Act, value: &str, name: &str) -> Option<Act> {
+    let mask = |text: &str| text.replace(value, name);
+    Some(match act {
+        Act::Print { stream, text } if text.contains(value) => {
+            Act::Print { stream: *stream, text: mask(text).into() }
         }
-        Act::Call { argv, .. } => argv.iter().any(|word| word.contains(value)),
-        Act::Script { found, .. } => !found,
-        Act::Test { pattern, subject, .. } => subject.contains(value) || pattern.source.contains(value),
-        _ => false,
-    }
-}
-
-fn masked(mut act: Act, value: &str, name: &str) -> Act {
-    let mask = |text: &mut String| *text = text.replace(value, name);
-    match &mut act {
-        Act::Print { text, .. } | Act::Raise { message: text, .. } | Act::Needs { program: text, .. } => {
-            mask(text)
+        Act::Raise { class, message, deliberate } if message.contains(value) => {
+            Act::Raise { class: class.clone(), message: mask(message), deliberate: *deliberate }
         }
-        Act::Call { argv, .. } => argv.iter_mut().for_each(mask),
-        Act::Script { path, written, .. } => {
-            mask(written);
-            *path = paths::text(path).replace(value, name).into();
+        Act::Needs { program, present } if program.contains(value) => {
+            Act::Needs { program: mask(program), present: *present }
         }
-        Act::Test { pattern, subject, .. } => {
-            *subject = subject.replace(value, name).into();
-            pattern.source = pattern.source.replace(value, name).into();
+        Act::Call { argv, limit } if argv.iter().any(|word| word.contains(value)) => {
+            Act::Call { argv: argv.iter().map(|word| mask(word)).collect(), limit: *limit }
         }
-        _ => {}
-    }
-    act
+        Act::Script { path, written, start, found: false } => {
+            let path = mask(&paths::text(path)).into();
+            Act::Script { path, written: mask(written), start: start.clone(), found: false }
+        }
+        Act::Test { pattern, subject, result }
+            if subject.contains(value) || pattern.source.contains(value) =>
+        {
+            let mut pattern = pattern.clone();
+            pattern.source = mask(&pattern.source).into();
+            Act::Test { pattern, subject: mask(subject).into(), result: *result }
+        }
+        _ => return None,
+    })
 }

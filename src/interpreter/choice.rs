@@ -131,14 +131,14 @@ impl Run<'_> {
     pub fn choose(&mut self, about: &str, claim: Claim, likely: bool, loc: &Loc) -> bool {
         let mut choice = Choice::new(self.holes.phrase(about.trim_end()), claim, likely, loc);
         self.uses_key(choice.question, 0);
-        if let Some(known) = self.choices.iter().find(|known| known.question == choice.question) {
-            let answer = known.answer;
+        if let Some(&answer) = self.answers.get(&choice.question) {
             self.note(Act::Chose, loc);
             return answer;
         }
         let answer = self.fork(likely, Some(self.choices.len()), loc);
         choice.to_mut().answer = answer;
         self.wrote_key(choice.question, answer.into());
+        self.answers.insert(choice.question, answer);
         self.choices.push(choice);
         self.note(Act::Chose, loc);
         answer

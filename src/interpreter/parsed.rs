@@ -5,6 +5,9 @@ use std::sync::Arc;
 use crate::source::{File, Loc, Memo, Span, Tree};
 use crate::syntax::{Language, ir, shell};
 
+/// A shorter text is quicker to copy than to look up.
+const LONG_TEXT: usize = 4 << 10;
+
 /// A tree, and the file that it was parsed from.
 type Parse<T> = (Arc<File>, Arc<T>);
 
@@ -15,14 +18,15 @@ pub struct Scripts {
     modules: Arc<Memo<(Loc, usize, Language), Parse<ir::Module>>>,
     shells: Arc<Memo<(usize, shell::Dialect), Parse<shell::Script>>>,
     manifests: Memo<usize, Option<bool>>,
+    long_texts: Memo<Arc<str>, Arc<str>>,
     pub(super) callbacks: Memo<Loc, Arc<super::lang::Slice>>,
     pub(super) startups: Memo<u64, Option<Arc<super::lang::Startup>>>,
 }
 
 impl Scripts {
     pub fn new(tree: Arc<Tree>) -> Self {
-        let (embedded, modules, shells, manifests, callbacks, startups) = Default::default();
-        Self { tree, embedded, modules, shells, manifests, callbacks, startups }
+        let (embedded, modules, shells, manifests, long_texts, callbacks, startups) = Default::default();
+        Self { tree, embedded, modules, shells, manifests, long_texts, callbacks, startups }
     }
 
     /// For another version of the repository, whose tree shares the files that are the same.
@@ -32,6 +36,12 @@ impl Scripts {
 
     pub fn tree(&self) -> &Tree {
         &self.tree
+    }
+
+    /// A text for a trace to keep. Many paths test or echo the same long payload, which is stored once.
+    pub fn kept(&self, text: &str) -> Arc<str> {
+        let text: Arc<str> = text.into();
+        if text.len() < LONG_TEXT { text } else { self.long_texts.get(text.clone(), || text) }
     }
 
     /// The one `File` for this text at this place, so that its parse is shared too.

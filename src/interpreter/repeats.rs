@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Scripts;
 use super::merge::digest;
 use crate::source::Loc;
 use crate::syntax::regex::Pattern;
@@ -31,9 +32,9 @@ fn key(loc: &Loc, what: impl Hash) -> u64 {
 
 impl Repeats {
     /// A list's items are all tried on one text, which is stored once.
-    pub fn shared(&mut self, subject: &str) -> Arc<str> {
+    pub fn shared(&mut self, subject: &str, scripts: &Scripts) -> Arc<str> {
         if *self.subject != *subject {
-            self.subject = subject.into();
+            self.subject = scripts.kept(subject);
         }
         self.subject.clone()
     }

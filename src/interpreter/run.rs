@@ -1,5 +1,7 @@
 //! One path in progress: the only way in which an evaluator meets the world.
 
+use rustc_hash::FxHashMap;
+
 use super::calls::Calls;
 use super::files::Files;
 use super::hole::{Holes, Origin, has_hole};
@@ -42,6 +44,8 @@ pub struct Run<'a> {
     pub(super) steps: Vec<Deed>,
     pub(super) repeats: Repeats,
     pub(super) choices: Vec<Choice>,
+    /// The answer of each choice, by its question.
+    pub(super) answers: FxHashMap<u64, bool>,
     pub(super) forks: Vec<Fork>,
     pub(super) spent: u32,
     pub(super) journal: Journal,
@@ -80,6 +84,7 @@ impl<'a> Run<'a> {
             settled,
             plan,
             survey,
+            answers: FxHashMap::default(),
             calls: Calls::default(),
             repeats: Repeats::default(),
             spent: 0,
@@ -108,7 +113,7 @@ impl<'a> Run<'a> {
     /// A survey reads the condition of each branch from the steps before it, so it keeps them all.
     pub fn note_test(&mut self, pattern: &Pattern, subject: &str, result: bool, loc: &Loc) {
         if self.survey || result || !self.repeats.is_failure_known(pattern, subject, loc) {
-            let subject = self.repeats.shared(subject);
+            let subject = self.repeats.shared(subject, self.scripts);
             self.note(Act::Test { pattern: pattern.clone(), subject, result }, loc);
         }
     }

@@ -49,7 +49,7 @@ impl KnownSteps {
         trace.holes.close(|hole| holes.entry(hole.id).or_insert_with(|| hole.clone()).clone());
     }
 
-    pub fn share(&self, deeds: Vec<Deed>) -> Steps {
+    pub fn share(&self, deeds: impl Iterator<Item = Deed>) -> Steps {
         let mut known = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
         let step = |deed: Deed| match known.get(&deed) {
             Some(step) => step.clone(),
@@ -59,7 +59,7 @@ impl KnownSteps {
                 step
             }
         };
-        Steps(deeds.into_iter().map(step).collect())
+        Steps(deeds.map(step).collect())
     }
 }
 
@@ -91,6 +91,7 @@ impl Hash for Deed {
         match &self.act {
             Act::Test { pattern, subject, .. } => (&pattern.source, subject).hash(state),
             Act::Compare { left, right } => (left.to_bits(), right.to_bits()).hash(state),
+            Act::Print { text, .. } => text.hash(state),
             Act::Branch { taken, .. } => taken.hash(state),
             Act::Call { argv, .. } => argv.hash(state),
             Act::Spawn { cwd, env } => (cwd.as_os_str(), env).hash(state),
@@ -107,7 +108,6 @@ impl Hash for Deed {
             | Act::Write { path: text, .. }
             | Act::NoFolder { path: text }
             | Act::Remove { path: text }
-            | Act::Print { text, .. }
             | Act::Raise { message: text, .. } => text.hash(state),
             _ => {}
         }

@@ -12,7 +12,7 @@ use crate::syntax::regex::Pattern;
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub end: End,
-    pub stdout: String,
+    pub stdout: Arc<str>,
     pub stderr: String,
     pub steps: Steps,
     /// What this path assumed about values that are not known, in order.
@@ -141,7 +141,7 @@ pub enum Act {
     /// Text was printed, whether or not something captured it on its way to the host.
     Print {
         stream: Stream,
-        text: String,
+        text: Arc<str>,
     },
     /// A process ended by `exit` or the like.
     Exit {

@@ -108,7 +108,7 @@ fn swallowed(outcome: &Outcome) -> Option<(&Loc, &str)> {
     let mut before =
         steps[..exit].iter().rev().take_while(|step| !matches!(step.act, Act::Test { .. } | Act::Chose));
     let message = before.find_map(|step| match &step.act {
-        Act::Print { stream: Stream::Stderr, text } if !text.trim().is_empty() => Some(text.as_str()),
+        Act::Print { stream: Stream::Stderr, text } if !text.trim().is_empty() => Some(&**text),
         _ => None,
     })?;
     let usage = message.to_lowercase().contains("usage");

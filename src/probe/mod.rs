@@ -83,8 +83,19 @@ impl<'a> Prober<'a> {
 
     pub fn run_in(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
         // One of probing's many questions does not spend a whole budget again, only to end at the same cut.
-        let is_open = world.brief && mode != Mode::Likely && self.profile(hook).has_too_many_paths;
+        let is_open = world.brief
+            && mode != Mode::Likely
+            && self.profile(hook).has_too_many_paths
+            && self.cut_on_any_call(hook).is_some();
         self.run_exactly(hook, payload, world, if is_open { mode.curtailed() } else { mode })
+    }
+
+    /// The answer to an ordinary call, if even that has more paths than the whole budget allows.
+    fn cut_on_any_call(&self, hook: &Hook) -> Option<Arc<HookResult>> {
+        let profile = self.profile(hook);
+        let usual = &profile.baselines().first()?.payload;
+        let answer = self.run_exactly(hook, usual, &World::past_launch_faults(), Mode::All);
+        (answer.rest == Completeness::Cut).then_some(answer)
     }
 
     fn run_exactly(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
@@ -145,20 +156,15 @@ impl<'a> Prober<'a> {
             self.run_in(hook, payload, world, Mode::Likely)
         });
         let mut unsettled = likely.hooks.iter().filter(|ran| ran.answer.rest == Completeness::Open);
-        if likely.can_refuse() || unsettled.any(|ran| self.is_past_following(ran.hook, world)) {
+        if likely.can_refuse() || unsettled.any(|ran| self.is_past_following(ran.hook)) {
             return None;
         }
         Some(self.verdicts_in(payload, world, false)).filter(Decision::never_refuses)
     }
 
-    /// Even an ordinary call has more paths than the budget allows, which is then listed.
-    fn is_past_following(&self, hook: &Hook, world: &World) -> bool {
-        let profile = self.profile(hook);
-        let Some(usual) = profile.baselines().first() else { return false };
-        let answer = self.run_in(hook, &usual.payload, world, Mode::All);
-        let is_cut = answer.rest == Completeness::Cut;
-        self.cover_gaps.add(answer.gap.clone().filter(|_| is_cut));
-        is_cut
+    /// Whether no call can be followed to the end, which is then listed.
+    fn is_past_following(&self, hook: &Hook) -> bool {
+        self.cut_on_any_call(hook).inspect(|answer| self.cover_gaps.add(answer.gap.clone())).is_some()
     }
 
     /// The likely path, if no other can end in another verdict. A logger may have hundreds.

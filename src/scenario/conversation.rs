@@ -119,7 +119,10 @@ impl<'a> Conversation<'a> {
         let stdout = if end == End::Exit(0) { response.body.clone() } else { String::new() };
         let reading =
             host::read_ending(Ending { exit, stdout: &stdout, stderr: "" }, hook.terms(Reach::Direct));
-        Some(HookResult::new(vec![Outcome { trace: Trace { stdout, ..Trace::bare(end) }, reading }]))
+        Some(HookResult::new(vec![Outcome {
+            trace: Trace { stdout: stdout.into(), ..Trace::bare(end) },
+            reading,
+        }]))
     }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 pub use self::reach::{Outlines, Power, Reach, Region};
 use super::merge::Merger;
 use super::run::Run;
-use super::{Act, End, Job, Scripts, Trace, process};
+use super::{Act, Deed, End, Job, Scripts, Trace, process};
 use crate::source::{Gap, Loc, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,6 +128,8 @@ struct Explorer<'a> {
     idle: VecDeque<Pending>,
     merger: Merger<Pending>,
     spent: u32,
+    /// The last path's room for steps, which the next need not grow again.
+    room: Vec<Deed>,
 }
 
 /// The paths of a job; the first takes the likely answer at every choice. If the budget ends first, the
@@ -171,9 +173,13 @@ impl<'a> Explorer<'a> {
             repeats: VecDeque::new(),
             merger: Merger::default(),
             spent: 0,
+            room: Vec::new(),
         };
         explorer.follow(Pending::default(), false);
-        let rest = explorer.follow_others();
+        let rest = match explorer.follow_others() {
+            Completeness::Open | Completeness::Sampled if !job.is_heeded => Completeness::Idle,
+            rest => rest,
+        };
         (explorer.traces, rest)
     }
 
@@ -282,6 +288,7 @@ impl<'a> Explorer<'a> {
 
     fn follow(&mut self, Pending { plan, .. }: Pending, is_idle: bool) {
         let mut run = Run::new(self.scripts, self.job, &plan, self.taken.is_some());
+        run.steps = std::mem::take(&mut self.room);
         run.journal.kept = self.is_thorough() && !is_idle;
         let result = process::start_hook(&mut run);
         self.spent = self.spent.saturating_add(run.spent);
@@ -326,7 +333,9 @@ impl<'a> Explorer<'a> {
         let possible = run.choices.iter().all(|choice| choice.unmodelled().is_none())
             && !(self.taken.is_some() && forced());
         let Run { steps, choices, holes, spent: work, .. } = run;
-        let steps = self.job.known_steps.share(steps);
+        self.room = steps;
+        let steps = self.job.known_steps.share(self.room.drain(..));
+        let stdout = self.scripts.kept(&stdout);
         self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible });
     }
 }

@@ -324,7 +324,7 @@ impl<'r, 'a> Machine<'r, 'a> {
             return self.room(usize::MAX);
         }
         if !text.is_empty() {
-            self.note(Act::Print { stream, text: text.to_owned() });
+            self.note(Act::Print { stream, text: self.run.scripts.kept(text) });
         }
         self.room(text.len())
     }

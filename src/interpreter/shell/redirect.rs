@@ -67,7 +67,7 @@ impl Shell<'_, '_> {
     pub fn print(&mut self, fd: u32, text: &str) -> Exec<()> {
         if let (Descriptor::Sink(index), false) = (self.descriptor(fd), text.is_empty()) {
             let stream = if index == 1 { Stream::Stderr } else { Stream::Stdout };
-            self.note(Act::Print { stream, text: text.to_owned() });
+            self.note(Act::Print { stream, text: self.run.scripts.kept(text) });
         }
         self.write(fd, text)
     }

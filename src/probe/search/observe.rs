@@ -231,6 +231,8 @@ impl Search<'_, '_> {
         }
         tried.sides.sort_unstable();
         tried.sides.dedup();
+        tried.sides.shrink_to_fit();
+        tried.passed.shrink_to_fit();
         tried
     }
 

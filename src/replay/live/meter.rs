@@ -217,5 +217,8 @@ fn answer(stage: &Stage, hook: &Hook, exit: Exit) -> HookResult {
         Ending { exit: ending, stdout: &stdout, stderr: &stderr },
         hook.terms(Reach::Direct),
     );
-    HookResult::new(vec![Outcome { trace: Trace { stdout, stderr, ..Trace::bare(end) }, reading }])
+    HookResult::new(vec![Outcome {
+        trace: Trace { stdout: stdout.into(), stderr, ..Trace::bare(end) },
+        reading,
+    }])
 }

@@ -68,3 +68,21 @@ fn what_holds_by_a_declaration_says_so() {
     let shown = repo.run(&["check"]).stdout;
     assert!(shown.contains("by what is declared of a hook") && !shown.contains("uncovered-"), "{shown}");
 }
+
+/// Sixteen files that are each tested, and a decision that needs them all.
+const MANY_STATES: &str = "#!/bin/bash\nseen=\nfor name in a b c d e f g h i j k l m n o p; do\n\
+    [ -f /tmp/$name ] && seen=$seen$name\ndone\n[ \"$seen\" = ponm ] && exit 2\nexit 0\n";
+
+#[test]
+fn a_background_hook_with_many_paths_hides_nothing_and_is_not_listed() {
+    let listed = |is_async: bool| {
+        let repo = beside(
+            json!({"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/log.sh", "async": is_async}),
+        );
+        let report = repo.script("log.sh", MANY_STATES).json(&["check"]);
+        let wrapper = repo.findings("uncovered-wrapper").remove(0);
+        (report["not_analysed"].to_string().contains("too many paths"), wrapper["severity"].clone())
+    };
+    assert_eq!(listed(true), (false, json!("error")));
+    assert_eq!(listed(false).1, "warning");
+}

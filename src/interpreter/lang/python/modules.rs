@@ -178,7 +178,7 @@ impl Machine<'_, '_> {
             "write" if stream == "stdout" && self.own(&first, "_raw") != Value::Undefined => {
                 let text = self.raw_text(&first)?;
                 self.stdout += &text;
-                self.note(Act::Print { stream: Stream::Stdout, text: text.to_string() });
+                self.note(Act::Print { stream: Stream::Stdout, text: self.run.scripts.kept(&text) });
                 text.len().into()
             }
             "write" => {
