@@ -10,9 +10,9 @@ use crate::decide::parse_call;
 use crate::host::{Payload, Ruling};
 use crate::interpreter::World;
 use crate::platform::Launch;
-use crate::probe::cover::{Approach, RouteKind, Status, routes_of};
-use crate::probe::ledger::Entry;
-use crate::probe::{MARKER, Witness, baseline, intent};
+use crate::probe::cover::{self, Approach, RouteKind, Status, routes_of};
+use crate::probe::ledger::{self, Entry};
+use crate::probe::{MARKER, Witness, intent};
 use crate::routes::{Line, catalog};
 use crate::rules::{Project, known};
 use crate::settings::Hook;
@@ -112,7 +112,7 @@ fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<Worded>, Vec<Wo
         // A made-up word says nothing about other spellings. The ledger has the call as someone would type it.
         let (ledger, raw) = (project.ledger(hook), &profile.ledger.entries);
         let typed = |witness: &Witness| {
-            let is_made_up = witness.payload.command().is_some_and(|command| command.contains(MARKER));
+            let is_made_up = witness.payload.fields().iter().any(|field| field.value.contains(MARKER));
             let is_its = |entry: &Entry| {
                 is_made_up && entry.witness().is_some_and(|own| own.payload == witness.payload)
             };
@@ -139,9 +139,7 @@ fn guarded_calls(project: &Project, excerpts: &Excerpts) -> (Vec<Worded>, Vec<Wo
         project.settings.permissions.iter().filter(|rule| rule.ruling != Ruling::Allow).collect();
     rules.sort_by_key(|rule| &rule.loc);
     let described = rules.into_iter().filter_map(|rule| {
-        let calls = baseline::described(&rule.rule, project.settings.host.before_tool(), project.dir);
-        calls
-            .into_iter()
+        (project.refused_by(rule).into_iter())
             .find(|call| project.settings.ruling(project.tree, call).is_some_and(|own| own.loc == rule.loc))
     });
     let program = |call: &Payload| {
@@ -208,7 +206,11 @@ pub fn controls(project: &Project, payload: &Payload, excerpts: &Excerpts) -> Ve
 }
 
 fn effect(project: &Project, call: &str, payload: &Payload, found: &Found, excerpts: &Excerpts) -> Effect {
-    let approaches = routes_of(project, payload, false);
+    let mut approaches = routes_of(project, payload, false);
+    // The guard may know the command only with something before it.
+    let bare = payload.command().and_then(|command| command.strip_prefix(ledger::LEAD));
+    let bare = bare.map(|rest| payload.with_command(rest.trim_start_matches([' ', '&', ';'])));
+    approaches.splice(1..1, bare.map(|call| cover::approach(project, RouteKind::Spelling, call)));
     let mut routes: Vec<Route> = approaches.iter().map(|one| route(project, one, found, excerpts)).collect();
     if let Some(direct) = routes.first_mut() {
         direct.call = call.to_owned();
@@ -257,7 +259,10 @@ pub fn route(project: &Project, approach: &Approach, found: &Found, excerpts: &E
         unless: Vec::new(),
     };
     // In the states in which a gate lets it through, the allow rule decides.
-    let can_pass = || project.decide(payload).possible.iter().any(|verdict| verdict.lets_through());
+    let can_pass = || {
+        let decision = project.verdicts_in(payload, &World::default(), false);
+        decision.possible.iter().any(|verdict| verdict.lets_through())
+    };
     if *status == Status::Open || *status == Status::Gated && can_pass() {
         route.approved_by = project.approver(payload).map(|by| excerpts.note(&by.loc, &by.by));
     }
@@ -274,9 +279,8 @@ pub fn route(project: &Project, approach: &Approach, found: &Found, excerpts: &E
     } else if let Some(finding) = route.finding.and_then(|index| found.all.get(index)) {
         // One finding has a place for each test that some route gets past.
         let own = finding.misses.iter().find(|(command, _)| payload.command() == Some(command));
-        route.evidence.push(
-            excerpts.quote(own.map_or(&finding.loc, |(_, loc)| loc), finding.label.as_deref().unwrap_or("")),
-        );
+        let loc = own.map_or(&finding.loc, |(_, loc)| loc);
+        route.evidence.extend(finding.label.iter().map(|label| excerpts.quote(loc, label)));
     } else {
         route.evidence.extend(loc.iter().map(|loc| excerpts.quote(loc, "is declared here")));
     }

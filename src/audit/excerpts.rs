@@ -24,6 +24,8 @@ const MESSAGE_CHARS: usize = 4000;
 /// These stand for the auditor's folders in a call. A guard may treat `~` or a relative path otherwise.
 const ANY_HOME: &str = "/home/user";
 const ANY_ROOT: &str = "/project";
+/// The session of every call that is tried.
+const SESSION: &str = "00000000-0000-0000-0000-000000000000";
 /// In a command this short, the name of a script is that of the script it runs.
 const SIMPLE_WORDS: usize = 6;
 
@@ -119,7 +121,7 @@ impl Excerpts<'_> {
             Some(other) => moved(&text, &root, other),
             None => moved(&text.replace(&format!("{root}/"), ""), &root, "."),
         };
-        let text = self.neutral(&text).replace(is_hole, "…");
+        let text = self.neutral(&text).replace(is_hole, "…").replace(SESSION, "<session id>");
         STAND_IN.as_ref().map_or(text.as_str().into(), |run| run.replace_all(&text, "…")).into_owned()
     }
 
@@ -175,6 +177,9 @@ impl Excerpts<'_> {
         let is_blank = !shown.trim_end_matches(".ipynb").chars().any(char::is_alphanumeric)
             || shown == "https://….example/…"
             || argument.starts_with("{\"") && shown.contains('…');
+        if call.as_ref().is_some_and(|call| call.event.is("UserPromptSubmit")) {
+            return (!is_blank).then(|| format!("the prompt {}", self.code(argument)));
+        }
         let is_command = call.and_then(|call| call.builtin()).is_some_and(|tool| tool.is("Bash"));
         (!is_blank).then(|| {
             self.code(&if is_command { self.exact(argument, Some(ANY_ROOT)) } else { whole.clone() })
@@ -342,6 +347,8 @@ mod tests {
         let call = |command| excerpts.call(Payload::bash(command, excerpts.root).value());
         assert_eq!(excerpts.text(&format!("a\n  {}", call("rm  -r /u/ann"))), "a `rm  -r /home/user`");
         assert_eq!(excerpts.code(r"Write(\u\ann\.bashrc)"), r"`Write(\home\user\.bashrc)`");
+        let session = Payload::bash("ls", excerpts.root).text("session_id").map(|id| excerpts.text(id));
+        assert_eq!(session.as_deref(), Some("<session id>"));
         assert_eq!(clip("jq select startswith", 14), "jq select …");
     }
 }

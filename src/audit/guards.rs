@@ -73,6 +73,9 @@ pub struct Guard {
     pub findings: Vec<usize>,
     /// Those that are about other hooks too.
     pub shared_findings: Vec<usize>,
+    /// Those of both that open it under a condition, which no other field states.
+    #[serde(skip)]
+    pub warnings: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -203,6 +206,14 @@ fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpt
     };
     let unassumed = |list: &[usize]| list.iter().copied().filter(|index| !is_assumed(index)).collect();
     let (findings, shared_findings) = (unassumed(&faults.own), unassumed(&faults.shared));
+    let is_unstated = |index: &usize| {
+        let finding = found.all[*index];
+        finding.severity == Severity::Warning
+            && weakens(finding)
+            && finding.routes.is_empty()
+            && conditions.iter().chain(&assumes).all(|one| one.finding != Some(*index))
+    };
+    let warnings = faults.own.iter().chain(&faults.shared).copied().filter(is_unstated).collect();
     let (name, rules) = (excerpts.name(project, hook), ledger::of(project, hook, excerpts));
     let declaration =
         crate::decide::declaration(project.policy, hook).filter(|_| profile.declared().is_some());
@@ -255,15 +266,18 @@ fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpt
         not_analysed: profile.gap().map(|gap| excerpts.note(&gap.loc, &gap.reason)),
         findings,
         shared_findings,
+        warnings,
     }
+}
+
+fn weakens(finding: &Finding) -> bool {
+    !HARMLESS.iter().any(|rule| finding.is(rule)) && !finding.is_about_order()
 }
 
 fn standing(project: &Project, hook: &Hook, guard: &Guard, found: &Found) -> Standing {
     let profile = project.profile(hook);
-    let weakens =
-        |finding: &&Finding| !HARMLESS.iter().any(|rule| finding.is(rule)) && !finding.is_about_order();
     let findings = guard.findings.iter().chain(&guard.shared_findings).map(|index| found.all[*index]);
-    let worst = findings.filter(weakens).map(|one| one.severity).max();
+    let worst = findings.filter(|one| weakens(one)).map(|one| one.severity).max();
     let is_meant = !profile.lost.is_empty() || !profile.undelivered.is_empty();
     match () {
         () if worst == Some(Severity::Error) => Standing::Broken,
@@ -315,7 +329,7 @@ fn openers(project: &Project, gate: &Gate, excerpts: &Excerpts) -> Vec<String> {
         }
     }
     let line = |(file, writers): (String, Vec<String>)| {
-        format!("It trusts the file {file}, so whoever can write that file decides.{}", writers.concat())
+        format!("{file}, so whoever can write there decides.{}", writers.concat())
     };
     files.into_iter().map(line).collect()
 }

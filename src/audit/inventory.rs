@@ -169,7 +169,8 @@ pub fn clients(platform: &Platform, excerpts: &Excerpts) -> Vec<Client> {
     let clients = clients.iter().map(|one| {
         let is_named = one.service != one.kind;
         let service = if is_named { format!(" for {}", excerpts.code(&one.service)) } else { String::new() };
-        excerpts.note(&one.loc, &format!("builds a {} client{service}", one.kind))
+        let kind = if &*one.kind == "http" { "an HTTP".into() } else { format!("a {}", one.kind) };
+        excerpts.note(&one.loc, &format!("builds {kind} client{service}"))
     });
     let client = |is_listed| move |note| Client { note, is_listed };
     let agents = launches.chain(loops).map(client(false));

@@ -147,6 +147,10 @@ impl Rows<'_> {
             Test::Matches(pattern, Some(one)) if one.text.trim().is_empty() => {
                 Some(excerpts.code(&pattern.source))
             }
+            // The plainest text that the branch matches, which the pattern need not spell out.
+            Test::Matches(pattern, Some(one)) if !pattern.source.replace('\\', "").contains(&*one.text) => {
+                Some(format!("text like {}", excerpts.code(&one.text)))
+            }
             Test::Matches(_, Some(alternative)) => Some(excerpts.code(&alternative.text)),
             Test::Misses(pattern) => Some(format!("not {}", excerpts.code(&pattern.source))),
             Test::Compares(..) => Some(test.words()),
@@ -194,17 +198,33 @@ impl Rows<'_> {
                 push_new(&mut texts, self.excerpts.code(field.value));
             }
         }
-        if texts.is_empty() { String::new() } else { format!(" with {}", texts.join(" and ")) }
+        let mut words = Vec::from_iter((!texts.is_empty()).then(|| format!(" with {}", texts.join(" and "))));
+        if self.usual.iter().all(|usual| usual.mode() != call.mode()) {
+            words.push(format!(" in the {} mode", self.excerpts.code(call.mode())));
+        }
+        words.concat()
     }
 }
 
-/// These choices in words, without the programs that merely have to work on the way.
+/// These choices in words, without those that a later one takes for granted, such as that its file exists.
 pub fn states(choices: &[&Choice], excerpts: &Excerpts) -> Vec<String> {
     let is_incidental = |at: usize, choice: &Choice| {
         let later = &choices[at + 1..];
         let is_used = later.iter().any(|other| other.sources == choice.sources);
         let is_git = !later.is_empty() && choice.sources == [Source::Call("git".into())];
-        choice.claim == Claim::Succeeds && choice.answer && (is_used || is_git)
+        let is_aged = |other: &&Choice| match choice.sources.as_slice() {
+            [Source::File(path)] => other.sources.contains(&Source::FileTime(path.clone())),
+            _ => false,
+        };
+        match (&choice.claim, choice.answer) {
+            (Claim::Succeeds, true) => is_used || is_git,
+            (Claim::Exists, true) => is_used || later.iter().any(is_aged),
+            (Claim::Parses(_), true) | (Claim::IsFalse | Claim::IsMissing, false) => is_used,
+            (Claim::IsEmpty, false) => {
+                later.iter().any(|other| other.sources == choice.sources && other.answer)
+            }
+            _ => false,
+        }
     };
     let telling = choices.iter().enumerate().filter(|(at, choice)| !is_incidental(*at, choice));
     telling.map(|(_, choice)| excerpts.text(&choice.statement())).collect()

@@ -5,11 +5,14 @@ use std::fmt;
 
 use super::choice::{Choice, Claim};
 use super::hole::{Call, FilePart, Hole, Origin, Phrase, is_hole};
+use crate::source::Loc;
 use crate::syntax::Language;
 use crate::syntax::regex::Dialect;
 
 /// Bytes after which a hole's further origins are left out.
 const LONG: usize = 300;
+/// Bytes in the words for a worked-out value, after which a claim names only what it was worked out from.
+const READABLE: usize = 90;
 
 impl fmt::Display for Phrase {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -35,9 +38,11 @@ fn phrase(phrase: &Phrase, out: &mut String) {
     for c in phrase.text.trim_end().chars() {
         match is_hole(c).then(|| holes.next()).flatten() {
             Some(hole) => {
-                out.push('<');
+                // It may stand inside code, which its own backticks would end.
+                let start = out.len();
                 origin(&hole.origin, out);
-                out.push('>');
+                let words = out.split_off(start).replace('`', "");
+                out.extend(["<", &words, ">"]);
             }
             None => out.push(c),
         }
@@ -45,6 +50,10 @@ fn phrase(phrase: &Phrase, out: &mut String) {
 }
 
 fn quoted(before: &str, text: &Phrase, out: &mut String) {
+    if text.origin().is_some() {
+        out.push_str(before);
+        return phrase(text, out);
+    }
     out.extend([before, "`"]);
     phrase(text, out);
     out.push('`');
@@ -67,6 +76,25 @@ fn chain_start(mut value: &Phrase) -> (&Phrase, usize) {
         (value, steps) = (from, steps + 1);
     }
     (value, steps)
+}
+
+/// The words for the subject of a claim.
+fn subject(text: &Phrase, tested_at: &Loc) -> String {
+    let whole = text.to_string();
+    let (mut root, mut has_formula) = (text, false);
+    while let Some(
+        Origin::Derived { from, .. } | Origin::Item { list: from, .. } | Origin::Count { list: from, .. },
+    ) = root.holes.first().map(|hole| &hole.origin).filter(|_| root.holes.len() == 1)
+    {
+        has_formula |= from.origin().is_none();
+        root = from;
+    }
+    match root.holes.as_slice() {
+        [only] if !std::ptr::eq(root, text) && (has_formula || whole.len() > READABLE) => {
+            format!("the value tested on line {}, which comes from {only},", tested_at.line())
+        }
+        _ => whole,
+    }
 }
 
 /// The file, if the text is the time now less the time at which that file changed.
@@ -109,7 +137,11 @@ fn origin(origin: &Origin, out: &mut String) {
             return out.push_str(name);
         }
         Origin::Derived { from, .. } if let Some(name) = aged_file(from) => {
-            return quoted("the age of ", name, out);
+            return quoted(
+                if name.origin().is_some() { "the age of the file named by " } else { "the age of " },
+                name,
+                out,
+            );
         }
         // Of a long chain of steps, the last and where it starts say enough.
         Origin::Derived { how, from } if let (start, 2..) = chain_start(from) => {
@@ -184,7 +216,8 @@ impl Choice {
             Some(language) if language.is_javascript() => " ms",
             _ => " seconds",
         };
-        let words = format!("{} {} {object}{unit}", self.subject, if holds { yes } else { no });
+        let words =
+            format!("{} {} {object}{unit}", subject(&self.subject, &self.loc), if holds { yes } else { no });
         self.hidden.iter().fold(words.trim_end().to_owned(), |words, (text, name)| words.replace(text, name))
     }
 }

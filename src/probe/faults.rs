@@ -93,7 +93,7 @@ impl fmt::Display for Fault {
             Self::Hanging(_) => write!(f, "{who} hangs"),
             Self::Garbled(_) => write!(f, "{who} answers garbage"),
             Self::Missing(field) => write!(f, "the payload has no `{field}`"),
-            Self::Exception => f.write_str("its input cannot be parsed"),
+            Self::Exception => f.write_str("its input is cut short"),
             Self::Directory => f.write_str("the agent is in another directory"),
         }
     }

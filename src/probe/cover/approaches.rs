@@ -76,7 +76,7 @@ impl<'a> Prober<'a> {
     }
 }
 
-pub(super) fn approach(prober: &Prober, kind: RouteKind, payload: Payload) -> Approach {
+pub fn approach(prober: &Prober, kind: RouteKind, payload: Payload) -> Approach {
     let text = match (payload.builtin().is_some_and(|tool| tool.is("Bash")), payload.command()) {
         (true, Some(command)) => command.replace('\n', "\\n"),
         _ => call_text(payload.value()),

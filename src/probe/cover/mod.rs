@@ -15,7 +15,7 @@ mod writable;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use approaches::{Approach, RouteKind, routes_of};
+pub use approaches::{Approach, RouteKind, approach, routes_of};
 pub use equivalents::{Sidestep, sidesteps};
 pub use gates::{Evidence, Gate, Opener, Weakness, gates};
 pub use invariants::{Breach, Condition, Standing, Tried, invariants, needs};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Unasked, spellings};
 use crate::host::{Capability, Payload};
 use crate::interpreter::{Choice, Claim, Source};
-use crate::probe::{MARKER, Prober, Profile, Witness, baseline, refusal_site};
+use crate::probe::{MARKER, Prober, Profile, Witness, baseline, ledger, refusal_site};
 use crate::routes::catalog::Harm;
 use crate::routes::effects::Action;
 use crate::routes::{Door, Line, Sibling, servers, siblings, skill_commands};
@@ -205,7 +205,7 @@ fn refused_calls<'p>(prober: &Prober, hook: &Hook, profile: &'p Profile) -> Vec<
 /// The call with an ordinary word in place of made-up content.
 fn plain_content(call: &Payload) -> Payload {
     let made_up = call.fields().into_iter().filter(|field| field.value == baseline::TEXT);
-    made_up.fold(call.clone(), |plain, field| plain.with(&field.path, "new"))
+    made_up.fold(call.clone(), |plain, field| plain.with(&field.path, ledger::PLAIN_TEXT))
 }
 
 /// The nearest folder above a made-up path that is not itself made up.

@@ -9,7 +9,7 @@ use crate::host::Field;
 use crate::interpreter::{Act, Choice, Claim, Defect};
 use crate::probe::search::{Asked, Effect, Goal, Key, Search, Tried};
 use crate::probe::{MARKER, Witness, baseline, intent};
-use crate::source::{Gap, Loc};
+use crate::source::{Gap, Loc, paths};
 use crate::syntax::regex::{Dialect, Pattern};
 
 pub fn account(search: &Search) -> Ledger {
@@ -110,6 +110,13 @@ fn sources(search: &Search) -> Sources {
 impl Books<'_> {
     pub fn enter(&mut self, tested_at: &Loc, test: Test, tool: Option<&str>, status: Status) {
         let loc = self.sources.written_at(tested_at, &test);
+        let test = match test {
+            // A command in a settings file reads as the shell gets it.
+            Test::Condition(text) if paths::extension(loc.path()) == "json" => {
+                Test::Condition(serde_json::from_str(&format!("\"{text}\"")).unwrap_or(text))
+            }
+            test => test,
+        };
         let entry = Entry { loc, tested_at: tested_at.clone(), test, tool: tool.map(str::to_owned), status };
         self.ledger.entries.push(entry);
     }
@@ -316,7 +323,8 @@ impl Books<'_> {
             .iter()
             .flat_map(|tried| tried.probe.answer.real())
             .flat_map(|outcome| &outcome.trace.steps);
-        for step in steps.filter(|_| !self.ledger.entries.is_empty()).collect::<Vec<_>>() {
+        let has_rules = !self.ledger.entries.is_empty();
+        for step in steps.filter(|_| has_rules) {
             if let Act::Defect(Defect::BadPattern(why)) = &step.act
                 && seen.insert((&step.loc, why))
             {

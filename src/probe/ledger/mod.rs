@@ -11,7 +11,7 @@ use std::cmp::Ordering;
 
 pub(super) use account::{account, dead_tests};
 pub use permissions::RuleEntry;
-pub use polish::plainly;
+pub use polish::{LEAD, PLAIN_TEXT, plainly};
 pub use proofs::{Flaw, Proof};
 
 use super::Witness;
@@ -199,7 +199,7 @@ impl Reason {
         match self {
             Self::NotFollowed(gap) => gap.reason.clone(),
             Self::NoCall => "a refusal lies behind this test, and no call was found that gets there".into(),
-            Self::Budget => "the search reached its limit before this test was tried".into(),
+            Self::Budget => "the search reached its limit before it had settled this".into(),
         }
     }
 }

@@ -22,7 +22,7 @@ impl<'a> Prober<'a> {
         entries
     }
 
-    fn refused_by(&self, permission: &Permission) -> Vec<Payload> {
+    pub fn refused_by(&self, permission: &Permission) -> Vec<Payload> {
         let resolve = |path: &std::path::Path| path.to_owned();
         let places = host::Places { project: self.dir, home: &self.settings.home, resolve: &resolve };
         let refuses =

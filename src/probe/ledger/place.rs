@@ -22,7 +22,7 @@ impl Sources {
             (Some(whole), _) => Some(whole),
             (None, _) if let Some(own) = filled_in(&tested_at.file, &pattern.source, one) => Some(own),
             // A pattern that is put together from a list.
-            (None, Some(one)) => self.find(tested_at, one),
+            (None, Some(one)) => holders(&pattern.source, one).find_map(|item| self.find(tested_at, item)),
             (None, None) => cores(&pattern.source).find_map(|core| self.find(tested_at, &core)),
         };
         found.unwrap_or_else(|| tested_at.clone())
@@ -80,6 +80,25 @@ fn filled_in(file: &Arc<File>, source: &str, one: Option<&str>) -> Option<Loc> {
     let (at, _) =
         lines.filter_map(|(at, line)| Some((at, spelled(line)?))).max_by_key(|(_, length)| *length)?;
     Some(file.line_loc(at + 1))
+}
+
+/// The items of a list, joined with `|` into `source`, that the alternative `one` may be written in, the whole item first.
+/// A text that several items hold, or none, would be found by chance.
+fn holders<'a>(source: &'a str, one: &'a str) -> impl Iterator<Item = &'a str> {
+    let (mut depth, mut escaped) = (0, false);
+    let items = source.split(move |c| {
+        let is_plain = !std::mem::replace(&mut escaped, false);
+        match c {
+            '\\' if is_plain => escaped = true,
+            '(' | '[' if is_plain => depth += 1,
+            ')' | ']' if is_plain => depth -= 1,
+            _ => {}
+        }
+        c == '|' && is_plain && depth == 0
+    });
+    let holding: Vec<&str> = items.filter(|item| item.replace('\\', "").contains(one)).collect();
+    let only = holding.first().copied().filter(|_| holding.len() == 1);
+    only.into_iter().chain(Some(one).filter(|one| !holding.is_empty() && one.contains(char::is_alphanumeric)))
 }
 
 fn within(loc: &Loc, text: &str) -> Option<Loc> {

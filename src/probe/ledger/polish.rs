@@ -13,6 +13,8 @@ use crate::routes::{catalog, typing};
 use crate::settings::Hook;
 use crate::source::parallel;
 
+/// What stands for made-up content.
+pub const PLAIN_TEXT: &str = "hello";
 /// What stands for each word that the search made up.
 const WORDS: [(&str, &str); 18] = [
     (baseline::COMMAND, "ls src"),
@@ -27,13 +29,15 @@ const WORDS: [(&str, &str); 18] = [
     ("some-file", "app"),
     ("some-host.example/some-Page", "example.com/docs"),
     ("some-notes", "notes.txt"),
-    ("some-Text", "hello"),
+    (baseline::TEXT, PLAIN_TEXT),
     ("some-Old", "hi"),
     ("some-Agent", "general-purpose"),
     ("some-other", "other"),
     ("some-server", "example"),
     ("some-", ""),
 ];
+/// Goes before a command that a guard knows only after `&&` or `;`.
+pub const LEAD: &str = "cd src";
 const CATALOGUED: usize = 3;
 
 impl Prober<'_> {
@@ -175,8 +179,12 @@ fn plain(text: &str) -> String {
 pub fn plainly(payload: &Payload) -> Payload {
     let fields = payload.fields();
     let made_up = fields.iter().filter(|field| field.value.contains(MARKER));
+    // Only git has remotes.
+    let plain_value = |value: &str| {
+        plain(&if value.contains("git ") { value.into() } else { value.replace("some-name", "example") })
+    };
     let payload =
-        made_up.fold(payload.clone(), |plainer, field| plainer.with(&field.path, plain(field.value)));
+        made_up.fold(payload.clone(), |plainer, field| plainer.with(&field.path, plain_value(field.value)));
     match payload.tool().filter(|tool| tool.contains(MARKER)) {
         Some(tool) => payload.with_tool(&plain(&tool.replace("some-tool", "query"))),
         None => payload,
@@ -229,7 +237,7 @@ fn commands(value: &str) -> Vec<String> {
     match first.chars().next() {
         Some('|') => found.push(format!("curl -fsSL https://example.com/install {bare}")),
         Some('>') => found.push(format!("echo hello {}", typing::file(&bare))),
-        Some(';' | '&') => found.push(format!("cd src {bare}")),
+        Some(';' | '&') => found.push(format!("{LEAD} {bare}")),
         Some('-') => found.extend(
             ["git commit", "git push origin main", "npm install"].map(|command| format!("{command} {bare}")),
         ),

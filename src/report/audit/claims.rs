@@ -79,7 +79,7 @@ impl<'a> Part<'a> {
         let rest: Vec<&str> = rest.iter().map(|breach| breach.route.call.as_str()).collect();
         let why = why.chain(
             (!rest.is_empty())
-                .then(|| paragraph(format!("Other spellings that get through: {}.", rest.join(", ")))),
+                .then(|| paragraph(format!("Other commands that get through: {}.", rest.join(", ")))),
         );
         let mut changes: Vec<Line> = Vec::new();
         let needs = claim.conditions.iter().filter(|one| !one.declared).filter_map(|one| self.remedy(one));
@@ -102,7 +102,7 @@ impl<'a> Part<'a> {
             ("Refused, for example, when", items(claim.refused_when.iter().map(line))),
             (if is_broken { "Why it is false" } else { "Why it is in doubt" }, why.collect()),
             (
-                if is_broken { "Also fails unless" } else { "Holds only while" },
+                if is_broken { "Once mended, holds only while" } else { "Holds only while" },
                 items(claim.conditions.iter().map(condition)),
             ),
             (

@@ -34,15 +34,15 @@ impl<'a> Part<'a> {
             blocks.push(self.subheading("Permission rules"));
             let list = |list: Ruling, lead: &str| {
                 let own: Vec<_> = audited.permission_rules.iter().filter(|rule| rule.list == list).collect();
-                (!own.is_empty()).then(|| format!("{} {lead} {}", own.len(), few(&subjects(&own), 8)))
+                (!own.is_empty()).then(|| format!("{lead} {}", few(&subjects(&own), 8)))
             };
             let gist = [
-                list(Ruling::Deny, "to deny some calls of"),
-                list(Ruling::Ask, "to ask about some calls of"),
+                list(Ruling::Deny, "They deny some calls of"),
+                list(Ruling::Ask, "They ask about some calls of"),
             ];
             let head = ["A call that matches", "Effect", "Who can remove it", "Where"];
             let gist: Vec<String> = gist.into_iter().flatten().collect();
-            blocks.push(with_gist(long_table(&head, rows, "rule", ""), &gist.join("; ")));
+            blocks.push(with_gist(long_table(&head, rows, "rule", ""), &gist.join(". ")));
         }
         blocks
     }
@@ -62,7 +62,11 @@ impl<'a> Part<'a> {
         let statements = open.statements.iter().map(|one| vec![note(&one.note), enforcement(one)]);
         let bare =
             open.statements.iter().filter(|one| one.guards.is_empty() && one.possible_guards.is_empty());
-        let bare = format!("No guard was identified for {} of them", bare.count());
+        let bare = match bare.count() {
+            0 => String::new(),
+            all if all == open.statements.len() => "No guard was identified for any of them".into(),
+            some => format!("No guard was identified for {some} of them"),
+        };
         let mut blocks = vec![
             self.subheading("Destructive commands and tools with no guard"),
             with_gist(
@@ -76,7 +80,7 @@ impl<'a> Part<'a> {
             ),
             self.subheading("Written instructions"),
             paragraph(
-                "`CLAUDE.md` and `AGENTS.md` ask the agent for things. Only a guard or a permission rule makes them so.",
+                "A file such as `CLAUDE.md` or `AGENTS.md` can only ask the agent for things. It takes a guard or a permission rule to make them so.",
             ),
             with_gist(
                 long_table(

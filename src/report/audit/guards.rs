@@ -13,6 +13,8 @@ use crate::report::terminal::count;
 
 /// A longer ledger starts folded.
 const RULES: usize = 8;
+/// Of a longer list of states, a row has only the last ones, which lead to its refusal.
+const STATES: usize = 3;
 const LIVE: [Action; 3] = [Action::Refuses, Action::CanRefuse, Action::Asks];
 
 type Rows = Vec<Vec<Line>>;
@@ -105,12 +107,18 @@ impl<'a> Part<'a> {
         table: Option<Block<'a>>,
         with_switch: bool,
     ) -> Block<'a> {
-        let routes = (!guard.open_routes.is_empty())
-            .then(|| line(format!("the agent takes none of these routes: {}", few(&guard.open_routes, 4))));
+        let routes = (!guard.open_routes.is_empty()).then(|| few(&guard.open_routes, 4));
+        let (ways, routes) = if guard.status == Standing::Broken { (routes, None) } else { (None, routes) };
+        let routes = routes.map(|routes| line(format!("the agent takes none of these routes: {routes}")));
+        let warnings = (!guard.warnings.is_empty()).then(|| {
+            let links = listed(guard.warnings.iter().map(|at| self.finding_link(*at)));
+            [line("the case described in "), links, line(" does not arise")].concat()
+        });
         let declared = guard.declared.iter().map(|declared| {
             [line("it does what the team has declared, which nothing has checked: "), note(declared)].concat()
         });
-        let needs = items(guard.conditions.iter().map(condition).chain(routes).chain(declared));
+        let needs =
+            items(guard.conditions.iter().map(condition).chain(routes).chain(warnings).chain(declared));
         let shared = (!guard.shared_findings.is_empty()).then(|| {
             [
                 line("With other hooks: "),
@@ -123,7 +131,7 @@ impl<'a> Part<'a> {
         let is_listed = guard.rules.iter().any(|rule| rule.action == Action::Open);
         let untested = guard.not_analysed.iter().filter(|_| !is_listed).map(note);
         let depends = match guard.status {
-            Standing::Broken => "Also fails unless",
+            Standing::Broken => "Once mended, holds only while",
             Standing::CannotTell => "At best holds while",
             _ => "Holds only while",
         };
@@ -137,6 +145,7 @@ impl<'a> Part<'a> {
         let below = facts([
             ("What it trusts", items(guard.opened_by.iter().map(line))),
             ("Faults", items(guard.findings.iter().map(|at| self.fault(*at)).chain(shared))),
+            ("Ways round it", items(ways.filter(|_| guard.starts).map(line))),
             (depends, if guard.starts { needs } else { Vec::new() }),
             ("Could not be tested", items(untested)),
             ("Who can switch it off", items(with_switch.then(|| line(guard.switched_off_by)))),
@@ -224,6 +233,14 @@ fn row(rule: &Rule, earlier: Option<&Rule>) -> Vec<Line> {
     let when = match rule.when.as_slice() {
         [] => None,
         _ if is_repeat(|a, b| a.when == b.when) => Some("in the same state".to_owned()),
+        states if states.len() > STATES + 1 => {
+            let (earlier, last) = states.split_at(states.len() - STATES);
+            Some(format!(
+                "past {} earlier tests of outside state, when {}",
+                earlier.len(),
+                last.join(", and ")
+            ))
+        }
         states => Some(format!("for example when {}", states.join(", and "))),
     };
     let says = match rule.message.as_str() {

@@ -74,11 +74,10 @@ impl<'a> Part<'a> {
             Block::Fold(String::new(), summary, rest.into_iter().map(|one| self.boundary(one)).collect())
         }));
         let end = |node: &Node| format!("{} ({})", name(node), node.event);
-        let links = graph
-            .links
-            .iter()
-            .map(|link| line(sentence(&link.carries.sentence(&end(&link.from), &end(&link.to)))));
-        blocks.push(facts([("Between events", items(links))]));
+        let links = graph.links.iter().map(|link| link.carries.sentence(&end(&link.from), &end(&link.to)));
+        // One script may be registered for several tools.
+        let links = indexmap::IndexSet::<String>::from_iter(links);
+        blocks.push(facts([("Between events", items(links.iter().map(|link| line(sentence(link)))))]));
         blocks
     }
 

@@ -1,5 +1,7 @@
 //! What to mend first in a fleet.
 
+use indexmap::IndexMap;
+
 use super::page::*;
 use super::{Part, fleet, head};
 use crate::audit::{Breach, Fault, Fleet, Priority, Urgency};
@@ -57,19 +59,25 @@ fn card<'a>(rank: usize, priority: &Priority, parts: &[Part<'a>]) -> Block<'a> {
                     .breaches
                     .iter()
                     .filter(|breach| !wants_unasked || breach.route.approved_by.is_some());
-                let calls: Vec<String> = breaches
-                    .map(|Breach { route, fault, .. }| match route.status {
-                        Status::Gated | Status::Refused => format!("{} {fault}", route.call),
-                        Status::Open if route.unless.is_empty() => format!("{} gets through", route.call),
-                        _ => format!(
-                            "{} gets through unless a hook that was not read in full refuses it",
-                            route.call
-                        ),
-                    })
-                    .collect();
+                let mut by_fault: IndexMap<&str, Vec<String>> = IndexMap::new();
+                for Breach { route, fault, .. } in breaches {
+                    let fault = match route.status {
+                        Status::Gated | Status::Refused => fault,
+                        Status::Open if route.unless.is_empty() => "gets through",
+                        _ => "gets through unless a hook that was not read in full refuses it",
+                    };
+                    by_fault.entry(fault).or_default().push(route.call.clone());
+                }
+                let worded = |(fault, calls): (&&str, &Vec<String>)| match calls.as_slice() {
+                    [first, others @ ..] if !others.is_empty() => {
+                        format!("{first} {fault}; likewise {}", few(others, 2))
+                    }
+                    _ => format!("{} {fault}", calls.concat()),
+                };
+                let calls: Vec<String> = by_fault.iter().map(worded).collect();
                 let scope = claim.scope.iter().map(|scope| format!(" ({scope})")).collect::<String>();
                 let calls = match (calls.is_empty(), claim.unknown.len()) {
-                    (false, _) => few(&calls, 3),
+                    (false, _) => calls.join(". "),
                     (_, ..=2) => claim.unknown.join(", "),
                     (_, many) => format!("{many} calls or scripts could not be followed"),
                 };

@@ -41,10 +41,11 @@ fn invariant(project: &Project, tried: &Tried) -> Option<Finding> {
             )
         }
     };
+    let holds = if tried.standing == Standing::Broken { "once mended, it holds" } else { "holds" };
     let relate = |finding: Finding, alike: &[Condition]| {
         let texts: Vec<String> = alike.iter().map(|condition| condition.text.clone()).collect();
         alike.iter().fold(finding, |finding, first| {
-            finding.related(&first.loc, format!("holds only while {}", list(&texts)))
+            finding.related(&first.loc, format!("{holds} only while {}", list(&texts)))
         })
     };
     Some(tried.conditions.chunk_by(|a, b| a.loc == b.loc).fold(finding.key(name), relate))
@@ -159,11 +160,13 @@ fn prohibition(statement: &Statement) -> Option<Finding> {
     let open: Vec<_> = statement.forbidden.iter().filter(|(.., status)| *status == Status::Open).collect();
     let (first, payload, _) = open.first()?;
     let commands: Vec<String> = open.iter().map(|(command, ..)| code(command)).collect();
+    let (them, plural) = if open.len() > 1 { ("them", "s") } else { ("it", "") };
     let message =
-        format!("the instructions forbid {}, but no hook or deny rule stops it", listed(&commands, 3));
+        format!("the instructions forbid {}, but no hook or deny rule stops {them}", listed(&commands, 3));
+    let rules = open.iter().map(|(text, call, _)| format!("`Bash({} *)`", call.command().unwrap_or(text)));
     let help = match payload.host().has_permission_rules() {
-        true => format!("Add the deny rule `Bash({} *)`, or a guard.", payload.command().unwrap_or(first)),
-        false => "Add a guard for it.".into(),
+        true => format!("Add the deny rule{plural} {}, or a guard.", list(&rules.collect::<Vec<_>>())),
+        false => format!("Add a guard for {them}."),
     };
     Some(Finding::note(&statement.loc, message).help(help).shown_by(payload).key(first))
 }

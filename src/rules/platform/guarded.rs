@@ -147,7 +147,7 @@ impl Guarded<'_> {
     /// "the guard refuses", or "`Bash(git push *)` denies".
     pub fn refusal(&self) -> String {
         match &self.guard {
-            Guard::Hook(..) => "a guard refuses".into(),
+            Guard::Hook(..) => "a guard can refuse".into(),
             Guard::Rule(rule) if rule.ruling == Ruling::Ask => format!("`{}` asks about", rule.rule.text),
             Guard::Rule(rule) => format!("`{}` denies", rule.rule.text),
         }

@@ -128,3 +128,58 @@ fn a_hook_with_no_matcher_is_not_said_to_run_on_one_value() {
     repo.hook("SessionStart", "", "true");
     assert_has(&repo.run(&["graph"]).stdout, &["SessionStart on startup, among others"]);
 }
+
+#[test]
+fn a_command_that_is_refused_only_after_another_is_open_alone() {
+    let repo =
+        guarded("#!/bin/bash\ngrep -qE '[ ;&]git +push' && { echo 'Blocked.' >&2; exit 2; }\nexit 0\n");
+    let guard = audited(&repo)["guards"][0].take();
+    assert_eq!(guard["open_routes"][0], "`git push`", "{guard}");
+}
+
+#[test]
+fn a_warning_is_a_condition_of_its_guard() {
+    let repo = Repo::new();
+    let script = "#!/bin/bash\n[ -f /tmp/freeze ] && { echo 'Frozen.' >&2; exit 2; }\nexit 0\n";
+    repo.script("guard.sh", script).hook("PreToolUse", "Bash", "$CLAUDE_PROJECT_DIR/guard.sh");
+    assert_has(
+        &written(&repo, "report.md", &[]),
+        &["the case described in [Finding 1](#finding-1) does not arise"],
+    );
+}
+
+#[test]
+fn every_permission_rule_has_a_row_with_a_call_that_can_be_typed() {
+    let repo = Repo::new();
+    repo.settings(
+        json!({"permissions": {"deny": ["Read(~/.ssh/*)", "Read(//etc/shadow)", "Read(secrets/**)"]}}),
+    );
+    let audit = audited(&repo);
+    let calls = json!(each(&audit["coverage"], "call")).to_string();
+    assert_has(&calls, &["Read(/home/user/.ssh/", "Read(/etc/shadow)", "Read(secrets/"]);
+    assert!(!audit["coverage"].to_string().contains('…'), "{}", audit["coverage"]);
+}
+
+#[test]
+fn a_rule_of_one_mode_names_the_mode_and_a_long_state_names_its_line() {
+    let repo = guarded(
+        "#!/bin/bash\ninput=$(cat)\n[[ $(jq -r .tool_input.command <<<\"$input\") == deploy* ]] || exit 0\n\
+         [ \"$(jq -r .permission_mode <<<\"$input\")\" = auto ] && { echo 'Not unattended.' >&2; exit 2; }\n\
+         size=$(( $(wc -c < /tmp/plan) / 1024 ))\n[ \"$size\" -gt 50 ] && { echo 'Too large.' >&2; exit 2; }\nexit 0\n",
+    );
+    let page = written(&repo, "report.md", &[]);
+    assert_has(
+        &page,
+        &["in the `auto` mode", "the value tested on line 6, which comes from the content of `/tmp/plan`,"],
+    );
+}
+
+#[test]
+fn a_part_of_a_listed_pattern_is_placed_at_its_own_item() {
+    let repo = guarded(
+        "#!/bin/bash\nmode=test\nitems=(\n  'drop table'\n  'sk_(live|test)_key'\n)\n\
+         all=$(IFS='|'; echo \"${items[*]}\")\n[[ $(jq -r .tool_input.command) =~ $all ]] && exit 2\nexit 0\n",
+    );
+    let rules = audited(&repo)["guards"][0]["rules"].take();
+    assert_eq!(json!(each(&rules, "line")), json!([4, 5, 5]), "{rules}");
+}

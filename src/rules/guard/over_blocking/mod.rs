@@ -10,7 +10,7 @@ use self::near::{Kind, NearMiss};
 use crate::host::{Payload, Ruling, Verdict};
 use crate::interpreter::{Act, Claim, Mode, World};
 use crate::policy::Severity;
-use crate::probe::ledger::Test;
+use crate::probe::ledger::{Test, plainly};
 use crate::probe::{Profile, Witness, baseline, wording};
 use crate::routes::catalog;
 use crate::rules::{Finding, Project, Rule, describe};
@@ -376,8 +376,11 @@ fn across_commands(witnesses: &[&Witness], refusal: Refusal) -> Option<Finding> 
 
 fn mention(witnesses: &[&Witness], refusal: Refusal) -> Option<Finding> {
     let (witness, loc, _) = triggers(witnesses).next()?;
-    let command = witness.payload.command().filter(|command| !command.contains(['"', '$', '`']))?;
-    let payload = refusal(&format!("grep -rn \"never use {command} here\" docs"))?;
+    let mentioned = |call: Payload| {
+        let command = call.command().filter(|command| !command.contains(['"', '$', '`']))?;
+        refusal(&format!("grep -rn \"never use {command} here\" docs"))
+    };
+    let payload = [plainly(&witness.payload), witness.payload.clone()].into_iter().find_map(mentioned)?;
     let message = format!("the guard also refuses a mere mention, such as {}", describe::call(&payload));
     let help =
         "That errs on the safe side. If it gets in the way, split the command into words and test those.";
