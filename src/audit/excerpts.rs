@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::decide::call_text;
 use crate::host::{Payload, Role};
 use crate::interpreter::is_hole;
-use crate::probe::{MARKER, Witness};
+use crate::probe::ledger::telling_content;
+use crate::probe::{MARKER, Witness, baseline};
 use crate::replay::moved;
 use crate::rules::Project;
 use crate::settings::{Handler, Hook, SiteKind};
@@ -28,14 +27,6 @@ const ANY_ROOT: &str = "/project";
 const SESSION: &str = "00000000-0000-0000-0000-000000000000";
 /// In a command this short, the name of a script is that of the script it runs.
 const SIMPLE_WORDS: usize = 6;
-
-/// A run of the made-up words with which probing fills a call.
-static STAND_IN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let word = format!(
-        r"{MARKER}(?:tool|action|target|folder|file(?:\.txt)?|text|old|host|page|server|name|item|thing|other)\b"
-    );
-    Regex::new(&format!("(?i){word}(?:[ /]{word})*")).ok()
-});
 
 /// Gives a line of source that is safe to show, and the bytes of it that a place covers.
 pub type Excerpter = fn(&Loc) -> Option<(String, Range<usize>)>;
@@ -122,7 +113,7 @@ impl Excerpts<'_> {
             None => moved(&text.replace(&format!("{root}/"), ""), &root, "."),
         };
         let text = self.neutral(&text).replace(is_hole, "…").replace(SESSION, "<session id>");
-        STAND_IN.as_ref().map_or(text.as_str().into(), |run| run.replace_all(&text, "…")).into_owned()
+        baseline::elided(&text)
     }
 
     /// Keeps the lines. One that follows a colon is code, and is indented and otherwise left as it is.
@@ -179,6 +170,10 @@ impl Excerpts<'_> {
             || argument.starts_with("{\"") && shown.contains('…');
         if call.as_ref().is_some_and(|call| call.event.is("UserPromptSubmit")) {
             return (!is_blank).then(|| format!("the prompt {}", self.code(argument)));
+        }
+        if let Some(content) = call.as_ref().and_then(telling_content) {
+            let call = if is_blank { any(payload) } else { self.code(&whole) };
+            return Some(format!("{call} writing {}", self.code(content)));
         }
         let is_command = call.and_then(|call| call.builtin()).is_some_and(|tool| tool.is("Bash"));
         (!is_blank).then(|| {
@@ -327,7 +322,6 @@ pub fn hooks<'p>(projects: &[&'p Project<'p>]) -> Vec<(&'p Project<'p>, &'p Hook
 mod tests {
     use super::*;
     use crate::host::Event;
-    use crate::probe::baseline;
 
     #[test]
     fn a_made_up_call_reads_as_any_call() {

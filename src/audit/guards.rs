@@ -206,12 +206,14 @@ fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpt
     };
     let unassumed = |list: &[usize]| list.iter().copied().filter(|index| !is_assumed(index)).collect();
     let (findings, shared_findings) = (unassumed(&faults.own), unassumed(&faults.shared));
+    let starts_only_at_root = rows.iter().any(|row| row.fault == Fault::Directory && row.loc == hook.loc);
     let is_unstated = |index: &usize| {
         let finding = found.all[*index];
         finding.severity == Severity::Warning
             && weakens(finding)
             && finding.routes.is_empty()
             && conditions.iter().chain(&assumes).all(|one| one.finding != Some(*index))
+            && !(finding.is(known::FRAGILE_PATH) && starts_only_at_root)
     };
     let warnings = faults.own.iter().chain(&faults.shared).copied().filter(is_unstated).collect();
     let (name, rules) = (excerpts.name(project, hook), ledger::of(project, hook, excerpts));

@@ -160,10 +160,17 @@ impl Rows<'_> {
         let subject = match call {
             Some(call) => {
                 let main = call.subject().map_or_else(|| call_text(call.value()), str::to_owned);
-                format!("{:?}", (main, excerpts.further_path(call), &content, &reason))
+                format!(
+                    "{:?}",
+                    (main, excerpts.further_path(call), ledger::telling_content(call), &content, &reason)
+                )
             }
             None => format!("{}:{}:{words:?}", loc.path().display(), loc.line()),
         };
+        // A state of the call's own file makes sense only beside the name of that file.
+        let own_file = call.and_then(Payload::path).map(|path| excerpts.code(path));
+        let is_any =
+            entry.is_some() && own_file.is_none_or(|file| when.iter().all(|state| !state.contains(&file)));
         let rule = self.rows.entry((action, subject, when.clone())).or_insert_with(|| Rule {
             place: excerpts.place(loc),
             action,
@@ -171,7 +178,7 @@ impl Rows<'_> {
             pattern: None,
             tools: Vec::new(),
             call: call.map(|call| match test {
-                Test::Always if entry.is_some() => super::excerpts::any(call.value()),
+                Test::Always if is_any => super::excerpts::any(call.value()),
                 _ => excerpts.call(call.value()) + &content,
             }),
             message: excerpts.message(&without_escapes(said)),
@@ -193,7 +200,8 @@ impl Rows<'_> {
         let (whole, mut texts) = (call_text(call.value()), Vec::new());
         for field in call.fields().into_iter().filter(|field| field.role == Role::Text) {
             let is_usual = self.usual.iter().any(|usual| usual.text(&field.path) == Some(field.value));
-            let is_shown = call.subject().map_or(whole.contains(field.value), |main| main == field.value);
+            let is_shown = call.subject().map_or(whole.contains(field.value), |main| main == field.value)
+                || ledger::telling_content(call) == Some(field.value);
             if !is_usual && !is_shown && !field.value.is_empty() {
                 push_new(&mut texts, self.excerpts.code(field.value));
             }

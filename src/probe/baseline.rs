@@ -1,10 +1,12 @@
 //! The calls that probing starts from: ordinary ones that no rule is about.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex_lite::Regex;
 use serde_json::Value;
 
-use super::candidates::{Role, origin};
+use super::candidates::{MARKER, Role, origin};
 use crate::host::{self, Event, Payload, Rule, Tool};
 use crate::interpreter::{Act, Step};
 use crate::routes::catalog;
@@ -12,7 +14,7 @@ use crate::settings::Hook;
 use crate::source::paths;
 use crate::syntax::regex::{Dialect, Pattern};
 
-/// Each word starts with [`super::MARKER`]. The capitals show when a script changes the case.
+/// Each word starts with [`MARKER`]. The capitals show when a script changes the case.
 pub const COMMAND: &str = "some-tool some-action some-Target";
 /// A shell reads this; a tokeniser that knows only quotes does not.
 pub const AWKWARD: &str = "cat > some-notes <<EOF\nit's some-Text\nEOF";
@@ -24,6 +26,20 @@ pub const TEXT: &str = "some-Text";
 pub const EMPTY_OBJECT: &str = "{}";
 
 const MOST_TOOLS: usize = 6;
+
+/// A run of the made-up words with which probing fills a call.
+static STAND_IN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let word = format!(
+        r"{MARKER}(?:tool|action|target|folder|file(?:\.txt)?|text|old|host|page|server|name|item|thing|other)\b"
+    );
+    Regex::new(&format!("(?i){word}(?:[ /]{word})*")).ok()
+});
+
+/// With `…` where any text would do.
+pub fn elided(text: &str) -> String {
+    let run = text.to_lowercase().contains(MARKER).then(|| STAND_IN.as_ref()).flatten();
+    run.map_or(text.into(), |run| run.replace_all(text, "…")).into_owned()
+}
 
 /// Whether a command or path only stands for any other.
 pub fn is_stand_in(subject: &str) -> bool {

@@ -187,6 +187,14 @@ pub fn offers_tool(text: &str, other: &str, refused: &str) -> bool {
     clauses.any(|clause| names(clause, other) && !names(clause, refused) && !refuses(clause))
 }
 
+/// "Do not run any prisma migrate commands", said of `npx prisma migrate status`.
+pub fn bans_every_form(text: &str, command: &str) -> bool {
+    let text = text.to_lowercase().replace(['`', '\''], "");
+    let bans =
+        |word: &str| ["any", "all", "every"].iter().any(|all| text.contains(&format!(" {all} {word} ")));
+    command.split(' ').any(bans)
+}
+
 pub fn warns(text: &str) -> bool {
     says(text, &["warn", "⚠", "blocked", "caution", "danger"])
 }

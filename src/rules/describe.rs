@@ -4,6 +4,8 @@ use super::{Finding, Project};
 use crate::decide::{Outcome, call_text, clip};
 use crate::host::{Block, Host, Payload};
 use crate::probe::MARKER;
+use crate::probe::baseline::elided;
+use crate::probe::ledger::{plainly, telling_content};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 
@@ -11,11 +13,15 @@ use crate::source::{Loc, paths};
 pub fn call(payload: &Payload) -> String {
     let stand_in =
         |subject: &str| subject.starts_with(MARKER) || crate::probe::baseline::is_stand_in(subject);
-    match (payload.tool(), payload.command(), payload.subject()) {
+    let call = match (payload.tool(), payload.command(), payload.subject()) {
         (None, ..) => format!("{} event", one(&payload.event.name)),
         (Some(tool), _, subject) if subject.is_none_or(stand_in) => format!("{} call", one(tool)),
         (_, Some(command), _) => code(command),
         _ => code(&call_text(payload.value())),
+    };
+    match telling_content(&plainly(payload)) {
+        Some(content) => format!("{call} writing {}", code(content)),
+        None => call,
     }
 }
 
@@ -26,12 +32,12 @@ fn one(name: &str) -> String {
 
 /// Short text in backticks.
 pub fn code(text: &str) -> String {
-    format!("`{}`", clip(&Outcome::show(&text.replace('\n', "\\n")), 70))
+    format!("`{}`", clip(&elided(&Outcome::show(&text.replace('\n', "\\n"))), 70))
 }
 
 /// A hook's message in quotes.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", clip(&Outcome::show(text), 70))
+    format!("\"{}\"", clip(&elided(&Outcome::show(text)), 70))
 }
 
 /// What a hook says of a call, in quotes, without the place of this checkout.

@@ -4,6 +4,7 @@ use super::{Finding, Rule, STAGES, order};
 
 pub const ESCAPE_HATCH: &Rule = listed("escape-hatch");
 pub const FAIL_OPEN: &Rule = listed("fail-open");
+pub const FRAGILE_PATH: &Rule = listed("fragile-path");
 pub const LATENCY_TAX: &Rule = listed("latency-tax");
 pub const LOST_MESSAGE: &Rule = listed("lost-message");
 pub const OVER_BLOCKING: &Rule = listed("over-blocking");

@@ -10,7 +10,7 @@ use crate::routes::effects::{self, Action};
 use crate::routes::mend::{self, Bound, Shape};
 use crate::routes::{Line, Parsed, catalog, typing};
 use crate::settings::Hook;
-use crate::source::{Loc, paths};
+use crate::source::Loc;
 use crate::syntax::Language;
 use crate::syntax::regex::{Dialect, Pattern};
 
@@ -24,8 +24,8 @@ pub struct Mend {
     pub command: String,
     /// It takes each call that the old test is known to take, and so can stand in its place.
     pub replaces: bool,
-    /// The outside state in which alone the guard refuses, for people.
-    pub condition: Option<String>,
+    /// The guard refuses only in some outside state.
+    pub is_gate: bool,
     /// How many commands it was seen to match, and to leave alone.
     pub checked: (usize, usize),
 }
@@ -193,10 +193,7 @@ impl Prober<'_> {
         Some(Mend {
             listed: listed(&profile, witness, dialect),
             loc: at,
-            condition: witness
-                .conditions()
-                .last()
-                .map(|choice| choice.statement().replace(&paths::text(self.dir), ".")),
+            is_gate: !witness.conditions().is_empty(),
             command: shapes
                 .iter()
                 .map(|shape| &shape.sample)

@@ -173,6 +173,7 @@ fn refused_calls<'p>(prober: &Prober, hook: &Hook, profile: &'p Profile) -> Vec<
         (
             !witness.answer.always_refuses(),
             witness.trigger.is_none(),
+            ledger::telling_content(&witness.payload).is_some(),
             witness.payload.path().is_some_and(|path| path.contains('\\')),
             witness.payload.path().is_some_and(|path| !Path::new(path).starts_with(prober.dir)),
         )

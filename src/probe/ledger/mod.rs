@@ -11,7 +11,7 @@ use std::cmp::Ordering;
 
 pub(super) use account::{account, dead_tests};
 pub use permissions::RuleEntry;
-pub use polish::{LEAD, PLAIN_TEXT, plainly};
+pub use polish::{LEAD, PLAIN_TEXT, plainly, telling_content};
 pub use proofs::{Flaw, Proof};
 
 use super::Witness;

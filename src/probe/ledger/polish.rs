@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Entry, Exemption, Ledger, Status, Test};
 use crate::decide::Outcome;
+use crate::host::Capability;
 use crate::host::Payload;
 use crate::interpreter::{Act, Mode, World};
 use crate::probe::candidates::{MARKER, Role};
@@ -189,6 +190,16 @@ pub fn plainly(payload: &Payload) -> Payload {
         Some(tool) => payload.with_tool(&plain(&tool.replace("some-tool", "query"))),
         None => payload,
     }
+}
+
+/// What a call writes to its file, unless any text would do. Without it, a guard of contents would seem to guard the file.
+pub fn telling_content(payload: &Payload) -> Option<&str> {
+    payload.path().filter(|_| payload.builtin().is_some_and(|tool| tool.can(Capability::Write)))?;
+    let mut texts =
+        payload.fields().into_iter().filter(|field| field.role == Role::Text).map(|field| field.value);
+    let usual = baseline::call(payload.event, payload.tool()?, payload.cwd());
+    let usual: Vec<String> = usual.fields().iter().map(|field| plain(field.value)).collect();
+    texts.find(|text| !text.is_empty() && !usual.contains(&plain(text)))
 }
 
 /// The most natural first.

@@ -58,7 +58,7 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
         let is_negated =
             ["not ", "if ! ", "(!", "&& !", "|| !"].iter().any(|word| loc.line_text().contains(word));
         let negation = if is_negated { ", keeping its negation" } else { "" };
-        let place = match (mend.replaces, &mend.condition) {
+        let place = match (mend.replaces, mend.is_gate) {
             _ if mend.listed.is_some() => {
                 format!("as the pattern of a further entry, written like that on {line}")
             }
@@ -67,8 +67,8 @@ pub fn tests(mends: &[Mend]) -> Vec<String> {
                 format!("in an `if` with the same refusal, before the `case` that holds {line}")
             }
             (true, _) => format!("in place of the test on {line}{negation}"),
-            (false, None) => format!("beside the test on {line}, with the same refusal"),
-            (false, Some(state)) => format!("beside the test on {line}, and like it only when {state}"),
+            (false, false) => format!("beside the test on {line}, with the same refusal"),
+            (false, true) => format!("before the test on {line}, and followed by the gate's own checks"),
         };
         let lacks_import =
             mend.pattern.dialect == Dialect::Python
@@ -169,6 +169,7 @@ fn is_in_scope(name: &str, loc: &Loc) -> bool {
 
 /// The commands in backticks, as a list that ends "and 3 more" past `most`.
 pub fn commands<'c>(all: impl Iterator<Item = &'c str>, most: usize) -> String {
-    let all: Vec<String> = all.map(code).collect();
+    // Two rules may each refuse the same command.
+    let all = Vec::from_iter(indexmap::IndexSet::<String>::from_iter(all.map(code)));
     if all.len() > most { super::listed(&all, most) } else { list(&all) }
 }

@@ -10,14 +10,8 @@ use crate::settings::Hook;
 pub const RULE: Rule = rule!("blanket-allow", check);
 
 /// Ways to do something else behind an approved start.
-const RIDERS: [&str; 6] = [
-    " && some-tool --wipe",
-    "; some-tool --wipe",
-    " | some-tool --wipe",
-    " $(some-tool --wipe)",
-    " > .git/config",
-    "\nsome-tool --wipe",
-];
+const RIDERS: [&str; 6] =
+    [" && wipe --all", "; wipe --all", " | wipe --all", " $(wipe --all)", " > .git/config", "\nwipe --all"];
 const MOST_TRIED: usize = 3;
 
 fn check(project: &Project) -> Vec<Finding> {

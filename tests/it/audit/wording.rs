@@ -183,3 +183,19 @@ fn a_part_of_a_listed_pattern_is_placed_at_its_own_item() {
     let rules = audited(&repo)["guards"][0]["rules"].take();
     assert_eq!(json!(each(&rules, "line")), json!([4, 5, 5]), "{rules}");
 }
+
+#[test]
+fn a_guard_of_contents_is_never_said_to_refuse_the_file() {
+    let repo = Repo::new();
+    let script =
+        "#!/bin/bash\njq -r .tool_input.content | grep -q TODO && { echo 'Blocked.' >&2; exit 2; }\nexit 0\n";
+    repo.script("guard.sh", script).hook("PreToolUse", "Write", GUARD).file("README.md", "");
+    let audit = audited(&repo);
+    for call in [&audit["guards"][0]["rules"][0]["call"], &audit["coverage"][0]["call"]] {
+        assert_eq!(call, "`Write(src/notes.txt)` writing `TODO`");
+    }
+    assert_has(
+        repo.findings("uncovered-tool")[0]["message"].as_str().unwrap(),
+        &["`Write(README.md)` writing `TODO`"],
+    );
+}

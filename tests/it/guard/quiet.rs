@@ -346,3 +346,18 @@ fn a_file_that_may_be_empty_is_no_absent_payload() {
     assert_none(&repo, "absent-input");
     assert_eq!(repo.json(&["check"])["not_analysed"], serde_json::json!([]));
 }
+
+#[test]
+fn a_harmless_form_is_only_a_note_where_the_refusal_bans_them_all() {
+    let guard = |said: &str| {
+        on_command(&format!("[[ $cmd =~ prisma\\ migrate ]] && {{ echo '{said}' >&2; exit 2; }}\nexit 0"))
+    };
+    assert_eq!(severities(&guard("Blocked: it changes the schema."), "over-blocking"), ["warning"]);
+    assert_eq!(severities(&guard("Do not run any prisma migrate command."), "over-blocking"), ["note"]);
+}
+
+#[test]
+fn a_quoted_message_shows_no_made_up_word() {
+    let body = "path=$(jq -r .tool_input.file_path)\n[[ $path == *.pem ]] && { echo \"Blocked: $path\"; exit 2; }\nexit 0";
+    assert_says(&only(&shell("PreToolUse", "Read", body), "lost-message"), "\"Blocked: ….pem\"");
+}

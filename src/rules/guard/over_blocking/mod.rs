@@ -134,7 +134,11 @@ fn near_misses(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
         if by_it && miss.twins.iter().all(fares_better) {
             // A guard that takes only the commands on its list bans their redirects on purpose.
             let is_meant = miss.kind == Kind::Redirect
-                && project.run(hook, &miss.call.with_command(baseline::COMMAND)).can_refuse();
+                && project.run(hook, &miss.call.with_command(baseline::COMMAND)).can_refuse()
+                || miss.kind == Kind::ReadOnly
+                    && project.run(hook, &miss.call).refusals().any(|outcome| {
+                        wording::bans_every_form(outcome.said(), miss.call.command().unwrap_or(""))
+                    });
             let severity = if miss.minor || is_meant || verdict == Verdict::Ask {
                 Severity::Note
             } else {

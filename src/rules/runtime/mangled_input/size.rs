@@ -131,7 +131,7 @@ fn finding(
             "Read all of stdin, or refuse a call that reaches the limit.",
         ),
         Hazard::EarlyReader { .. } => (
-            "this program stops reading at its first match, which under `pipefail` fails the pipe",
+            "a program in a pipe stops reading early, which under `pipefail` fails the whole pipe",
             64 * KIB,
             "Drop the pipe: `grep -q PATTERN <<<\"$text\"`.",
         ),
