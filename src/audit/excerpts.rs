@@ -161,7 +161,9 @@ impl Excerpts<'_> {
     pub fn particular(&self, payload: &Value) -> Option<String> {
         let (whole, call) = (call_text(payload), Payload::recognise(payload));
         if let Some(path) = call.as_ref().and_then(|call| self.further_path(call)) {
-            return Some(format!("{} on {path}", self.code(&whole)));
+            let text = call.as_ref().and_then(telling_content);
+            let text = text.map_or(String::new(), |(with, text)| format!(" {with} {}", self.code(text)));
+            return Some(format!("{} on {path}{text}", self.code(&whole)));
         }
         let argument = whole.split_once('(')?.1.strip_suffix(')')?;
         let shown = self.text(argument);
@@ -171,9 +173,9 @@ impl Excerpts<'_> {
         if call.as_ref().is_some_and(|call| call.event.is("UserPromptSubmit")) {
             return (!is_blank).then(|| format!("the prompt {}", self.code(argument)));
         }
-        if let Some(content) = call.as_ref().and_then(telling_content) {
+        if let Some((with, text)) = call.as_ref().and_then(telling_content) {
             let call = if is_blank { any(payload) } else { self.code(&whole) };
-            return Some(format!("{call} writing {}", self.code(content)));
+            return Some(format!("{call} {with} {}", self.code(text)));
         }
         let is_command = call.and_then(|call| call.builtin()).is_some_and(|tool| tool.is("Bash"));
         (!is_blank).then(|| {

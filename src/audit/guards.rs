@@ -206,7 +206,8 @@ fn guard(project: &Project, hook: &Hook, faults: &Faults, found: &Found, excerpt
     };
     let unassumed = |list: &[usize]| list.iter().copied().filter(|index| !is_assumed(index)).collect();
     let (findings, shared_findings) = (unassumed(&faults.own), unassumed(&faults.shared));
-    let starts_only_at_root = rows.iter().any(|row| row.fault == Fault::Directory && row.loc == hook.loc);
+    let starts_only_at_root =
+        rows.iter().any(|row| row.fault == Fault::Directory && hook.fields.loc().contains(&row.loc));
     let is_unstated = |index: &usize| {
         let finding = found.all[*index];
         finding.severity == Severity::Warning

@@ -201,7 +201,7 @@ impl Rows<'_> {
         for field in call.fields().into_iter().filter(|field| field.role == Role::Text) {
             let is_usual = self.usual.iter().any(|usual| usual.text(&field.path) == Some(field.value));
             let is_shown = call.subject().map_or(whole.contains(field.value), |main| main == field.value)
-                || ledger::telling_content(call) == Some(field.value);
+                || ledger::telling_content(call).is_some_and(|(_, text)| text == field.value);
             if !is_usual && !is_shown && !field.value.is_empty() {
                 push_new(&mut texts, self.excerpts.code(field.value));
             }

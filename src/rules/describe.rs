@@ -20,7 +20,7 @@ pub fn call(payload: &Payload) -> String {
         _ => code(&call_text(payload.value())),
     };
     match telling_content(&plainly(payload)) {
-        Some(content) => format!("{call} writing {}", code(content)),
+        Some((with, text)) => format!("{call} {with} {}", code(text)),
         None => call,
     }
 }

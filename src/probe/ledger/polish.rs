@@ -192,14 +192,17 @@ pub fn plainly(payload: &Payload) -> Payload {
     }
 }
 
-/// What a call writes to its file, unless any text would do. Without it, a guard of contents would seem to guard the file.
-pub fn telling_content(payload: &Payload) -> Option<&str> {
-    payload.path().filter(|_| payload.builtin().is_some_and(|tool| tool.can(Capability::Write)))?;
-    let mut texts =
-        payload.fields().into_iter().filter(|field| field.role == Role::Text).map(|field| field.value);
+/// A text beside a built-in call's main field that is no ordinary one, with the word that goes before it. Without it,
+/// a guard of contents would seem to guard the file.
+pub fn telling_content(payload: &Payload) -> Option<(&'static str, &str)> {
+    let tool = payload.builtin().filter(|_| payload.command().is_none() && payload.event.is("PreToolUse"))?;
     let usual = baseline::call(payload.event, payload.tool()?, payload.cwd());
     let usual: Vec<String> = usual.fields().iter().map(|field| plain(field.value)).collect();
-    texts.find(|text| !text.is_empty() && !usual.contains(&plain(text)))
+    let subject = payload.subject()?;
+    let texts = payload.fields().into_iter().filter(|field| field.role == Role::Text);
+    let mut texts = texts.map(|field| field.value).filter(|text| !text.is_empty() && *text != subject);
+    let text = texts.find(|text| !usual.contains(&plain(text)))?;
+    Some((if tool.can(Capability::Write) { "writing" } else { "with" }, text))
 }
 
 /// The most natural first.

@@ -79,7 +79,7 @@ impl<'a> Part<'a> {
         let rest: Vec<&str> = rest.iter().map(|breach| breach.route.call.as_str()).collect();
         let why = why.chain(
             (!rest.is_empty())
-                .then(|| paragraph(format!("Other commands that get through: {}.", rest.join(", ")))),
+                .then(|| paragraph(format!("Other variants that get through: {}.", rest.join(", ")))),
         );
         let mut changes: Vec<Line> = Vec::new();
         let needs = claim.conditions.iter().filter(|one| !one.declared).filter_map(|one| self.remedy(one));

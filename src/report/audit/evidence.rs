@@ -13,7 +13,7 @@ use crate::report::terminal::count;
 
 const KINDS: [(RouteKind, &str); 5] = [
     (RouteKind::Direct, "Typed directly"),
-    (RouteKind::Spelling, "Other commands"),
+    (RouteKind::Spelling, "Everyday variants"),
     (RouteKind::Wrapper, "Scripts and targets"),
     (RouteKind::Tool, "Other tools"),
     (RouteKind::Launch, "Agents started by code"),

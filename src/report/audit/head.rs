@@ -46,7 +46,7 @@ pub fn limits<'a>() -> Block<'a> {
     let lines = [
         "A hook is a script that runs before or after an action of the AI agent. A guard is a \
          hook that can refuse the action. An invariant is a rule that the team says must always hold. \
-         In a call or a message, `…` stands for text that may be anything.",
+         In a call or a message, `…` stands for text that varies, or that is left out.",
         "A project's hooks apply only when the agent is started at the project's root with hooks enabled. A \
          guard checks form, not meaning: it sees the text of a call and the state around it, not whether the action is wise.",
     ];

@@ -7,6 +7,7 @@ use crate::probe::cover::{
 };
 use crate::routes::effects;
 use crate::rules::{Finding, Project, Rule};
+use crate::source::Gap;
 
 pub const RULE: Rule = rule!("unenforced-rule", check);
 
@@ -76,6 +77,10 @@ fn doubtful(project: &Project, tried: &Tried) -> Finding {
     let calls = advice::commands(tried.unknown.iter().map(String::as_str), 2);
     let finding = match tried.unguarded.first() {
         Some(Breach { route, unless, .. }) => {
+            // Probing may have read a copy of the script, and found nothing to list.
+            let listed: Vec<_> = project.gaps().map(|(hook, _)| &hook.loc).collect();
+            let unlisted = unless.iter().filter(|hook| !listed.contains(&&hook.loc));
+            project.cover_gaps.add(unlisted.map(|hook| Gap::new(hook.loc.clone(), "this hook cannot be analysed as it is registered")));
             let message = format!("{start}: {} gets through{}", named(route), advice::unless(unless));
             let finding = Finding::new(unless_unread(project, tried), &tried.invariant.loc, message);
             advice::with_unread(finding, unless).shown_by(&route.payload).help(declare(project, tried))

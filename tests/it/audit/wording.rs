@@ -185,6 +185,14 @@ fn a_part_of_a_listed_pattern_is_placed_at_its_own_item() {
 }
 
 #[test]
+fn a_search_that_is_refused_for_its_glob_shows_the_glob() {
+    let repo = Repo::new();
+    let script = "#!/bin/bash\n[[ $(jq -r .tool_input.glob) == *.env* ]] && { echo 'Blocked.' >&2; exit 2; }\nexit 0\n";
+    repo.script("guard.sh", script).hook("PreToolUse", "Grep", GUARD);
+    assert_has(audited(&repo)["coverage"][0]["call"].as_str().unwrap(), &["` with `", ".env"]);
+}
+
+#[test]
 fn a_guard_of_contents_is_never_said_to_refuse_the_file() {
     let repo = Repo::new();
     let script =

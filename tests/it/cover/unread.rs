@@ -86,3 +86,12 @@ fn a_background_hook_with_many_paths_hides_nothing_and_is_not_listed() {
     assert_eq!(listed(true), (false, json!("error")));
     assert_eq!(listed(false).1, "warning");
 }
+
+#[test]
+fn a_hook_that_leaves_an_invariant_in_doubt_is_listed_though_its_copy_was_read() {
+    let repo = Repo::new();
+    repo.script(".claude/hooks/guard.sh", &refusing("git push")).file("hookproof.toml", CLAIM);
+    repo.hook("PreToolUse", "Bash", "bash /home/ann/shop/.claude/hooks/guard.sh");
+    let report = repo.json(&["check"]);
+    assert_eq!(report["not_analysed"][0]["path"], ".claude/settings.json", "{report}");
+}
