@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::Act;
 use super::run::Run;
 use crate::source::{Loc, System};
+use crate::syntax::regex;
 
 /// Each is a table of `rules/catalog/systems.toml`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -106,6 +107,9 @@ impl Run<'_> {
         while let Some(c) = chars.next() {
             let escaped = if c == '\\' { chars.next() } else { None };
             let is_dropped = escaped.is_some_and(|letter| {
+                if letter == '>' && regex::escapes_redirect(source) {
+                    return construct.is_lacking_on(self.system());
+                }
                 is_gnu(letter)
                     && *lacking.get_or_insert_with(|| self.lacks(construct, &format!("\\{letter}"), loc))
             });

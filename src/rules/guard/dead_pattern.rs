@@ -15,7 +15,7 @@ use crate::probe::{MARKER, Profile, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
-use crate::syntax::regex::{Dialect, Pattern};
+use crate::syntax::regex::{self, Dialect, Pattern};
 
 pub const RULE: Rule = rule!("dead-pattern", check);
 
@@ -116,7 +116,7 @@ fn misread(profile: &Profile) -> Vec<Dead> {
             let found = match &step.act {
                 Act::Test { pattern, .. } if pattern.is_literal() || has_hole(&pattern.source) => None,
                 Act::Test { pattern, .. } if seen.insert((&step.loc, Some(pattern))) => {
-                    foreign_escape(pattern)
+                    foreign_escape(pattern).or_else(|| escaped_redirect(pattern))
                 }
                 Act::Defect(Defect::BadPattern(why))
                     if outcome.is_real() && seen.insert((&step.loc, None)) =>
@@ -157,6 +157,22 @@ fn foreign_escape(pattern: &Pattern) -> Option<(String, &'static str)> {
         });
     let why = format!("`{escape}` is not an escape at this place in a POSIX pattern, so {effect}");
     Some((why, "Write the character or a class such as `[0-9]` or `[[:space:]]`."))
+}
+
+fn escaped_redirect(pattern: &Pattern) -> Option<(String, &'static str)> {
+    let is_posix = matches!(pattern.dialect, Dialect::Basic | Dialect::Extended);
+    (is_posix && regex::escapes_redirect(&pattern.source)).then_some(())?;
+    let meant = Pattern { source: pattern.source.replace("\\>", ">").into(), ..pattern.clone() };
+    let mut commands =
+        meant.samples(SAMPLES).into_iter().map(|sample| format!("echo hello {}", sample.trim()));
+    let misses =
+        |command: &String| (meant.is_match(command), pattern.is_match(command)) == (Ok(true), Ok(false));
+    let missed = commands.find(misses)?;
+    let why = format!(
+        "on Linux `\\>` is the end of a word and no redirect, so the test misses {}",
+        describe::code(&missed)
+    );
+    Some((why, "Write `>` without the backslash."))
 }
 
 fn out_of_reach(project: &Project, hook: &Hook, dead: &DeadTest) -> Option<Dead> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::decide::Outcome;
 use crate::host::{Block, Payload};
-use crate::interpreter::{Act, Choice, Claim, Mode, Node, Phrase, Source, World};
+use crate::interpreter::{Act, Choice, Claim, Mode, Node, Origin, Phrase, Source, World};
 use crate::policy::Scenario;
 use crate::probe::{Profile, refusal_site};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -62,9 +62,13 @@ fn fuse(outcome: &Outcome) -> Option<(&Loc, &str)> {
     let read_before = |at: usize, file: &str| {
         steps[..at].iter().any(|step| matches!(&step.act, Act::Read { path } if path == file))
     };
+    // The next run cannot find a file whose name is new in every run.
+    let is_scratch = |path: &str| {
+        outcome.trace.holes.phrase(path).holes.iter().any(|hole| matches!(hole.origin, Origin::Fresh(_)))
+    };
     steps.iter().enumerate().find_map(|(at, step)| match &step.act {
         Act::Write { path, .. } | Act::Remove { path }
-            if read_before(at, path) && !path.ends_with(".log") =>
+            if read_before(at, path) && !path.ends_with(".log") && !is_scratch(path) =>
         {
             Some((&step.loc, path.as_str()))
         }

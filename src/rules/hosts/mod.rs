@@ -33,11 +33,11 @@ fn guarded<'a>(project: &Project<'a>) -> Vec<Guarded<'a>> {
         // A guard that searches the whole payload for a command also refuses a file of that name.
         let is_about_commands = |loc| {
             profile.ledger.witnessed().any(|(entry, witness)| {
-                entry.loc == loc && witness.payload.command().is_some_and(|line| line.contains(' '))
+                entry.loc == loc && witness.payload.command().is_some_and(|line| line.contains([' ', '=']))
             })
         };
         for (entry, witness) in profile.ledger.witnessed() {
-            if witness.payload.path().is_some_and(|path| paths::name(path.as_ref()).contains(' '))
+            if witness.payload.path().is_some_and(|path| paths::name(path.as_ref()).contains([' ', '=']))
                 && is_about_commands(entry.loc.clone())
             {
                 continue;

@@ -53,7 +53,13 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         ),
     };
     let registered = if hook.event.is_tool() {
-        format!("{} with the matcher {}", hook.event, describe::code(hook.matcher.text()))
+        let same = project
+            .settings
+            .hooks
+            .iter()
+            .filter(|own| own.event == hook.event && own.label() == hook.label());
+        let matchers: Vec<String> = same.map(|own| describe::code(own.matcher.text())).collect();
+        format!("{} with the matcher {}", hook.event, matchers.join(" or "))
     } else {
         hook.event.name.clone()
     };

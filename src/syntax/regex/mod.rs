@@ -232,6 +232,14 @@ impl Pattern {
     }
 }
 
+/// Whether a POSIX pattern has `\>` with nothing before it that could end a word. It then means a redirect, which is
+/// what macOS reads, and GNU's word end is the surprise.
+pub fn escapes_redirect(source: &str) -> bool {
+    source
+        .match_indices("\\>")
+        .any(|(at, _)| source[..at].chars().next_back().is_none_or(|c| "(| ^".contains(c)))
+}
+
 /// The range of the whole match.
 pub fn whole(groups: &Groups) -> Range<usize> {
     groups.first().cloned().flatten().unwrap_or_default()

@@ -361,3 +361,25 @@ fn a_quoted_message_shows_no_made_up_word() {
     let body = "path=$(jq -r .tool_input.file_path)\n[[ $path == *.pem ]] && { echo \"Blocked: $path\"; exit 2; }\nexit 0";
     assert_says(&only(&shell("PreToolUse", "Read", body), "lost-message"), "\"Blocked: ….pem\"");
 }
+
+#[test]
+fn a_temporary_log_is_no_fuse() {
+    let body = "log=$(mktemp)\ntrap 'rm -f \"$log\"' EXIT\nnpm test >\"$log\" 2>&1 && exit 0\n\
+        [ -s \"$log\" ] && tail \"$log\" >&2\necho 'Mend the tests.' >&2\nexit 2";
+    assert_says(&only(&shell("Stop", "", body), "stop-loop"), "for as long as its check fails");
+}
+
+#[test]
+fn an_escaped_redirect_is_a_fault_on_linux_and_none_on_macos() {
+    let guard = |pattern: &str| {
+        on_command(&format!(
+            "pattern='{pattern}'\n[[ $cmd =~ $pattern ]] && {{ echo 'Blocked.' >&2; exit 2; }}\nexit 0"
+        ))
+    };
+    let redirect = guard(r"\>[[:space:]]*\.env");
+    assert_says(&only(&redirect, "dead-pattern"), "the end of a word and no redirect");
+    assert_none(&redirect, "platform-dependent");
+    let word_end = guard(r"terraform apply\>");
+    assert_none(&word_end, "dead-pattern");
+    only(&word_end, "platform-dependent");
+}
