@@ -189,11 +189,17 @@ fn statement(
         effect.guards.iter().for_each(|guard| push_new(&mut possible_guards, guard.clone()));
     }
     for (hook, profile) in project.tool_guards().filter(|_| guards.is_empty()) {
-        if profile.scripts.iter().any(|script| stated.text.contains(paths::name(script))) {
+        if profile.scripts.iter().any(|script| names_script(&stated.text, paths::name(script))) {
             push_new(&mut possible_guards, control(&hook.loc));
         }
     }
     Statement { note: excerpts.note(&stated.loc, &stated.text), guards, possible_guards }
+}
+
+/// People leave out the ending of a name such as `secrets-scan.sh`. A single word without it may mean anything.
+fn names_script(text: &str, name: &str) -> bool {
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    text.contains(if stem.contains(['-', '_']) { stem } else { name })
 }
 
 /// Whether an instruction with these words may be what the guards of `effect` enforce.

@@ -216,7 +216,7 @@ impl<'a> Part<'a> {
         blocks.push(long_table(
             &["Code", "What it starts or connects to"],
             clients,
-            "place",
+            "agent and client call",
             &format!(
                 "No{other} code was found that starts an agent, or builds a client that hookproof knows."
             ),

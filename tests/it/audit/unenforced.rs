@@ -75,6 +75,21 @@ fn an_instruction_is_quoted_whole_and_matched_to_the_script_that_it_names() {
 }
 
 #[test]
+fn an_instruction_may_leave_out_the_ending_of_a_script_unless_one_word_is_left() {
+    for (script, said, expected) in [("secrets-scan.sh", "secrets-scan", 1), ("guard.sh", "guard", 0)] {
+        let repo = Repo::new();
+        let hook = format!(r#"{{"type": "command", "command": "bash $CLAUDE_PROJECT_DIR/{script}"}}"#);
+        let settings =
+            format!(r#"{{"hooks": {{"PreToolUse": [{{"matcher": "Bash", "hooks": [{hook}]}}]}}}}"#);
+        repo.file(".claude/settings.json", &settings);
+        repo.file(script, PUSH_GUARD);
+        repo.file("CLAUDE.md", &format!("Never disable the {said} hook.\n"));
+        let statements = audited(&repo)["not_enforced"]["statements"].take();
+        assert_eq!(each(&statements[0]["possible_guards"], "text").len(), expected, "{script}");
+    }
+}
+
+#[test]
 fn claude_codes_posture_is_left_out_where_nothing_is_written_for_it() {
     let repo = Repo::new();
     repo.file(".cursor/hooks.json", r#"{"version": 1, "hooks": {"preToolUse": [{"command": "true"}]}}"#);

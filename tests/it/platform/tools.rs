@@ -69,6 +69,49 @@ def stack(wipe: bool, quiet: bool):
 }
 
 #[test]
+fn every_method_of_an_aws_client_is_an_operation_whatever_its_verb() {
+    let server = r#"
+import boto3
+from fastmcp import FastMCP
+app = FastMCP('ops')
+
+@app.tool
+def retire(key: str): return boto3.client("kms").schedule_key_deletion(KeyId=key).get("DeletionDate")
+
+@app.tool
+def link(key: str):
+    client = boto3.client("s3")
+    url = client.generate_presigned_url("get_object", Params={"Key": key})
+    client.close()
+    return url
+
+@app.tool
+def empty(): boto3.resource("sqs").Queue("jobs").purge()
+"#;
+    let expected = ["retire: aws kms schedule-key-deletion", "link: ", "empty: aws sqs purge"];
+    assert_eq!(tools(&[("server.py", server)]), expected);
+
+    let script = r#"
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { KMS } from "@aws-sdk/client-kms";
+const server = new McpServer({ name: "ops" });
+server.tool("retire", {}, async () => new KMS({}).scheduleKeyDeletion({ KeyId: "k" }));
+"#;
+    let go = r#"package main
+import ("github.com/aws/aws-sdk-go-v2/service/kms"; "github.com/mark3labs/mcp-go/mcp"; "github.com/mark3labs/mcp-go/server")
+func main() {
+    s := server.NewMCPServer("ops", "1")
+    s.AddTool(mcp.NewTool("retire"), func(ctx context.Context, r mcp.CallToolRequest) {
+        kms.NewFromConfig(cfg).ScheduleKeyDeletion(ctx, nil)
+    })
+}
+"#;
+    for file in [("server.ts", script), ("main.go", go)] {
+        assert_eq!(tools(&[file]), ["retire: aws kms schedule-key-deletion"], "{}", file.0);
+    }
+}
+
+#[test]
 fn the_import_decides_what_tool_means() {
     let sdk = "from claude_agent_sdk import tool\n@tool('named', 'd', {})\nasync def other(args): ...\n";
     let chain = r#"
