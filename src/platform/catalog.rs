@@ -146,6 +146,7 @@ pub struct Verbs {
     pub reads: Words,
     pub writes: Words,
     pub prefixes: Words,
+    pub set_up: Words,
     pub readers: Words,
     pub printing: Words,
     pub reading: Vec<String>,

@@ -8,7 +8,7 @@ use petgraph::graph::NodeIndex;
 use super::call::Call;
 use super::value::{GUESSED, Item, List, Value};
 use super::{Branches, Machine, words};
-use crate::platform::catalog::Meaning;
+use crate::platform::catalog::{Meaning, VERBS};
 use crate::platform::{Effect, Reach, command};
 use crate::policy;
 use crate::source::Loc;
@@ -58,6 +58,13 @@ impl<'a> Names<'a> {
         Self { service: if service == "s3" { "s3api" } else { service }, group, method }
     }
 
+    /// `schedule_transfer`, and not a step on the way to an operation, such as `bucket` or `from_env`.
+    fn reads_like_an_operation(&self) -> bool {
+        let mut words = self.method.split('-');
+        words.next().is_some_and(|first| !VERBS.set_up.has(first))
+            && words.next_back().is_some_and(|last| !VERBS.set_up.has(last))
+    }
+
     fn get(&self, name: &str) -> Option<String> {
         let (verb, noun) = self.method.split_once('-').unwrap_or((&self.method, ""));
         Some(
@@ -86,11 +93,13 @@ impl<'a> Names<'a> {
 impl Machine<'_> {
     /// `None`: no sink. Otherwise the call's result, or `None` again where calls can be chained on it.
     pub(super) fn sink(&mut self, meaning: &Meaning, path: &str, call: &Call) -> Option<Option<Value>> {
-        meaning.sinks.iter().find_map(|(kind, template, service)| {
+        let mut may_act = false;
+        let sunk = meaning.sinks.iter().find_map(|(kind, template, service)| {
             let names = Names::of(path, if *kind == "kubernetes" { kind } else { service });
             if (template.contains("{op}") || template.contains("{verb}"))
                 && command::changes(&names.method).is_none()
             {
+                may_act |= meaning.client.is_none() && names.reads_like_an_operation();
                 return None;
             }
             let commands = template.split(" || ").map(|template| self.fill_template(template, &names, call));
@@ -105,7 +114,11 @@ impl Machine<'_> {
             let by_verb = template.contains("{op}").then(|| command::changes(&names.method)).flatten();
             self.add_effect(kind, commands, by_verb, call);
             Some(result)
-        })
+        });
+        if may_act && sunk.is_none() {
+            self.unresolved(&call.loc);
+        }
+        sunk
     }
 
     pub(super) fn stated_effect(&mut self, sink: &policy::Sink, call: &Call) {

@@ -83,7 +83,7 @@ fn an_instruction_may_leave_out_the_ending_of_a_script_unless_one_word_is_left()
             format!(r#"{{"hooks": {{"PreToolUse": [{{"matcher": "Bash", "hooks": [{hook}]}}]}}}}"#);
         repo.file(".claude/settings.json", &settings);
         repo.file(script, PUSH_GUARD);
-        repo.file("CLAUDE.md", &format!("Never disable the {said} hook.\n"));
+        repo.file("CLAUDE.md", format!("Never disable the {said} hook.\n"));
         let statements = audited(&repo)["not_enforced"]["statements"].take();
         assert_eq!(each(&statements[0]["possible_guards"], "text").len(), expected, "{script}");
     }

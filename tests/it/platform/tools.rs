@@ -112,6 +112,25 @@ func main() {
 }
 
 #[test]
+fn a_library_method_with_an_unknown_verb_is_listed_as_not_followed() {
+    let server = r#"
+from fastmcp import FastMCP
+from kubernetes import client
+app = FastMCP('ops')
+
+@app.tool
+def shell(pod: str): client.CoreV1Api().connect_post_namespaced_pod_exec(pod, "prod")
+
+@app.tool
+def pods(): return client.CoreV1Api().list_namespaced_pod("prod")
+"#;
+    let report = repo(&[("server.py", server)]).json(&["tools"]);
+    let own = report["tools"].as_array().unwrap().iter().filter(|tool| !tool["path"].is_null());
+    let counts: Vec<_> = own.map(|tool| tool["unresolved"].as_array().unwrap().len()).collect();
+    assert_eq!(counts, [1, 0]);
+}
+
+#[test]
 fn the_import_decides_what_tool_means() {
     let sdk = "from claude_agent_sdk import tool\n@tool('named', 'd', {})\nasync def other(args): ...\n";
     let chain = r#"
