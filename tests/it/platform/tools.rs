@@ -119,7 +119,7 @@ from kubernetes import client
 app = FastMCP('ops')
 
 @app.tool
-def shell(pod: str): client.CoreV1Api().connect_post_namespaced_pod_exec(pod, "prod")
+def relay(pod: str): client.CoreV1Api().connect_post_namespaced_pod_proxy(pod, "prod")
 
 @app.tool
 def pods(): return client.CoreV1Api().list_namespaced_pod("prod")
