@@ -418,15 +418,15 @@ impl Search<'_, '_> {
         }
         let (_, subject) =
             last.filter(|_| tests().all(|(_, own)| !is_chosen(own) && !has_hole(own) && !names(own)))?;
-        if ["linux", "linux-gnu"].contains(&subject.trim().to_lowercase().as_str()) {
-            return Some(Proof::OtherSystem);
-        }
         // What is read from it is the script's own default only because the text has no keys.
         if fields.iter().any(|field| field.value == baseline::EMPTY_OBJECT) {
             return None;
         }
         (!subject.trim().is_empty() && !subject.contains(MARKER) && subjects().all(|other| other == subject))
-            .then(|| self.source_of(subject, unreached).map_or(Proof::Constant(subject.into()), committed))
+            .then(|| match subject.trim().to_lowercase().as_str() {
+                "linux" | "linux-gnu" => Proof::OtherSystem,
+                _ => self.source_of(subject, unreached).map_or(Proof::Constant(subject.into()), committed),
+            })
     }
 
     /// The file of the project that a condition itself reads.

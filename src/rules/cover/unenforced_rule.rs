@@ -80,7 +80,8 @@ fn doubtful(project: &Project, tried: &Tried) -> Finding {
             // Probing may have read a copy of the script, and found nothing to list.
             let listed: Vec<_> = project.gaps().map(|(hook, _)| &hook.loc).collect();
             let unlisted = unless.iter().filter(|hook| !listed.contains(&&hook.loc));
-            project.cover_gaps.add(unlisted.map(|hook| Gap::new(hook.loc.clone(), "this hook cannot be analysed as it is registered")));
+            let why = "this hook cannot be analysed as it is registered";
+            project.cover_gaps.add(unlisted.map(|hook| Gap::new(hook.loc.clone(), why)));
             let message = format!("{start}: {} gets through{}", named(route), advice::unless(unless));
             let finding = Finding::new(unless_unread(project, tried), &tried.invariant.loc, message);
             advice::with_unread(finding, unless).shown_by(&route.payload).help(declare(project, tried))

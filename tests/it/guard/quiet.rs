@@ -348,6 +348,15 @@ fn a_file_that_may_be_empty_is_no_absent_payload() {
 }
 
 #[test]
+fn a_test_of_the_operating_system_is_named_as_that() {
+    let repo = on_command(
+        "[[ $cmd == *dropdb* ]] && exit 2\nif [[ $(uname) == Darwin ]]; then [[ $cmd == *diskutil* ]] && exit 2; fi\nexit 0",
+    );
+    let ledger = repo.json(&["guards"]).to_string();
+    assert!(ledger.contains("only on another operating system"), "{ledger}");
+}
+
+#[test]
 fn a_harmless_form_is_only_a_note_where_the_refusal_bans_them_all() {
     let guard = |said: &str| {
         on_command(&format!("[[ $cmd =~ prisma\\ migrate ]] && {{ echo '{said}' >&2; exit 2; }}\nexit 0"))
