@@ -139,7 +139,7 @@ fn interpret(name: &str, command: &str, bytes: &[u8]) {
             text_decides: false,
             has_mode_bits: false,
             is_heeded: true,
-            env: &Env::new(),
+            env: &Env::new().into(),
             world: &World::past_launch_faults(),
             timeout: 60.0,
             budget: limits::PROBE_STEPS,

@@ -27,7 +27,7 @@ pub struct Runner<'a> {
     scripts: &'a Scripts,
     settings: &'a Settings,
     policy: &'a Policy,
-    envs: Vec<OnceLock<Env>>,
+    envs: Vec<OnceLock<Arc<Env>>>,
     known_steps: Vec<KnownSteps>,
     secrets: Secrets,
     outlines: Outlines,
@@ -47,8 +47,8 @@ impl<'a> Runner<'a> {
         }
     }
 
-    pub fn env(&self, hook: &Hook) -> &Env {
-        self.envs[hook.id].get_or_init(|| self.settings.env(hook))
+    pub fn env(&self, hook: &Hook) -> &Arc<Env> {
+        self.envs[hook.id].get_or_init(|| Arc::new(self.settings.env(hook)))
     }
 
     pub fn run(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> HookResult {
@@ -119,7 +119,7 @@ impl<'a> Runner<'a> {
         let hosted =
             (!hook.host().is_claude()).then(|| World { pipes: hook.host().facts().pipes, ..world.clone() });
         let world = hosted.as_ref().unwrap_or(world);
-        let whole = format!("{payload}\n");
+        let whole = serde_json::to_string(payload.value()).unwrap_or_default() + "\n";
         // A probe may give a script another event than it is registered for.
         let moved = (payload.event != hook.event).then(|| Hook { event: payload.event, ..hook.clone() });
         let hook = moved.as_ref().unwrap_or(hook);

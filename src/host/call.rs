@@ -150,7 +150,7 @@ impl Payload {
         let dir = self.cwd();
         if !event.is_tool() || !self.event.is_tool() {
             let sample = Self::sample(event, dir);
-            let fields = self.value.as_object()?.iter();
+            let fields = self.value().as_object()?.iter();
             let shared = fields.filter(|(key, _)| {
                 sample.get(key).is_some()
                     && super::payload::sample_fields(&self.event.payload, dir).contains_key(*key)
@@ -257,7 +257,7 @@ impl Payload {
         }
         let input = Some(event.input_field()).filter(|field| fields.is_empty() && !field.is_empty());
         for parent in input.into_iter().chain([event.response_field(), ""]) {
-            let object = if parent.is_empty() { self.value() } else { &self.value[parent] };
+            let object = if parent.is_empty() { self.value() } else { &self.value()[parent] };
             let is_subject = |key: &String| {
                 event.tool.is_some() && self.builtin().is_some_and(|tool| tool.subject.as_ref() == Some(key))
             };

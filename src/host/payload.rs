@@ -1,9 +1,11 @@
 //! What a hook reads on stdin.
 
 use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxBuildHasher;
 use serde_json::{Map, Value, json};
 
 use super::{Capability, Event, Host, Tool, patch};
@@ -13,23 +15,31 @@ use crate::source::paths;
 #[derive(Clone, Debug)]
 pub struct Payload {
     pub event: &'static Event,
-    pub(super) value: Arc<Value>,
-    /// The file's path, where it arrives relative; the tool's name, where it arrives without its prefix.
+    content: Arc<Content>,
+}
+
+/// The JSON, and what is asked of it for each step of a run.
+#[derive(Debug, Default)]
+struct Content {
+    value: Value,
+    digest: OnceLock<u64>,
+    /// The file's path, where it arrives relative.
     absolute: OnceLock<String>,
-    full_name: OnceLock<String>,
+    tool: OnceLock<Option<String>>,
 }
 
 impl PartialEq for Payload {
     fn eq(&self, other: &Self) -> bool {
-        self.event == other.event && self.value == other.value
+        self.event == other.event
+            && (Arc::ptr_eq(&self.content, &other.content) || self.value() == other.value())
     }
 }
 
 impl Eq for Payload {}
 
-impl std::hash::Hash for Payload {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.event, &self.value).hash(state);
+impl Hash for Payload {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.content.digest.get_or_init(|| FxBuildHasher.hash_one((self.event, self.value()))).hash(state);
     }
 }
 
@@ -42,7 +52,7 @@ pub(super) fn sample_fields(json: &str, dir: &Path) -> Map<String, Value> {
 
 impl Payload {
     pub(super) fn of(event: &'static Event, value: Value) -> Self {
-        Self { event, value: Arc::new(value), absolute: OnceLock::new(), full_name: OnceLock::new() }
+        Self { event, content: Arc::new(Content { value, ..Content::default() }) }
     }
 
     /// A given payload of Claude Code.
@@ -137,7 +147,7 @@ impl Payload {
     }
 
     pub fn value(&self) -> &Value {
-        &self.value
+        &self.content.value
     }
 
     /// The field at a dotted path: `tool_input.command`.
@@ -168,15 +178,13 @@ impl Payload {
 
     /// A copy without the field at a dotted path.
     pub fn without(&self, path: &str) -> Self {
-        let mut copy = Self::of(self.event, self.value().clone());
+        let mut copy = self.value().clone();
         let mut keys = path.split('.');
         let last = keys.next_back().unwrap_or(path);
-        if let Some(Value::Object(fields)) =
-            keys.try_fold(Arc::make_mut(&mut copy.value), |value, key| value.get_mut(key))
-        {
+        if let Some(Value::Object(fields)) = keys.try_fold(&mut copy, |value, key| value.get_mut(key)) {
             fields.shift_remove(last);
         }
-        copy
+        Self::of(self.event, copy)
     }
 
     /// The tool's name as a matcher sees it, on a tool event.
@@ -184,17 +192,13 @@ impl Payload {
         if !self.event.is_tool() || self.event.tool.is_some() {
             return self.event.tool.as_deref();
         }
-        let name = self.text(self.event.tool_field())?;
-        Some(if self.event.mcp {
-            self.full_name.get_or_init(|| self.host().mcp_name("", name))
-        } else {
-            name
-        })
+        let full = |name: &str| if self.event.mcp { self.host().mcp_name("", name) } else { name.to_owned() };
+        self.content.tool.get_or_init(|| self.text(self.event.tool_field()).map(full)).as_deref()
     }
 
     /// Whether this is the tool's name, as a matcher or as the script sees it.
     pub fn names_tool(&self, text: &str) -> bool {
-        let sent = self.text(self.event.tool_field()).filter(|_| self.event.mcp);
+        let sent = self.event.mcp.then(|| self.text(self.event.tool_field())).flatten();
         self.tool().into_iter().chain(sent).any(|name| name.eq_ignore_ascii_case(text.trim()))
     }
 
@@ -209,8 +213,8 @@ impl Payload {
     /// The tool's input, or null.
     pub fn input(&self) -> &Value {
         match self.event.input_field() {
-            "" => &self.value,
-            field => &self.value[field],
+            "" => self.value(),
+            field => &self.value()[field],
         }
     }
 
@@ -247,14 +251,14 @@ impl Payload {
         }?;
         let stays_relative = tool.relative || tool.patch.is_some();
         Some(if stays_relative {
-            self.absolute.get_or_init(|| paths::text(&paths::join(self.cwd(), written)))
+            self.content.absolute.get_or_init(|| paths::text(&paths::join(self.cwd(), written)))
         } else {
             written
         })
     }
 
     pub fn cwd(&self) -> &Path {
-        Path::new(self.text("cwd").or(self.value["workspace_roots"][0].as_str()).unwrap_or(""))
+        Path::new(self.text("cwd").or_else(|| self.value()["workspace_roots"][0].as_str()).unwrap_or(""))
     }
 
     pub fn transcript_path(&self) -> Option<&Path> {
@@ -331,7 +335,7 @@ fn sample_response(tool: &Tool, input: Option<&Value>, dir: &Path) -> Value {
 
 impl fmt::Display for Payload {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.value.fmt(f)
+        fmt::Display::fmt(self.value(), f)
     }
 }
 

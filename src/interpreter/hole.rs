@@ -256,6 +256,7 @@ pub(super) fn distinct<'s>(sources: impl Iterator<Item = &'s Source>) -> Vec<Sou
             found.push(source.clone());
         }
     }
+    found.shrink_to_fit();
     found
 }
 

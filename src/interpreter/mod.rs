@@ -76,7 +76,7 @@ pub struct Job<'a> {
     pub is_heeded: bool,
     /// Its scripts run without the mode bit, which the host sets or probing looks past.
     pub has_mode_bits: bool,
-    pub env: &'a Env,
+    pub env: &'a Arc<Env>,
     pub world: &'a World,
     /// Seconds until the host ends the hook.
     pub timeout: f64,

@@ -1,6 +1,7 @@
 //! The steps of a path. The many paths of one hook mostly take the same ones, so each is stored once.
 
 use std::borrow::Borrow;
+use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hole::Hole;
+use super::merge::digest;
 use super::{Act, Choice, Trace};
 use crate::source::Loc;
 
@@ -29,7 +31,8 @@ pub struct Steps(Arc<[Step]>);
 /// Every step that some path of one hook has taken, with its choices and its holes by their ids.
 #[derive(Default)]
 pub struct KnownSteps {
-    steps: Mutex<FxHashSet<Step>>,
+    /// By digest, so that the table grows without a look at any step.
+    steps: Mutex<FxHashMap<u64, Step>>,
     choices: Mutex<FxHashSet<Choice>>,
     holes: Mutex<FxHashMap<u64, Arc<Hole>>>,
 }
@@ -51,13 +54,10 @@ impl KnownSteps {
 
     pub fn share(&self, deeds: impl Iterator<Item = Deed>) -> Steps {
         let mut known = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
-        let step = |deed: Deed| match known.get(&deed) {
-            Some(step) => step.clone(),
-            None => {
-                let step = Step(Arc::new(deed));
-                known.insert(step.clone());
-                step
-            }
+        let step = |deed: Deed| match known.entry(digest(&deed)) {
+            Entry::Occupied(same) if **same.get() == deed => same.get().clone(),
+            Entry::Occupied(_) => Step(Arc::new(deed)),
+            Entry::Vacant(new) => new.insert(Step(Arc::new(deed))).clone(),
         };
         Steps(deeds.map(step).collect())
     }
@@ -87,12 +87,12 @@ impl Eq for Deed {}
 impl Hash for Deed {
     /// Takes in what commonly differs between deeds at one place.
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.loc, std::mem::discriminant(&self.act)).hash(state);
+        (Arc::as_ptr(&self.loc.file), &self.loc, std::mem::discriminant(&self.act)).hash(state);
         match &self.act {
-            Act::Test { pattern, subject, .. } => (&pattern.source, subject).hash(state),
+            Act::Test { pattern, subject, result } => (&pattern.source, subject, result).hash(state),
             Act::Compare { left, right } => (left.to_bits(), right.to_bits()).hash(state),
             Act::Print { text, .. } => text.hash(state),
-            Act::Branch { taken, .. } => taken.hash(state),
+            Act::Branch { taken, forced } => (taken, forced).hash(state),
             Act::Call { argv, .. } => argv.hash(state),
             Act::Spawn { cwd, env } => (cwd.as_os_str(), env).hash(state),
             Act::Leaves { path, node } => (path.as_os_str(), node).hash(state),
@@ -109,6 +109,7 @@ impl Hash for Deed {
             | Act::NoFolder { path: text }
             | Act::Remove { path: text }
             | Act::Raise { message: text, .. } => text.hash(state),
+            Act::Exit { status } | Act::Abort { status } => status.hash(state),
             _ => {}
         }
     }

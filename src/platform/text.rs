@@ -1,5 +1,6 @@
 //! What a byte search can tell of a source file before it is parsed.
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use memchr::memmem;
 
 use super::sources::Family;
@@ -31,6 +32,22 @@ fn line_before(text: &str, at: usize) -> &str {
 
 pub fn contains(text: &str, needle: &str) -> bool {
     memmem::find(text.as_bytes(), needle.as_bytes()).is_some()
+}
+
+/// Words that every file is searched for, in one pass.
+pub struct Needles(AhoCorasick);
+
+impl Needles {
+    pub fn of(words: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let mut builder = AhoCorasick::builder();
+        // The search is done by the vector prefilter, which needs this kind of match. The automaton is the quickest to build.
+        builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+        Self(builder.build(words).expect("a catalog's few words fit an automaton"))
+    }
+
+    pub fn are_in(&self, text: &str) -> bool {
+        self.0.find(text).is_some()
+    }
 }
 
 pub fn may_skip_hooks(text: &str) -> bool {

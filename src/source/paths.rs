@@ -5,7 +5,12 @@ use std::path::{Component, Path, PathBuf};
 
 /// Removes `.` and `..`.
 pub fn clean(path: &Path) -> PathBuf {
-    let mut cleaned = PathBuf::new();
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let mut parts = bytes.strip_prefix(b"/").unwrap_or(bytes).split(|byte| *byte == b'/');
+    if cfg!(unix) && parts.all(|part| !matches!(part, b"" | b"." | b"..")) {
+        return path.to_owned();
+    }
+    let mut cleaned = PathBuf::with_capacity(bytes.len());
     for part in path.components() {
         match part {
             Component::CurDir => {}

@@ -12,6 +12,11 @@ fn stray(c: char) -> Option<u8> {
     u8::try_from((c as u32).checked_sub(STRAY)?).ok().filter(|byte| !byte.is_ascii())
 }
 
+fn has_stray(text: &str) -> bool {
+    // Each starts with this byte in UTF-8.
+    memchr::memchr(0xEF, text.as_bytes()).is_some() && text.chars().any(|c| stray(c).is_some())
+}
+
 pub fn from_bytes(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
@@ -71,6 +76,7 @@ impl Machine<'_, '_> {
             return Ok(Value::Str(bytes.clone()));
         }
         let text = match name.as_str() {
+            "" | "utf8" if !has_stray(bytes) => return Ok(Value::Str(bytes.clone())),
             "" | "utf8" => from_bytes(&to_bytes(bytes)),
             "utf8sig" => from_bytes(&to_bytes(bytes)).trim_start_matches('\u{feff}').to_owned(),
             "latin1" | "iso88591" | "binary" => to_bytes(bytes).into_iter().map(char::from).collect(),

@@ -39,7 +39,6 @@ mod value;
 mod wording;
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 pub use callback::{Slice, run_callback};

@@ -85,7 +85,7 @@ impl Machine<'_, '_> {
         ))
     }
 
-    fn child_environment(&mut self, given: &Value) -> Eval<Rc<crate::interpreter::Env>> {
+    fn child_environment(&mut self, given: &Value) -> Eval<Arc<crate::interpreter::Env>> {
         let own = self.assigned(member::ENVIRONMENT);
         let Some(source) = Some(given.clone()).filter(|given| !given.is_nothing()).or(own) else {
             return Ok(self.process.env.clone());
@@ -98,7 +98,7 @@ impl Machine<'_, '_> {
         {
             env.insert(self.text(&name)?.to_string(), self.text(&value)?.to_string());
         }
-        Ok(Rc::new(env))
+        Ok(Arc::new(env))
     }
 
     /// Whether this hole is the status of an outside call, and if so, that status.

@@ -1,7 +1,6 @@
 //! The command lines of shells, Python and the JavaScript runtimes.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::launcher::{self, first_operand};
@@ -139,7 +138,7 @@ pub(super) fn python(run: &mut Run, name: &str, mut process: Process) -> Flow<Ou
         [("PYTHONUNBUFFERED", is_unbuffered), ("PYTHONUTF8", is_utf8), ("UV", name == "uv")]
     {
         if is_set {
-            Rc::make_mut(&mut process.env).insert(variable.into(), "1".into());
+            Arc::make_mut(&mut process.env).insert(variable.into(), "1".into());
         }
     }
     let mut at = 1;

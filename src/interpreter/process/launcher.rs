@@ -1,6 +1,6 @@
 //! Programs that start another: `env`, `timeout`, `xargs`, `uv run`, `npx`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::interpreter::{self, Starter};
 use super::{Output, Process, Stdin, outside, script, start};
@@ -74,11 +74,11 @@ fn env(run: &mut Run, name: &str, mut process: Process) -> Flow<Output> {
     while let Some(word) = process.argv.get(at).cloned() {
         let value = process.word(at + 1).to_owned();
         match (word.as_str(), word.split_once('=')) {
-            ("-i" | "-" | "--ignore-environment", _) => process.env = Rc::default(),
-            ("-u" | "--unset", _) => drop(Rc::make_mut(&mut process.env).remove(&value)),
+            ("-i" | "-" | "--ignore-environment", _) => process.env = Arc::default(),
+            ("-u" | "--unset", _) => drop(Arc::make_mut(&mut process.env).remove(&value)),
             ("-C" | "--chdir", _) => process.cwd = paths::join(&process.cwd, &value),
             _ if word.starts_with('-') => {}
-            (_, Some((key, value))) => drop(Rc::make_mut(&mut process.env).insert(key.into(), value.into())),
+            (_, Some((key, value))) => drop(Arc::make_mut(&mut process.env).insert(key.into(), value.into())),
             _ => return launch(run, process, at),
         }
         at += if ["-u", "--unset", "-C", "--chdir"].contains(&word.as_str()) { 2 } else { 1 };

@@ -10,6 +10,7 @@ mod tasks;
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use outside::fails_with_2;
 pub use script::{Located, locate, repository_copy};
@@ -18,7 +19,7 @@ use super::calls::Reply;
 use super::hole::{FilePart, Origin, has_hole};
 use super::merge::is_plain_text;
 use super::run::{Flow, Run, Status, give_up};
-use super::{Act, Claim, Construct, End, Entry, Env, Hazard, lang, programs, shell};
+use super::{Act, Claim, Construct, End, Entry, Env, Hazard, Job, lang, programs, shell};
 use crate::source::{Loc, System, paths};
 use crate::syntax::shell::Dialect;
 
@@ -100,7 +101,7 @@ pub struct Process {
     pub argv: Vec<String>,
     /// Where each argument is written, as far as is known, so that inline programs get true places.
     pub arg_locs: Vec<Loc>,
-    pub env: Rc<Env>,
+    pub env: Arc<Env>,
     pub cwd: PathBuf,
     pub stdin: Stdin,
     /// Where stdin's text is written, for a program in a here-document.
@@ -116,6 +117,12 @@ impl Process {
     /// The argument at `index`, or "" past the last.
     pub fn word(&self, index: usize) -> &str {
         self.argv.get(index).map_or("", String::as_str)
+    }
+
+    /// Its variables that the hook was not started with, or with another value.
+    fn changed_variables<'p>(&'p self, job: &'p Job) -> impl Iterator<Item = (&'p String, &'p String)> {
+        let own = (!Arc::ptr_eq(&self.env, job.env)).then(|| self.env.iter());
+        own.into_iter().flatten().filter(|(name, value)| job.env.get(*name) != Some(value))
     }
 
     /// Where the argument at `index` is written.
@@ -172,7 +179,9 @@ pub(super) struct Ended {
 pub(super) fn start_hook(run: &mut Run) -> Flow<Ended> {
     let job = run.job;
     let mut env = job.env.clone();
-    env.extend(job.world.env.iter().cloned());
+    if !job.world.env.is_empty() {
+        Arc::make_mut(&mut env).extend(job.world.env.iter().cloned());
+    }
     let loc = match job.entry {
         Entry::Shell(file) | Entry::Bash(file) => file.loc(crate::source::Span::new(0, file.text.len())),
         Entry::Exec { loc, .. } | Entry::Callback { function: loc, .. } => loc.clone(),
@@ -180,7 +189,7 @@ pub(super) fn start_hook(run: &mut Run) -> Flow<Ended> {
     let mut process = Process {
         argv: Vec::new(),
         arg_locs: Vec::new(),
-        env: Rc::new(env),
+        env,
         cwd: job.cwd.to_owned(),
         stdin: Stdin { from_host: true, ..Stdin::pipe(format!("{}\n", job.payload.trim_end())) },
         stdin_loc: None,
@@ -255,7 +264,7 @@ pub fn start(run: &mut Run, process: Process, shell: Option<Dialect>) -> Flow<Ou
 /// Whether an argument or variable is more than a program can start with.
 fn is_too_long(run: &mut Run, process: &Process) -> bool {
     let job = run.job;
-    let variables = process.env.iter().filter(|(name, _)| !job.env.contains_key(*name));
+    let variables = process.changed_variables(job).filter(|(name, _)| !job.env.contains_key(*name));
     let arguments = process.argv.iter().skip(1).map(|word| (word, word.len()));
     let mut texts = arguments.chain(variables.map(|(name, value)| (value, name.len() + 1 + value.len())));
     run.system() == System::Linux

@@ -41,8 +41,7 @@ fn call_kind(run: &mut Run, name: &str, kind: Kind, process: &Process) -> Flow<O
     {
         return Ok(output);
     }
-    let added = process.env.iter().filter(|(name, value)| run.job.env.get(*name) != Some(value));
-    let env = added.map(|(name, value)| (name.clone(), value.clone())).collect();
+    let env = process.changed_variables(run.job).map(|(name, value)| (name.clone(), value.clone())).collect();
     run.note(Act::Spawn { cwd: process.cwd.clone(), env }, &process.loc);
     let input = if process.stdin.from_host { String::new() } else { process.stdin.peek(str::to_owned) };
     let request = Request {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -80,14 +81,14 @@ type Frame = Vec<(String, Option<Variable>)>;
 /// Cheap to copy, since every stage of a pipeline gets its own.
 #[derive(Clone)]
 pub struct Variables {
-    pub environment: Rc<Env>,
+    pub environment: Arc<Env>,
     pub own: Rc<FxHashMap<String, Variable>>,
     /// One for each function in progress.
     pub frames: Rc<Vec<Frame>>,
 }
 
 impl Variables {
-    pub fn new(environment: Rc<Env>) -> Self {
+    pub fn new(environment: Arc<Env>) -> Self {
         Self { environment, own: Rc::default(), frames: Rc::default() }
     }
 
@@ -338,18 +339,21 @@ impl Shell<'_, '_> {
     }
 
     /// What a program that starts now inherits.
-    pub fn environment(&mut self) -> Rc<Env> {
+    pub fn environment(&mut self) -> Arc<Env> {
         self.run.uses(ENVIRONMENT);
         let Variables { environment, own, .. } = &self.state.variables;
         let mut result = environment.clone();
         for (name, variable) in
             own.iter().filter(|(name, variable)| variable.exported || environment.contains_key(*name))
         {
-            match &*variable.value {
-                Value::Text(text) if variable.exported => {
-                    Rc::make_mut(&mut result).insert(name.clone(), text.clone())
-                }
-                _ => Rc::make_mut(&mut result).remove(name),
+            let text = match &*variable.value {
+                Value::Text(text) if variable.exported => Some(text),
+                _ => None,
+            };
+            match text {
+                _ if text == environment.get(name) => None,
+                Some(text) => Arc::make_mut(&mut result).insert(name.clone(), text.clone()),
+                None => Arc::make_mut(&mut result).remove(name),
             };
         }
         result

@@ -1,7 +1,7 @@
 //! A function that runs hooks and then a tool, and the other code that runs a tool.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::code::{Code, Func, Module};
 use super::graph::Edge;
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::platform::outline::Call;
 use crate::platform::sources::Source;
-use crate::platform::text;
+use crate::platform::text::{self, Needles};
 
 /// Functions between the executor and a tool's own method.
 const LAYERS: usize = 3;
@@ -30,10 +30,10 @@ struct Executor {
 }
 
 pub fn may_be_in(text: &str) -> bool {
-    ["xecute", "nvoke", "ispatch", "ool.run", "ool.call", "ool.handler", "_tool(", "Tool("]
-        .iter()
-        .any(|verb| text::contains(text, verb))
-        && VOCABULARY.executor_marks.iter().any(|mark| text::contains(text, mark))
+    const VERBS: [&str; 8] =
+        ["xecute", "nvoke", "ispatch", "ool.run", "ool.call", "ool.handler", "_tool(", "Tool("];
+    static MARKS: LazyLock<Needles> = LazyLock::new(|| Needles::of(&VOCABULARY.executor_marks));
+    MARKS.are_in(text) && VERBS.iter().any(|verb| text::contains(text, verb))
 }
 
 /// Whether the call runs a tool: `tool.execute`, `self.tools.call`, `run_tool`.

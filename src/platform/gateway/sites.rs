@@ -1,5 +1,7 @@
 //! The places in one file that build a client, send a prompt, or post to a provider's address.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
 
 use super::Way;
@@ -7,7 +9,7 @@ use super::vocabulary::{VOCABULARY, Words};
 use crate::platform::catalog::{self, CLIENTS, ClientKind};
 use crate::platform::outline::{Call, Chain, Outline};
 use crate::platform::sources::Source;
-use crate::platform::text;
+use crate::platform::text::{self, Needles};
 
 pub struct Site {
     pub call: Call,
@@ -40,7 +42,9 @@ fn models() -> impl Iterator<Item = &'static ClientKind> + Clone {
 }
 
 pub fn has_endpoint(text: &str) -> bool {
-    models().flat_map(|kind| &kind.endpoints).any(|endpoint| text::contains(text, endpoint))
+    static ENDPOINTS: LazyLock<Needles> =
+        LazyLock::new(|| Needles::of(models().flat_map(|kind| &kind.endpoints)));
+    ENDPOINTS.are_in(text)
 }
 
 /// Whether a file that imports no client library may still send on a client.

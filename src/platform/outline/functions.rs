@@ -166,7 +166,7 @@ fn parameters(outline: &Outline, arrow: usize) -> usize {
         Some(at) => Some(before.len() - line.len() + at),
         None => None,
     };
-    let open = close.map(|close| outline.before_type_arguments(outline.partners[close] as usize));
+    let open = close.map(|close| outline.before_type_arguments(outline.partner(close).unwrap_or(0)));
     open.unwrap_or(before.len() - last_name(before).len())
 }
 

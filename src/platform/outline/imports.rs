@@ -98,7 +98,7 @@ fn script(outline: &Outline, add: &mut Add) {
                 else {
                     continue;
                 };
-                let open = target.ends_with('}').then(|| outline.partners[target.len() - 1] as usize);
+                let open = target.ends_with('}').then(|| outline.partner(target.len() - 1).unwrap_or(0));
                 clause(open.map_or(last_name(target), |open| &target[open..]), module);
             }
         }

@@ -39,8 +39,8 @@ pub struct Outline {
     pub functions: Vec<Function>,
     /// In order of their name's place.
     pub calls: Vec<Call>,
-    /// For each bracket, the offset of its partner. 0 for any other byte.
-    partners: Vec<u32>,
+    /// The offset of each bracket and of its partner, in order. 0 where it has none.
+    partners: Vec<(u32, u32)>,
 }
 
 /// Also a bare decorator and the subject of Python's `with`, which run code as a call does.
@@ -76,8 +76,7 @@ pub fn first_name(code: &str) -> &str {
 impl Outline {
     pub fn new(file: Arc<File>, family: Family) -> Self {
         let mask::Masked { code, comments } = mask::mask(&file.text, family);
-        let partners = vec![0; code.len()];
-        let (imports, functions, calls) = Default::default();
+        let (imports, functions, calls, partners) = Default::default();
         let mut outline = Self { file, family, code, comments, imports, functions, calls, partners };
         outline.pair_brackets();
         outline.imports = imports::find(&outline);
@@ -88,6 +87,7 @@ impl Outline {
         let mut calls = std::mem::take(&mut outline.calls);
         calls.iter_mut().for_each(|call| call.function = outline.function_at(call.name.start));
         calls.retain(|call| call.function.is_none_or(|own| outline.functions[own].name != call.name));
+        calls.shrink_to_fit();
         outline.calls = calls;
         outline
     }
@@ -96,10 +96,14 @@ impl Outline {
         let mut open = Vec::new();
         for (at, byte) in self.code.bytes().enumerate() {
             match byte {
-                b'(' | b'[' | b'{' => open.push(at),
+                b'(' | b'[' | b'{' => {
+                    open.push(self.partners.len());
+                    self.partners.push((at as u32, 0));
+                }
                 b')' | b']' | b'}' => {
                     let Some(start) = open.pop() else { continue };
-                    (self.partners[start], self.partners[at]) = (at as u32, start as u32);
+                    self.partners[start].1 = at as u32;
+                    self.partners.push((at as u32, self.partners[start].0));
                 }
                 _ => {}
             }
@@ -151,7 +155,12 @@ impl Outline {
 
     /// The partner of the opening bracket at `at`, or the end of the file.
     pub fn closing(&self, at: usize) -> usize {
-        self.partners.get(at).map(|end| *end as usize).filter(|end| *end > at).unwrap_or(self.code.len())
+        self.partner(at).filter(|end| *end > at).unwrap_or(self.code.len())
+    }
+
+    fn partner(&self, at: usize) -> Option<usize> {
+        let index = self.partners.binary_search_by_key(&at, |(own, _)| *own as usize).ok()?;
+        Some(self.partners[index].1 as usize).filter(|partner| *partner > 0)
     }
 
     /// The first byte from `at` on, outside brackets, that `stops` takes or that closes an outer bracket.
@@ -229,9 +238,11 @@ impl Outline {
             let before = self.code[..chain.start].trim_end();
             let Some(mut before) = before.strip_suffix('.').or(before.strip_suffix("::")) else { break };
             before = before.trim_end().trim_end_matches(['?', '!']);
-            while before.ends_with([')', ']']) && self.partners[before.len() - 1] > 0 {
+            while before.ends_with([')', ']'])
+                && let Some(start) = self.partner(before.len() - 1)
+            {
                 chain.through_call |= before.ends_with(')');
-                before = &before[..self.partners[before.len() - 1] as usize];
+                before = &before[..start];
             }
             let name = last_name(before);
             if name.is_empty() {

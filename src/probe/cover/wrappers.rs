@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use super::sinks::{is_chore, merged, removes};
 use super::spellings::harm;
@@ -11,7 +12,7 @@ use crate::probe::{MARKER, Prober, Profile, stale, wording};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::{ARGUMENTS, Line, Route, Sink};
 use crate::settings::Hook;
-use crate::source::{Gap, Loc, paths};
+use crate::source::{Gap, Loc, parallel, paths};
 
 /// Different commands that are put to one guard.
 const TRIES: usize = 120;
@@ -147,12 +148,13 @@ impl<'a> Subject<'a> {
     }
 
     /// Those of `sinks` that the guard would refuse, each with the line that would.
-    fn guarded(&self, prober: &Prober, sinks: &[Sink], tried: &mut BTreeSet<String>) -> Vec<(Sink, Loc)> {
+    fn guarded(&self, prober: &Prober, sinks: &[Sink], tried: &Mutex<BTreeSet<String>>) -> Vec<(Sink, Loc)> {
         let one = |sink: &Sink| {
             sink.routes.first()?;
             let completed =
                 (sink.line.subcommand() == Some(ARGUMENTS)).then(|| self.completed(sink)).flatten();
             let sink = Some(completed.as_ref().unwrap_or(sink)).filter(|sink| self.means(&sink.line))?;
+            let mut tried = tried.lock().unwrap_or_else(PoisonError::into_inner);
             if !tried.contains(&sink.line.typed()) && tried.len() >= TRIES {
                 prober.cover_gaps.add([Gap::new(
                     self.hook.loc.clone(),
@@ -161,6 +163,7 @@ impl<'a> Subject<'a> {
                 return None;
             }
             tried.insert(sink.line.typed());
+            drop(tried);
             self.refusal(prober, &sink.line).map(|site| (sink.clone(), site))
         };
         sinks.iter().filter_map(one).collect()
@@ -189,16 +192,21 @@ pub fn hidden_commands<'a>(prober: &Prober<'a>) -> Vec<Hidden<'a>> {
     let subjects: Vec<Subject> =
         prober.tool_guards().filter_map(|(hook, profile)| Subject::new(prober, hook, &profile)).collect();
     let sinks = prober.sinks(&merged(subjects.iter().flat_map(Subject::wanted)));
-    let mut tried = vec![BTreeSet::new(); subjects.len()];
+    let tried: Vec<_> = subjects.iter().map(|_| Mutex::default()).collect();
     // One line can be a sink many times over, with other arguments or from another folder.
-    let places = sinks.chunk_by(|a, b| a.loc == b.loc);
-    let of_place = |alike: &[Sink]| {
+    let places: Vec<&[Sink]> = sinks.chunk_by(|a, b| a.loc == b.loc).collect();
+    let of_place = |alike: &&[Sink]| {
         subjects
             .iter()
-            .zip(&mut tried)
+            .zip(&tried)
             .find_map(|(subject, tried)| hidden(prober, subject, subject.guarded(prober, alike, tried)))
     };
-    let mut found: Vec<Hidden> = places.filter_map(of_place).collect();
+    // The order matters only where the limit may be met.
+    let mut room = TRIES;
+    let fits = |alike: &&&[Sink]| room.checked_sub(alike.len()).inspect(|left| room = *left).is_some();
+    let (early, late) = places.split_at(places.iter().take_while(fits).count());
+    let mut found: Vec<Hidden> = parallel::map_short(early, of_place).into_iter().flatten().collect();
+    found.extend(late.iter().filter_map(of_place));
     // A guarded wrapper that leads to a guarded command is one cause, which the deeper place shows whole.
     let passed: BTreeSet<Loc> = found
         .iter()

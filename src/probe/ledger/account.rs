@@ -376,7 +376,7 @@ impl Books<'_> {
                 loc: self.sources.written_at(tested_at, &goal.test),
                 tested_at: tested_at.clone(),
                 test: goal.test.clone(),
-                tool: tool.clone(),
+                tool: tool.as_deref().map(str::to_owned),
                 refused: refused.and_then(witness),
                 passes: tried[passes].probe.payload.clone(),
             });

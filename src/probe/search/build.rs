@@ -68,7 +68,7 @@ impl Search<'_, '_> {
     pub(super) fn calls_for(&self, from: &Lead, id: usize) -> Result<Vec<Payload>, Box<(Flaw, Payload)>> {
         let (goal, tried, dir) = (&self.goals[id], &self.tried[from.call], self.prober.dir);
         let payload = &tried.probe.payload;
-        let passed = || tried.passed.iter().rfind(|pass| pass.check == goal.check).map(|pass| &pass.subject);
+        let passed = || tried.passed.iter().rfind(|pass| pass.check == goal.check).map(|pass| &*pass.subject);
         let subject =
             if matches!(goal.test, Test::Misses(_)) { passed() } else { tried.failed_on(goal.check) };
         let Some(subject) = subject else { return Ok(Vec::new()) };

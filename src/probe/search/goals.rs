@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -71,12 +72,12 @@ pub struct Check {
     goals: Range<usize>,
     pub failed: bool,
     /// What it was first asked of, in which call.
-    pub first: (usize, Subject),
+    pub first: (usize, Arc<Subject>),
     /// The side that the next branch took when it first failed.
     pub next: Option<(Loc, bool)>,
 }
 
-pub type Key = (Option<String>, Loc, Asked);
+pub type Key = (Option<Arc<str>>, Loc, Asked);
 
 #[derive(Default)]
 pub struct Goals {
@@ -92,7 +93,7 @@ pub struct Goals {
 
 impl Goals {
     /// The index of a check, which is added if it is new.
-    pub fn check(&mut self, key: Key, call: usize, subject: &Subject) -> usize {
+    pub fn check(&mut self, key: Key, call: usize, subject: &Arc<Subject>) -> usize {
         if let Some(known) = self.checks.get_index_of(&key) {
             return known;
         }

@@ -22,7 +22,6 @@ pub fn digest(value: impl Hash) -> u64 {
 }
 
 /// What was tested, and the field that it was taken from.
-#[derive(Clone)]
 pub struct Subject {
     pub text: Arc<str>,
     pub field: Arc<str>,
@@ -35,14 +34,14 @@ pub struct Pass {
     pub check: usize,
     outcome: usize,
     step: usize,
-    pub subject: Subject,
+    pub subject: Arc<Subject>,
 }
 
 /// A call, and what its paths show.
 pub struct Tried {
     pub probe: Probe,
     /// For each check that it failed, the subject that is best changed.
-    failed: FxHashMap<usize, Subject>,
+    failed: FxHashMap<usize, Arc<Subject>>,
     pub passed: Vec<Pass>,
     /// Digests of the sides of branches that it took, sorted.
     sides: Vec<u64>,
@@ -57,7 +56,7 @@ impl Tried {
     }
 
     pub fn failed_on(&self, check: usize) -> Option<&Subject> {
-        self.failed.get(&check)
+        self.failed.get(&check).map(|subject| &**subject)
     }
 
     pub fn fails(&self, check: usize) -> bool {
@@ -140,16 +139,18 @@ struct Origins<'a> {
     measures: Vec<[usize; 3]>,
     /// Fields that the agent does not choose, but that differ from call to call, and that the hook has read.
     settings: Vec<(&'a str, &'a str)>,
-    known: FxHashMap<&'a str, Option<Subject>>,
+    known: FxHashMap<&'a str, Option<Arc<Subject>>>,
 }
 
 impl<'a> Origins<'a> {
-    fn of(&mut self, text: &'a str) -> Option<Subject> {
-        let made = |field: &str, role| Subject {
-            text: text.into(),
-            field: field.into(),
-            role,
-            is_guess: text.trim().is_empty(),
+    fn of(&mut self, text: &'a str) -> Option<Arc<Subject>> {
+        let made = |field: &str, role| {
+            Arc::new(Subject {
+                text: text.into(),
+                field: field.into(),
+                role,
+                is_guess: text.trim().is_empty(),
+            })
         };
         let find = || {
             let setting = self.settings.iter().find(|(_, value)| *value == text.trim());
@@ -189,7 +190,7 @@ impl Search<'_, '_> {
         let measures = fields.iter().map(|field| build::measures(field.value)).collect();
         let mut origins =
             Origins { payload, fields, measures, settings: Vec::new(), known: FxHashMap::default() };
-        let tool = payload.tool().map(str::to_owned);
+        let tool: Option<Arc<str>> = payload.tool().map(Arc::from);
         for (index, outcome) in answer.outcomes.iter().enumerate() {
             let steps = &outcome.trace.steps;
             for (at, step) in steps.iter().enumerate() {
@@ -208,7 +209,7 @@ impl Search<'_, '_> {
                         self.goals.checks[check].next = next_side(&steps[at..]);
                     }
                     let best = tried.failed.entry(check).or_insert_with(|| subject.clone());
-                    if is_better(&subject, best) {
+                    if !Arc::ptr_eq(&subject, best) && is_better(&subject, best) {
                         *best = subject;
                     }
                 }
@@ -252,7 +253,7 @@ impl Search<'_, '_> {
         step: &'a Step,
         origins: &mut Origins<'a>,
         other_calls: &mut Vec<Payload>,
-    ) -> Vec<(Asked, Subject, Option<bool>)> {
+    ) -> Vec<(Asked, Arc<Subject>, Option<bool>)> {
         let payload = origins.payload;
         match &step.act {
             Act::Test { pattern, subject, .. } if has_hole(subject) || has_hole(&pattern.source) => {
@@ -290,8 +291,7 @@ impl Search<'_, '_> {
                 }
                 let is_set = *present && payload.get(path).is_some_and(|value| *value != false);
                 let is_known = || {
-                    let key =
-                        (payload.tool().map(str::to_owned), step.loc.clone(), Asked::Field(path.clone()));
+                    let key = (payload.tool().map(Arc::from), step.loc.clone(), Asked::Field(path.clone()));
                     self.goals.checks.contains_key(&key)
                 };
                 if !(if is_set {
@@ -307,7 +307,7 @@ impl Search<'_, '_> {
                     role: Role::Text,
                     is_guess: false,
                 };
-                vec![(Asked::Field(path.clone()), subject, Some(is_set))]
+                vec![(Asked::Field(path.clone()), Arc::new(subject), Some(is_set))]
             }
             Act::Compare { left, right } => {
                 let is_near = |measure: usize, number: f64| (measure as f64 - number).abs() <= 1.0;
@@ -340,7 +340,7 @@ impl Search<'_, '_> {
                     let (text, role) = (number.to_string().into(), field.role);
                     (
                         Asked::Number(bound as i64),
-                        Subject { text, field: field.path.as_str().into(), role, is_guess: false },
+                        Arc::new(Subject { text, field: field.path.as_str().into(), role, is_guess: false }),
                         None,
                     )
                 });
@@ -357,7 +357,7 @@ fn reversed<'a>(
     list: &str,
     result: bool,
     origins: &mut Origins<'a>,
-) -> Vec<(Asked, Subject, Option<bool>)> {
+) -> Vec<(Asked, Arc<Subject>, Option<bool>)> {
     let word = pattern.source.trim_matches(['*', ' ', '\\', '^', '$', ',', ':', '|']);
     let Some(subject) = origins.of(word) else { return Vec::new() };
     let is_whole =

@@ -16,6 +16,15 @@ const LONGEST: usize = 4096;
 /// How far before `-p` its program is looked for.
 const REACH: usize = 200;
 
+const IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+        byte += 1;
+    }
+    table
+};
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Catalog {
@@ -28,9 +37,30 @@ struct Catalog {
 
 struct Finder<'t> {
     text: &'t str,
+    leads: &'static Sieve,
     private: bool,
     is_personal_data: bool,
     found: Vec<(Range<usize>, Extent)>,
+}
+
+/// Rules out most words that are not in a list, by their first byte and their length.
+struct Sieve([u32; 256]);
+
+impl Sieve {
+    fn of<'w>(words: impl Iterator<Item = &'w str>) -> Self {
+        let mut lengths = [0; 256];
+        words.map(Self::place).for_each(|(first, length)| lengths[first] |= length);
+        Self(lengths)
+    }
+
+    fn place(word: &str) -> (usize, u32) {
+        (word.bytes().next().map_or(0, usize::from), 1 << word.len().min(31))
+    }
+
+    fn has(&self, word: &str) -> bool {
+        let (first, length) = Self::place(word);
+        self.0[first] & length != 0
+    }
 }
 
 /// Who else has a text.
@@ -45,16 +75,22 @@ pub(super) enum Sharing {
 
 pub(super) fn credentials(text: &str, sharing: Sharing) -> Vec<(Range<usize>, Extent)> {
     let (private, is_personal_data) = (sharing >= Sharing::Private, sharing == Sharing::PersonalData);
-    let mut finder = Finder { text, private, is_personal_data, found: Vec::new() };
+    static LEADS: LazyLock<Sieve> =
+        LazyLock::new(|| Sieve::of(CATALOG.follows.iter().map(|[_, word]| word.as_str()).chain(["echo"])));
+    let mut finder = Finder { text, leads: &LEADS, private, is_personal_data, found: Vec::new() };
     let (bytes, mut at) = (text.as_bytes(), 0);
-    let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    while at < bytes.len() {
+    let in_word = |byte: &&u8| IN_WORD[usize::from(**byte)];
+    loop {
+        at += bytes[at..].iter().take_while(|byte| !in_word(byte)).count();
+        // In JSON and in code, `\n` is no part of the word that follows it.
+        at += usize::from(at > 0 && bytes[at - 1..].starts_with(br"\n"));
         let length = bytes[at..].iter().take_while(in_word).count();
         if length > 0 {
             finder.word(at..at + length);
+        } else if at == bytes.len() {
+            break;
         }
-        // In JSON and in code, `\n` is no part of the word that follows it.
-        at += if bytes[at..].starts_with(br"\n") { 2 } else { length.max(1) };
+        at += length;
     }
     finder.found
 }
@@ -62,7 +98,7 @@ pub(super) fn credentials(text: &str, sharing: Sharing) -> Vec<(Range<usize>, Ex
 impl<'t> Finder<'t> {
     fn word(&mut self, span: Range<usize>) {
         let (word, rest) = (&self.text[span.clone()], &self.text[span.end..]);
-        if rest.starts_with(' ') {
+        if rest.as_bytes().first() == Some(&b' ') && self.leads.has(word) {
             self.operand(span.clone());
         }
         // Most words are short, and are followed by nothing that could give them a value.
@@ -250,10 +286,11 @@ fn opening(text: &str) -> usize {
 
 /// By its last word: `GITHUB_TOKEN`, `--password`, `apiKey`, `X-Api-Key`. Not `TOKEN_FILE`, `key` or `cache_key`.
 fn names_secret(name: &str) -> bool {
-    fn ending(name: &str) -> Option<[u8; START]> {
-        Some(name.as_bytes().last_chunk()?.map(|byte| byte.to_ascii_lowercase()))
+    fn ending(name: &str) -> Option<u32> {
+        let [a, b, c] = name.as_bytes().last_chunk()?.map(|byte| byte.to_ascii_lowercase());
+        Some(u32::from_le_bytes([a, b, c, 0]))
     }
-    static ENDINGS: LazyLock<Vec<[u8; START]>> =
+    static ENDINGS: LazyLock<Vec<u32>> =
         LazyLock::new(|| CATALOG.names.iter().filter_map(|name| ending(name)).collect());
     if !ending(name).is_some_and(|own| ENDINGS.contains(&own)) {
         return false;

@@ -191,10 +191,10 @@ impl Machine<'_, '_> {
             "flush" | "close" | "reconfigure" if stream == "stdout" => {
                 self.flushed = self.stdout.len();
                 if !args.named("encoding").is_nothing() || !args.named("errors").is_nothing() {
-                    Rc::make_mut(&mut self.process.env).insert("PYTHONIOENCODING".into(), "utf-8".into());
+                    Arc::make_mut(&mut self.process.env).insert("PYTHONIOENCODING".into(), "utf-8".into());
                 }
                 if args.named("line_buffering") == true.into() || args.named("write_through") == true.into() {
-                    Rc::make_mut(&mut self.process.env).insert("PYTHONUNBUFFERED".into(), "1".into());
+                    Arc::make_mut(&mut self.process.env).insert("PYTHONUNBUFFERED".into(), "1".into());
                 }
                 Value::Null
             }
