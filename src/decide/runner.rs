@@ -153,7 +153,6 @@ impl<'a> Runner<'a> {
         let Ok((traces, rest)) = explored else { return unknown(hook, "an internal error of hookproof") };
         let mut outcomes: Vec<Outcome> =
             traces.into_iter().map(|trace| self.secrets.mask(read(hook, trace), &whole)).collect();
-        outcomes.iter_mut().for_each(|outcome| job.known_steps.share_state(&mut outcome.trace));
         outcomes.shrink_to_fit();
         let answer = HookResult::new(outcomes).leaving(rest);
         if job.is_heeded { answer } else { answer.unheeded() }

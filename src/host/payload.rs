@@ -161,7 +161,10 @@ impl Payload {
 
     /// A copy with the field at a dotted path set. It may be the path of one of [`Self::fields`].
     pub fn with(&self, path: &str, new: impl Into<Value>) -> Self {
-        let new = new.into();
+        let mut new = new.into();
+        if let Value::String(text) = &mut new {
+            text.shrink_to_fit();
+        }
         if let Some(edited) = self.with_in_patch(path, &new) {
             return edited;
         }

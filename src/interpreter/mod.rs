@@ -35,7 +35,6 @@ pub use explore::*;
 pub use hole::{FilePart, Origin, Phrase, Source, has_hole, is_hole};
 pub use parsed::Scripts;
 pub use process::repository_copy;
-use steps::Deed;
 pub use steps::{KnownSteps, Step};
 pub use systems::{Construct, Part};
 pub use trace::{Act, Defect, End, Hazard, Start, Stream, Trace};

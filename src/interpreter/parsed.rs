@@ -1,6 +1,8 @@
 //! Parses each script once.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashSet;
 
 use crate::source::{File, Loc, Memo, Span, Tree};
 use crate::syntax::{Language, ir, shell};
@@ -18,7 +20,7 @@ pub struct Scripts {
     modules: Arc<Memo<(Loc, usize, Language), Parse<ir::Module>>>,
     shells: Arc<Memo<(usize, shell::Dialect), Parse<shell::Script>>>,
     manifests: Memo<usize, Option<bool>>,
-    long_texts: Memo<Arc<str>, Arc<str>>,
+    long_texts: Mutex<FxHashSet<Arc<str>>>,
     pub(super) callbacks: Memo<Loc, Arc<super::lang::Slice>>,
     pub(super) startups: Memo<u64, Option<Arc<super::lang::Startup>>>,
 }
@@ -40,8 +42,15 @@ impl Scripts {
 
     /// A text for a trace to keep. Many paths test or echo the same long payload, which is stored once.
     pub fn kept(&self, text: &str) -> Arc<str> {
-        let text: Arc<str> = text.into();
-        if text.len() < LONG_TEXT { text } else { self.long_texts.get(text.clone(), || text) }
+        if text.len() < LONG_TEXT {
+            return text.into();
+        }
+        let mut known = self.long_texts.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(text).cloned().unwrap_or_else(|| {
+            let text: Arc<str> = text.into();
+            known.insert(text.clone());
+            text
+        })
     }
 
     /// The one `File` for this text at this place, so that its parse is shared too.

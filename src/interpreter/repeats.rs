@@ -8,18 +8,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Scripts;
 use super::merge::digest;
-use crate::source::Loc;
+use super::{Act, Scripts, Step};
+use crate::source::{File, Loc, Span};
 use crate::syntax::regex::Pattern;
 
 #[derive(Default)]
 pub struct Repeats {
     /// Counts the steps that are neither branches nor comparisons. Each ends a stretch of those.
     stretch: usize,
-    /// For each side of a branch, the stretch in which it was last noted.
-    branches: FxHashMap<u64, usize>,
-    /// The same for each comparison, with the step that holds its second turn.
+    /// For each side of a branch, its step and the stretch in which it was last taken.
+    branches: FxHashMap<(*const File, Span, [bool; 2]), (Step, usize)>,
+    /// For each comparison that stretch, with the step that holds its second turn.
     comparisons: FxHashMap<u64, (usize, Option<usize>)>,
     /// For each test of one character, the first that failed it, until a second has shown that they vary.
     failed: FxHashMap<u64, Option<char>>,
@@ -52,8 +52,12 @@ impl Repeats {
         }
     }
 
-    pub fn is_branch_known(&mut self, taken: bool, loc: &Loc) -> bool {
-        self.branches.insert(key(loc, taken), self.stretch) == Some(self.stretch)
+    /// The step for this side, and whether the stretch has it already.
+    pub fn branch(&mut self, taken: bool, forced: bool, loc: &Loc) -> (&Step, bool) {
+        let side = self.branches.entry((Arc::as_ptr(&loc.file), loc.span, [taken, forced]));
+        let (step, last) =
+            side.or_insert_with(|| (Step::new(Act::Branch { taken, forced }, loc), usize::MAX));
+        (step, std::mem::replace(last, self.stretch) == self.stretch)
     }
 
     /// The step that this comparison replaces, so that the first and the last turn are kept. `next` is a new one.

@@ -7,7 +7,7 @@ use super::files::Files;
 use super::hole::{Holes, Origin, has_hole};
 use super::merge::Journal;
 use super::repeats::Repeats;
-use super::{Act, Choice, Deed, End, Hazard, Job, Scripts};
+use super::{Act, Choice, End, Hazard, Job, Scripts, Step};
 use crate::source::{Gap, Loc, limits};
 use crate::syntax::regex::Pattern;
 
@@ -41,7 +41,7 @@ pub struct Run<'a> {
     pub(super) files: Files,
     pub(super) calls: Calls,
     pub(super) holes: Holes,
-    pub(super) steps: Vec<Deed>,
+    pub(super) steps: Vec<Step>,
     pub(super) repeats: Repeats,
     pub(super) choices: Vec<Choice>,
     /// The answer of each choice, by its question.
@@ -104,10 +104,10 @@ impl<'a> Run<'a> {
         if !matches!(act, Act::Compare { .. }) || self.survey {
             self.repeats.end_stretch();
         } else if let Some(earlier) = self.repeats.earlier_comparison(self.steps.len(), loc) {
-            self.steps[earlier].act = act;
+            self.steps[earlier] = Step::new(act, loc);
             return;
         }
-        self.steps.push(Deed { act, loc: loc.clone() });
+        self.steps.push(Step::new(act, loc));
     }
 
     /// A survey reads the condition of each branch from the steps before it, so it keeps them all.
@@ -262,8 +262,9 @@ impl<'a> Run<'a> {
     /// force the other side. Loop conditions do not.
     pub fn branch(&mut self, value: bool, loc: &Loc) -> bool {
         let taken = if self.survey { self.fork(value, None, loc) } else { value };
-        if self.survey || !self.repeats.is_branch_known(taken, loc) {
-            self.steps.push(Deed { act: Act::Branch { taken, forced: taken != value }, loc: loc.clone() });
+        let (step, is_known) = self.repeats.branch(taken, taken != value, loc);
+        if self.survey || !is_known {
+            self.steps.push(step.clone());
         }
         taken
     }

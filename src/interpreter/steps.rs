@@ -1,6 +1,5 @@
 //! The steps of a path. The many paths of one hook mostly take the same ones, so each is stored once.
 
-use std::borrow::Borrow;
 use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
@@ -33,12 +32,14 @@ pub struct Steps(Arc<[Step]>);
 pub struct KnownSteps {
     /// By digest, so that the table grows without a look at any step.
     steps: Mutex<FxHashMap<u64, Step>>,
+    /// A call is often run in several modes and worlds, with the same paths.
+    paths: Mutex<FxHashMap<u64, Steps>>,
     choices: Mutex<FxHashSet<Choice>>,
     holes: Mutex<FxHashMap<u64, Arc<Hole>>>,
 }
 
 impl KnownSteps {
-    /// For a path that has ended, and that is to be kept.
+    /// For a path that has ended.
     pub fn share_state(&self, trace: &mut Trace) {
         let mut choices = self.choices.lock().unwrap_or_else(PoisonError::into_inner);
         for choice in &mut trace.choices {
@@ -52,14 +53,22 @@ impl KnownSteps {
         trace.holes.close(|hole| holes.entry(hole.id).or_insert_with(|| hole.clone()).clone());
     }
 
-    pub fn share(&self, deeds: impl Iterator<Item = Deed>) -> Steps {
+    pub fn share(&self, mut steps: Vec<Step>) -> Steps {
         let mut known = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
-        let step = |deed: Deed| match known.entry(digest(&deed)) {
-            Entry::Occupied(same) if **same.get() == deed => same.get().clone(),
-            Entry::Occupied(_) => Step(Arc::new(deed)),
-            Entry::Vacant(new) => new.insert(Step(Arc::new(deed))).clone(),
-        };
-        Steps(deeds.map(step).collect())
+        for step in &mut steps {
+            let same = known.entry(digest(&*step)).or_insert_with(|| step.clone());
+            if same == step {
+                step.clone_from(same);
+            }
+        }
+        drop(known);
+        let mut paths = self.paths.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = steps.iter().fold(0, |sum, step| digest((sum, Arc::as_ptr(&step.0))));
+        match paths.entry(key) {
+            Entry::Occupied(same) if **same.get() == steps => same.get().clone(),
+            Entry::Occupied(_) => steps.into(),
+            Entry::Vacant(new) => new.insert(steps.into()).clone(),
+        }
     }
 }
 
@@ -119,12 +128,6 @@ impl Deref for Step {
     type Target = Deed;
 
     fn deref(&self) -> &Deed {
-        &self.0
-    }
-}
-
-impl Borrow<Deed> for Step {
-    fn borrow(&self) -> &Deed {
         &self.0
     }
 }

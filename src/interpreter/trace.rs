@@ -187,8 +187,8 @@ pub enum Stream {
 pub enum Start {
     /// By its path, which needs the mode bit.
     Direct,
-    /// As an argument of this program: `bash`, `python3`, `uv`, `node`.
-    Through(String),
+    /// As an argument of a program such as `bash`, `python3`, `uv` or `node`.
+    Through,
     /// By `source`, `import` or `require`.
     Loaded,
 }

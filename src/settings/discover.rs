@@ -172,7 +172,7 @@ impl Finder<'_> {
     }
 
     fn has_frontmatter_hooks(&self, path: &Path) -> bool {
-        self.tree.read(path).is_ok_and(|file| frontmatter::has_hooks(&file.text))
+        self.tree.bytes(path).is_ok_and(|bytes| frontmatter::has_hooks(&crate::source::decode(bytes).0))
     }
 
     /// Whether a project or plugin that was found reads this file.

@@ -8,7 +8,7 @@ use super::defect::Salvage;
 use super::load::Loader;
 use super::marketplace::Found;
 use super::{Defect, DefectKind, Lost, Object, Origin, Scope, Source};
-use crate::source::{File, ReadError, paths};
+use crate::source::{File, ReadError, decode, paths};
 use crate::syntax::{ParseError, data};
 
 /// How deep agents and commands are looked for in their folders.
@@ -36,9 +36,13 @@ impl Loader<'_> {
     }
 
     pub(super) fn markdown(&mut self, path: &Path, owner: &Arc<Origin>) {
-        // A link to a skill that lives elsewhere is everyday, and no sign of a hook.
-        if matches!(self.at(path).read(path), Err(ReadError::Outside | ReadError::NotAFile)) {
-            return;
+        let matters =
+            |text: &str| has_hooks(text) || has_key(text, "allowed-tools:") || text.contains("hookproof");
+        // Most declare nothing and hold no waiver, so the tree need not keep them. A link to a skill that lives
+        // elsewhere is everyday, and no sign of a hook.
+        match self.at(path).bytes(path).map(|bytes| matters(&decode(bytes).0)) {
+            Ok(false) | Err(ReadError::Outside | ReadError::NotAFile) => return,
+            Ok(true) | Err(_) => {}
         }
         let Some(file) = self.read(path) else { return };
         if has_key(&file.text, "allowed-tools:")

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 pub use self::reach::{Outlines, Power, Reach, Region};
 use super::merge::Merger;
 use super::run::Run;
-use super::{Act, Deed, End, Job, Scripts, Trace, process};
+use super::{Act, End, Job, KnownSteps, Scripts, Trace, process};
 use crate::source::{Gap, Loc, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,8 +128,6 @@ struct Explorer<'a> {
     idle: VecDeque<Pending>,
     merger: Merger<Pending>,
     spent: u32,
-    /// The last path's room for steps, which the next need not grow again.
-    room: Vec<Deed>,
 }
 
 /// The paths of a job; the first takes the likely answer at every choice. If the budget ends first, the
@@ -146,7 +144,9 @@ pub fn explore(
 /// [`Mode::Cover`], and a path that is forced down each side of a branch that is not yet `taken`. Such a path
 /// may be impossible: it shows what a script holds, never what a call can reach.
 pub fn survey(scripts: &Scripts, job: &Job, taken: &Sides, outlines: Option<&Outlines>) -> Vec<Trace> {
-    Explorer::run(scripts, job, Mode::Lean, Some(taken), outlines).0
+    // Its paths are read once, so the hook need not keep their steps.
+    let job = Job { known_steps: &KnownSteps::default(), ..*job };
+    Explorer::run(scripts, &job, Mode::Lean, Some(taken), outlines).0
 }
 
 impl<'a> Explorer<'a> {
@@ -173,7 +173,6 @@ impl<'a> Explorer<'a> {
             repeats: VecDeque::new(),
             merger: Merger::default(),
             spent: 0,
-            room: Vec::new(),
         };
         explorer.follow(Pending::default(), false);
         let rest = match explorer.follow_others() {
@@ -288,7 +287,7 @@ impl<'a> Explorer<'a> {
 
     fn follow(&mut self, Pending { plan, .. }: Pending, is_idle: bool) {
         let mut run = Run::new(self.scripts, self.job, &plan, self.taken.is_some());
-        run.steps = std::mem::take(&mut self.room);
+        run.steps.reserve(self.traces.last().map_or(32, |last| last.steps.len()));
         run.journal.kept = self.is_thorough() && !is_idle;
         let result = process::start_hook(&mut run);
         self.spent = self.spent.saturating_add(run.spent);
@@ -333,10 +332,11 @@ impl<'a> Explorer<'a> {
         let possible = run.choices.iter().all(|choice| choice.unmodelled().is_none())
             && !(self.taken.is_some() && forced());
         let Run { steps, choices, holes, spent: work, .. } = run;
-        self.room = steps;
-        let steps = self.job.known_steps.share(self.room.drain(..));
+        let steps = self.job.known_steps.share(steps);
         let stdout = self.scripts.kept(&stdout);
-        self.traces.push(Trace { end, stdout, stderr, steps, choices, holes, work, possible });
+        let mut trace = Trace { end, stdout, stderr, steps, choices, holes, work, possible };
+        self.job.known_steps.share_state(&mut trace);
+        self.traces.push(trace);
     }
 }
 

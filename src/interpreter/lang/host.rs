@@ -235,10 +235,7 @@ impl Machine<'_, '_> {
             return self.os_error("EISDIR", &paths::text(&path));
         }
         match self.run.read_file(&path, &self.loc()) {
-            Some(text) => {
-                self.room(text.len())?;
-                Ok(Value::Str(self.run.scripts.kept(&self.stored_bytes(&path, text))))
-            }
+            Some(text) => self.room(text.len()).map(|()| self.stored_bytes(&path, text).into()),
             None => self.path_text(file).and_then(|path| self.os_error("ENOENT", &path)),
         }
     }

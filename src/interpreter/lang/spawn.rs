@@ -4,7 +4,7 @@ use super::*;
 use crate::interpreter::calls::{Reply, Request};
 use crate::interpreter::process::{self, Stdin};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Deed, Job};
+use crate::interpreter::{Job, Step};
 
 impl Machine<'_, '_> {
     /// `host.spawn(argv, input, env, cwd, seconds, out, err)`. With no `input` the child shares stdin. `out`
@@ -24,7 +24,7 @@ impl Machine<'_, '_> {
         apart.holes = std::mem::take(&mut self.run.holes);
         drop(process::spawn(&mut apart, Process { stdin: Stdin::default(), ..child }));
         self.run.holes = apart.holes;
-        let starts = |step: &Deed| {
+        let starts = |step: &Step| {
             matches!(step.act, Act::Spawn { .. } | Act::Call { .. } | Act::Script { found: true, .. })
         };
         self.run.steps.extend(apart.steps.into_iter().filter(starts));

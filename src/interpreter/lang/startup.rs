@@ -10,7 +10,7 @@ use super::*;
 use crate::interpreter::hole::Holes;
 use crate::interpreter::merge::digest;
 use crate::interpreter::process::Stdin;
-use crate::interpreter::{Deed, Job};
+use crate::interpreter::{Job, Step};
 
 /// A start-up of fewer steps is quicker to run than to look up.
 const WORTH_KEEPING: u32 = 40;
@@ -29,12 +29,12 @@ pub struct Startup {
     lengths: FxHashMap<Name, Name>,
     cwd: PathBuf,
     holes: Holes,
-    steps: Vec<Deed>,
+    steps: Vec<Step>,
 }
 
 /// Whether nothing has happened that a later step could depend on.
 fn is_quiet(run: &Run) -> bool {
-    let only_looks = |step: &Deed| {
+    let only_looks = |step: &Step| {
         matches!(
             step.act,
             Act::Needs { .. }

@@ -37,15 +37,14 @@ fn from_stdin(run: &mut Run, process: &Process) -> Arc<File> {
 /// The script that the argument at `index` names, or how the interpreter ends without it.
 fn script(run: &mut Run, name: &str, process: &Process, index: usize) -> Result<Arc<File>, Output> {
     let written = process.word(index);
-    let path =
-        match locate(run, written, &process.cwd, Start::Through(name.to_owned()), process.word_loc(index)) {
-            Located::File(file) => return Ok(file),
-            Located::Unseen(what) => return Err(outside::unmodelled(run, &what, process)),
-            Located::Folder => {
-                return Err(outside::unmodelled(run, &format!("the folder `{written}`"), process));
-            }
-            Located::Missing(path) => paths::text(&path),
-        };
+    let path = match locate(run, written, &process.cwd, Start::Through, process.word_loc(index)) {
+        Located::File(file) => return Ok(file),
+        Located::Unseen(what) => return Err(outside::unmodelled(run, &what, process)),
+        Located::Folder => {
+            return Err(outside::unmodelled(run, &format!("the folder `{written}`"), process));
+        }
+        Located::Missing(path) => paths::text(&path),
+    };
     Err(match name {
         "sh" | "dash" | "ash" => {
             Output::failure(2, format!("{name}: 0: cannot open {written}: No such file"))
@@ -181,7 +180,7 @@ fn module(run: &mut Run, name: &str, process: Process, index: usize) -> Flow<Out
     let ordinary = outside::is_ordinary(run, package, &process);
     if !ordinary && bases.iter().any(|base| tree.is_folder(&base.join(package))) {
         let written = format!("{stem}.py");
-        locate(run, &written, &process.cwd, Start::Through(name.to_owned()), process.word_loc(index));
+        locate(run, &written, &process.cwd, Start::Through, process.word_loc(index));
         return Ok(Output::failure(1, format!("{name}: No module named {module}")));
     }
     programs::note_writes(run, &process);

@@ -91,8 +91,9 @@ impl Search<'_, '_> {
             }
             Test::Misses(pattern) => site.missing(pattern, &subject.text),
             Test::Compares(side, bound) => {
-                [site.renumbered(*side, *bound, &subject.text), site.resized(*side, *bound, &subject.text)]
-                    .concat()
+                let mut values = site.renumbered(*side, *bound, &subject.text);
+                values.extend(site.resized(*side, *bound, &subject.text));
+                values
             }
             Test::Has(field) => return Ok(Vec::from_iter(baseline::with_optional(payload, field, dir))),
             Test::State(_) | Test::Condition(_) | Test::Always => Vec::new(),
@@ -422,7 +423,7 @@ impl<'a> Site<'a> {
         units.sort_by_key(|(_, measure)| measure.abs_diff(count));
         let fitting =
             units.into_iter().filter(|(unit, _)| unit.len().saturating_mul(more) < limits::STRING_BYTES);
-        fitting.map(|(unit, _)| format!("{}{}", self.value, unit.repeat(more))).collect()
+        fitting.map(|(unit, _)| [self.value, &unit.repeat(more)].concat()).collect()
     }
 }
 

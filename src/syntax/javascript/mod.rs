@@ -31,6 +31,7 @@ fn block(node: Syn) -> Block {
 fn statements<'t>(nodes: impl IntoIterator<Item = Syn<'t>>) -> Block {
     let mut body = Vec::new();
     nodes.into_iter().for_each(|node| push(node, &mut body));
+    body.shrink_to_fit();
     body
 }
 

@@ -239,6 +239,7 @@ fn string(node: Syn) -> ExprKind {
         return ExprKind::Str(text.into());
     }
     parts.push(node.expr(ExprKind::Str(text.into())));
+    parts.shrink_to_fit();
     ExprKind::Template(parts)
 }
 

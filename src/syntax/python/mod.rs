@@ -53,6 +53,7 @@ fn block(node: Syn) -> Block {
             _ => body.push(child.stmt(statement(child))),
         }
     }
+    body.shrink_to_fit();
     body
 }
 

@@ -1,6 +1,10 @@
 //! Splits a pattern into its alternatives, and tells which of them a text meets.
 
+use super::literals::Initials;
 use super::tree::{Anchor, Node};
+
+/// In a shorter text every start is tried.
+const LONG_TEXT: usize = 256;
 
 /// For each branch that says something of its own: that branch, and the whole tree with no choice but it.
 pub fn pinned(node: &Node) -> Vec<(Node, Node)> {
@@ -62,7 +66,9 @@ pub fn with_anchor_as_text(node: &Node) -> Option<(char, Node)> {
 /// Whether the tree matches somewhere in `text`. It compiles nothing, and takes a back reference for any text.
 pub fn is_match(tree: &Node, text: &str) -> bool {
     let text: Vec<char> = text.chars().collect();
-    !ends(tree, &text, (0..=text.len()).collect()).is_empty()
+    let initials = (text.len() > LONG_TEXT).then(|| Initials::of(tree)).flatten();
+    let can_start = |at: &usize| initials.is_none_or(|set| text.get(*at).is_some_and(|c| set.admits(*c)));
+    !ends(tree, &text, (0..=text.len()).filter(can_start).collect()).is_empty()
 }
 
 /// Where a match can end that starts at one of `starts`. Both are sorted.

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::literals::Required;
+use super::literals::{Initials, Required};
 use super::print::{Form, print};
 use super::reader::{self, Read, unsupported};
 use super::tree::{Anchor, Item, Node, Parsed};
@@ -23,6 +23,7 @@ pub const WORK: usize = 250 * limits::REGEX_STEPS;
 pub struct Program {
     pub parsed: Parsed,
     required: Required,
+    initials: OnceLock<Option<Initials>>,
     size: usize,
     /// Needs the backtracking engine on any text.
     fancy: bool,
@@ -77,6 +78,7 @@ impl Program {
         });
         Self {
             required: Required::of(root),
+            initials: OnceLock::new(),
             size: root.size(),
             fancy,
             soft_end: root.any(&|node| *node == Node::Anchor(Anchor::SoftEnd)),
@@ -107,6 +109,14 @@ impl Program {
         Ok(Form { fancy: self.fancy || unicode || final_newline, unicode, final_newline, ..Form::default() })
     }
 
+    /// The first place from `from` on at which a match could begin. The linear engine walks to it far more slowly.
+    fn first_start(&self, text: &str, from: usize) -> usize {
+        let Some(initials) = self.initials.get_or_init(|| Initials::of(&self.parsed.root)) else {
+            return from;
+        };
+        text.get(from..).and_then(|rest| rest.find(|c| initials.admits(c))).map_or(text.len(), |at| from + at)
+    }
+
     fn engine(&self, form: Form) -> Read<Arc<Engine>> {
         let mut engines = self.engines.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, engine)) = engines.iter().find(|(known, _)| *known == form) {
@@ -122,7 +132,7 @@ impl Program {
             return Ok(false);
         }
         let search = || match &*self.engine(self.form(text)?)? {
-            Engine::Linear(regex) => Ok(regex.is_match(text)),
+            Engine::Linear(regex) => Ok(regex.is_match_at(text, self.first_start(text, 0))),
             Engine::Fancy(regex) => regex.is_match(text).or_else(|_| too_much_work()),
         };
         if !LONG_TEXT.contains(&text.len()) {
@@ -144,6 +154,7 @@ impl Program {
             return Ok(None);
         }
         let form = self.form(text)?;
+        let from = if form.fancy { from } else { self.first_start(text, from) };
         let groups = self.engine(form)?.find_at(text, from)?;
         match groups.as_ref().and_then(|groups| groups.first()?.clone()) {
             Some(first) if self.longest && first.end < text.len() => {

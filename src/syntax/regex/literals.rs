@@ -1,6 +1,6 @@
 //! The literal text in a pattern.
 
-use super::tree::Node;
+use super::tree::{Item, Node};
 
 /// What every matching text contains. Checking it is far cheaper than compiling the pattern.
 pub enum Required {
@@ -41,6 +41,51 @@ impl Required {
             Self::All(parts) => parts.iter().all(|part| part.met_by(subject)),
             Self::Any(parts) => parts.iter().any(|part| part.met_by(subject)),
         }
+    }
+}
+
+/// The ASCII characters with which a match can begin. Any other character may.
+#[derive(Clone, Copy)]
+pub struct Initials(u128);
+
+impl Initials {
+    /// None if a match can be empty, and so begin anywhere.
+    pub fn of(node: &Node) -> Option<Self> {
+        let mut set = 0;
+        (!add_initials(node, &mut set)).then_some(Self(set))
+    }
+
+    pub fn admits(self, c: char) -> bool {
+        !c.is_ascii() || self.0 >> u32::from(c) & 1 == 1
+    }
+}
+
+/// Says whether the node can match the empty text.
+fn add_initials(node: &Node, set: &mut u128) -> bool {
+    let mut add = |fits: &dyn Fn(char) -> bool| {
+        *set |= (0..128u8).filter(|byte| fits(char::from(*byte))).fold(0, |bits, byte| bits | 1 << byte);
+        false
+    };
+    // Beyond ASCII, a character may fold to any letter.
+    let is_exact = |fold: bool, item: &Item| match item {
+        Item::Range(_, high) => !fold || high.is_ascii(),
+        Item::Named { .. } => !fold,
+        Item::Property(_) => false,
+    };
+    match node {
+        Node::Char { c, fold } => {
+            add(&|own| own == *c || *fold && (!c.is_ascii() || own.eq_ignore_ascii_case(c)))
+        }
+        Node::Class(class) if class.items.iter().all(|item| is_exact(class.fold, item)) => {
+            add(&|own| class.accepts(own))
+        }
+        Node::Class(_) => add(&|_| true),
+        Node::Backref { .. } => !add(&|_| true),
+        Node::Anchor(_) | Node::Look { .. } => true,
+        Node::Group(inner) | Node::Atomic(inner) => add_initials(inner, set),
+        Node::Repeat { node, min, .. } => add_initials(node, set) || *min == 0,
+        Node::Concat(parts) => parts.iter().all(|part| add_initials(part, set)),
+        Node::Either(parts) => parts.iter().filter(|part| add_initials(part, set)).count() > 0,
     }
 }
 

@@ -6,7 +6,6 @@ mod lang;
 mod outline;
 mod shell;
 
-use std::borrow::Borrow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,7 +14,7 @@ use rustc_hash::FxHashSet;
 pub use self::outline::Region;
 pub(super) use self::outline::has_key;
 use self::outline::{Function, Kind, Outline, Site, Walk, outline};
-use crate::interpreter::{Act, Deed, Entry, Scripts};
+use crate::interpreter::{Act, Entry, Scripts, Step};
 use crate::source::{File, Loc, Memo, Span};
 
 /// The most that some code can do.
@@ -58,7 +57,7 @@ impl Outlines {
         &self,
         scripts: &Scripts,
         entry: &Entry,
-        steps: &[impl Borrow<Deed>],
+        steps: &[Step],
         least: Power,
     ) -> Option<Arc<Reach>> {
         let mut files: Vec<(Arc<File>, Vec<Loc>)> = match entry {
@@ -67,7 +66,7 @@ impl Outlines {
             Entry::Callback { .. } => return None,
         };
         let mut reads_decision = false;
-        for step in steps.iter().map(Borrow::borrow) {
+        for step in steps {
             match &step.act {
                 Act::Script { path, found: true, .. } => {
                     match files.iter_mut().find(|(file, _)| file.within.is_none() && file.path == *path) {
