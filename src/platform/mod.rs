@@ -28,7 +28,7 @@ use sources::{Family, Sources};
 use tools::Inventory;
 
 use crate::policy::{self, Policy};
-use crate::source::{File, Gap, Loc, Memo, Span, Tree};
+use crate::source::{File, Gap, Loc, Memo, Span, Tree, parallel};
 use crate::syntax::Language;
 
 /// The code of one repository. Each answer is worked out when it is first asked for.
@@ -146,12 +146,12 @@ impl<'t> Platform<'t> {
 
     /// Every Agent SDK launch in the repository, in order of place.
     pub fn launches(&self) -> &[Launch] {
-        self.launches.get_or_init(|| launch::find(self))
+        parallel::once(&self.launches, || launch::find(self)).as_slice()
     }
 
     /// Every start of the `claude` program that turns hooks off or picks its setting sources.
     pub fn command_launches(&self) -> &[Launch] {
-        self.command_launches.get_or_init(|| scripts::find(self))
+        parallel::once(&self.command_launches, || scripts::find(self)).as_slice()
     }
 
     /// Every place that builds a cloud, database or HTTP client, by kind and service.
@@ -161,12 +161,12 @@ impl<'t> Platform<'t> {
 
     /// The gateways and executors, declared or evident, with what passes through each and round it.
     pub fn gateways(&self) -> &Gateways {
-        self.gateways.get_or_init(|| gateway::find(self))
+        parallel::once(&self.gateways, || gateway::find(self))
     }
 
     /// Functions that offer tools to a model through its own API.
     pub fn tool_loops(&self) -> &[ToolLoop] {
-        self.tool_loops.get_or_init(|| loops::on_raw_api(self))
+        parallel::once(&self.tool_loops, || loops::on_raw_api(self)).as_slice()
     }
 
     /// Tools that an agent framework runs with no check before them. `spawning` keeps only files that start processes.

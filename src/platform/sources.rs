@@ -136,7 +136,7 @@ impl<'t> Sources<'t> {
             let paths = self.of_family(self.tree.root(), family);
             parallel::filter_map(&paths, |path| self.skim(path, family, is_notable)).into()
         };
-        self.notable[family as usize].get_or_init(search).clone()
+        parallel::once(&self.notable[family as usize], search).clone()
     }
 
     /// The file if `wanted` takes its text and libraries. It is only searched, so the tree need not keep or vet it.

@@ -4,7 +4,7 @@
 //! want the very [`super::Memo`] entry that the thread is in the middle of making.
 
 use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
@@ -40,6 +40,17 @@ impl Drop for Idle {
     fn drop(&mut self) {
         SPARE.fetch_sub(1, Ordering::Relaxed);
     }
+}
+
+/// The value of `cell`. While this thread waits for another to make it, that one may use its core.
+pub fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let waiting = Idle::new();
+        cell.get_or_init(|| {
+            drop(waiting);
+            make()
+        })
+    })
 }
 
 /// `each` of every item, in order. Items are started in order too, so put the long ones first.
@@ -95,8 +106,7 @@ fn spread<'i, T: Sync, R: Send>(items: &'i [T], alone: Duration, each: impl Fn(&
 
 /// [`map`] for many small items, which are not worth a thread each. `each` may drop one.
 pub fn filter_map<'i, T: Sync, R: Send>(items: &'i [T], each: impl Fn(&'i T) -> Option<R> + Sync) -> Vec<R> {
-    const BATCH: usize = 32;
-    let batches: Vec<&[T]> = items.chunks(BATCH).collect();
+    let batches: Vec<&[T]> = items.chunks((items.len() / 16).clamp(1, 32)).collect();
     map_short(&batches, |batch| batch.iter().filter_map(&each).collect::<Vec<R>>())
         .into_iter()
         .flatten()
