@@ -114,6 +114,7 @@ impl Hash for Deed {
             | Act::Risks { text, .. }
             | Act::Evaluates(text)
             | Act::Read { path: text }
+            | Act::Resolves { path: text }
             | Act::Write { path: text, .. }
             | Act::NoFolder { path: text }
             | Act::Remove { path: text }

@@ -124,6 +124,10 @@ pub enum Act {
         path: String,
         append: bool,
     },
+    /// The symbolic links in a path were followed.
+    Resolves {
+        path: String,
+    },
     /// It cannot write, since this folder is not there.
     NoFolder {
         path: String,

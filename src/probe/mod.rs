@@ -189,6 +189,14 @@ impl<'a> Prober<'a> {
             .cloned()
     }
 
+    /// The calls that a full search finds the hook to object to. Its profile has only had a glance.
+    pub fn objections(&self, hook: &Hook) -> Vec<Payload> {
+        let seeds = [baseline::baselines(hook, self.dir), baseline::conditioned(hook, self.dir)].concat();
+        let search = Search::run(self, hook, seeds, Aim::Account, World::past_launch_faults());
+        let objected = search.tried.into_iter().filter(|tried| tried.is_refused());
+        objected.map(|tried| tried.probe.payload).filter(|call| self.delivers(hook, call)).collect()
+    }
+
     /// Whether no launch fault, which probing looks past, changes what it does with an ordinary call.
     pub fn starts_as_committed(&self, hook: &Hook) -> bool {
         let profile = self.profile(hook);

@@ -54,6 +54,7 @@ impl Machine<'_, '_> {
                 self.stdout += &held;
                 count
             }
+            "real_path" => self.real_path(&first)?,
             "script" => paths::text(&self.file.path).into(),
             "detach" => self.detach(args)?,
             "is_text" => matches!(first, Value::Str(_)).into(),
@@ -130,6 +131,14 @@ impl Machine<'_, '_> {
             self.path(value)?
         })
         .into())
+    }
+
+    /// The absolute form, from a function that follows links. None is taken to lie on the way.
+    pub fn real_path(&mut self, value: &Value) -> Eval {
+        let real = self.absolute(value)?;
+        let path = self.text(&real)?.to_string();
+        self.note(Act::Resolves { path });
+        Ok(real)
     }
 
     pub fn relative(&mut self, path: &Value, base: &Value) -> Eval {

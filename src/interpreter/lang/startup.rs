@@ -40,6 +40,7 @@ fn is_quiet(run: &Run) -> bool {
             Act::Needs { .. }
                 | Act::Script { .. }
                 | Act::Read { .. }
+                | Act::Resolves { .. }
                 | Act::Env { .. }
                 | Act::Test { .. }
                 | Act::Branch { .. }

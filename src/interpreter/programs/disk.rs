@@ -80,6 +80,9 @@ pub fn realpath(tool: &mut Tool) -> Done {
     for name in operands(&options)? {
         let path = tool.path(known(name)?);
         let real = if options.has('s') { path.clone() } else { resolve_links(tool, &path) };
+        if !options.has('s') {
+            tool.run.note(Act::Resolves { path: paths::text(&path) }, tool.loc());
+        }
         let parent = path.parent().filter(|parent| !tool.process.cwd.starts_with(parent));
         let found = match options.last_of("fem") {
             None if tool.name == "readlink" && real == path => {

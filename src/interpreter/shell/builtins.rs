@@ -17,7 +17,13 @@ pub fn utility(name: &str) -> Option<Builtin> {
         "printf" => |shell, words| shell.printf(words),
         "test" => |shell, words| shell.test(words),
         "[" => |shell, words| shell.bracket(words),
-        "pwd" => |shell, _| shell.print(1, &(paths::text(&shell.state.cwd) + "\n")).map(|()| SUCCESS),
+        "pwd" => |shell, words| {
+            let path = paths::text(&shell.state.cwd);
+            if words == ["-P"] {
+                shell.note(Act::Resolves { path: path.clone() });
+            }
+            shell.print(1, &(path + "\n")).map(|()| SUCCESS)
+        },
         "sleep" => |shell, words| shell.sleep(words),
         "which" => |shell, words| shell.describe_commands(words, true),
         _ => return None,

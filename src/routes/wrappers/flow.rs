@@ -383,6 +383,11 @@ impl Flow<'_> {
             assignments.iter().for_each(|assignment| self.assign(assignment));
             return Status::Ran;
         }
+        if let Some(checks) = self.files.checks.borrow_mut().as_mut()
+            && !matches!(words.first().and_then(Word::bare), Some("echo" | "printf"))
+        {
+            checks.push(self.text.loc(command.span));
+        }
         if let Some("[" | "test") = words.first().and_then(Word::bare) {
             return self.test(words.get(1..).unwrap_or_default());
         }

@@ -165,6 +165,13 @@ impl<'a> Wrappers<'a> {
         self.finish()
     }
 
+    /// Where all that one shell text runs is written, with the tests and searches that are no sinks.
+    pub fn places_behind(&mut self, command: &str, cwd: &Path) -> Vec<Loc> {
+        self.files.checks.replace(Some(Vec::new()));
+        let sinks = self.reached_by(command, cwd).into_iter().map(|sink| sink.loc);
+        sinks.chain(self.files.checks.take().into_iter().flatten()).collect()
+    }
+
     fn wrapper(&mut self, unit: Unit, depth: usize) -> NodeIndex {
         *self.units.entry(unit).or_insert_with_key(|unit| {
             let node = self.graph.add_node(Node::Wrapper);

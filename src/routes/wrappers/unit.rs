@@ -262,6 +262,8 @@ pub struct Files<'a> {
     pub justfiles: Memo<PathBuf, Arc<just::Justfile>>,
     pub taskfiles: Memo<PathBuf, Arc<task::Taskfile>>,
     pub gaps: RefCell<Vec<Gap>>,
+    /// The commands that only look or fail, where a caller wants to know of them.
+    pub checks: RefCell<Option<Vec<Loc>>>,
     /// Spent on shell code so far.
     pub steps: Cell<u32>,
 }
@@ -282,6 +284,7 @@ impl<'a> Files<'a> {
             justfiles: Memo::default(),
             taskfiles: Memo::default(),
             gaps: RefCell::default(),
+            checks: RefCell::default(),
             steps: Cell::new(0),
         }
     }

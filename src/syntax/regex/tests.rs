@@ -87,3 +87,19 @@ fn escaped_text_matches_itself() {
         assert_eq!(first(dialect, &dialect.escape(text), text), Some(text));
     }
 }
+
+#[test]
+fn the_search_skips_only_what_cannot_begin_a_match() {
+    for (dialect, source, text, expected) in [
+        (JavaScript, r"\r?\n", "ab\ncd", Some("\n")),
+        (Extended, r"\bpush", "repush push!", Some("push")),
+        (Extended, "^b", "ab", None),
+        (Extended, "(a|)b*c", "xxbc", Some("bc")),
+        (Extended, "x*", "ab", Some("")),
+        (Python, "(?i)[k-m]é|É", "1 Ké", Some("Ké")),
+        (Python, r"[^\w]a", "ba-a", Some("-a")),
+    ] {
+        assert_eq!(first(dialect, source, text), expected, "{dialect:?} {source}");
+        assert_eq!(Pattern::new(dialect, source).is_match(text), Ok(expected.is_some()), "{source}");
+    }
+}

@@ -82,6 +82,11 @@ pub fn for_kept_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
     vec![round(Some(hook), move || stand_ins(&pair.old.ledger(hook).entries))]
 }
 
+/// A hook that objects once the call has run has no ledger, so its rules are searched for only now.
+pub fn for_touched_objector<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
+    vec![round(Some(hook), move || pair.old.objections(hook).iter().map(ledger::plainly).collect())]
+}
+
 pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
     let (old, dir, own) = (pair.old, pair.old.dir, Some(hook));
     let witnesses = move || witnesses_of(old.ledger(hook).entries.iter());
@@ -151,6 +156,9 @@ pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
         round(own, move || made_up([resampled(), tried_before(pair, hook)].concat())),
         round(own, move || made_up(narrowed::past_patterns(pair, hook))),
         round(own, move || at_changed_numbers(pair, hook, &few())),
+        round(own, move || {
+            made_up(witnesses().iter().flat_map(|call| variants::untidy(call, dir)).collect())
+        }),
     ]
 }
 

@@ -38,7 +38,7 @@ impl Knowledge {
     }
 
     /// The lines that matter, each without its messages.
-    fn code(&self, lines: &[Loc]) -> Vec<(String, Loc)> {
+    pub fn code(&self, lines: &[Loc]) -> Vec<(String, Loc)> {
         let is_said = |text: &str| {
             text.contains(' ')
                 && text

@@ -1,12 +1,16 @@
-//! Changes to what a gate rests on, which no single call shows: who writes its marker, and what its checker runs.
+//! Changes to what a gate rests on, which no single call shows: who writes its marker, what its checker runs,
+//! and whether it follows links.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::calls::successors;
 use crate::decide::clip;
-use crate::interpreter::{Act, Choice, Claim, Origin, Source};
-use crate::probe::{Witness, trigger};
+use crate::host::Payload;
+use crate::interpreter::{Act, Choice, Claim, Origin, Source, Step};
+use crate::probe::{Witness, candidates, trigger};
 use crate::rules::{Finding, Project};
+use crate::settings::Hook;
 use crate::source::{Loc, paths};
 use crate::triage::lines::Lines;
 use crate::triage::pair::Pair;
@@ -32,10 +36,34 @@ pub fn unproven(pair: Pair, lines: &Lines) -> Option<Finding> {
             Some((place, format!("a gate turns on `{}`, which now runs otherwise", clip(command, 60))))
         })
     };
-    let (place, why) = by_marker.or_else(by_checker)?;
+    let (place, why) = by_marker.or_else(by_checker).or_else(|| {
+        let why = "it no longer follows the symbolic links in a path, so a link may lead past it";
+        Some((unresolved(pair, lines)?, why.to_owned()))
+    })?;
     let message =
         format!("this changes a guard, and it could not be shown that the guard lost nothing: {why}");
     Some(Finding::warning(&place, message).key(why))
+}
+
+/// The changed line at which a guard has stopped following the links in a path that the agent chose.
+fn unresolved(pair: Pair, lines: &Lines) -> Option<Loc> {
+    let resolving = |project: &Project, hook: &Hook| {
+        let profile = project.profile(hook);
+        let is_chosen = |call: &Payload, path: &str| {
+            !project.dir.starts_with(path) && candidates::origin(&call.fields(), path).is_some()
+        };
+        profile.outcomes().find_map(|(call, outcome)| {
+            let follows = |step: &&Step| matches!(&step.act, Act::Resolves { path } if is_chosen(call, path));
+            Some(outcome.trace.steps.iter().find(follows)?.loc.clone())
+        })
+    };
+    let lost = pair.old.gates().find_map(|(hook, _)| {
+        resolving(pair.old, hook).filter(|_| {
+            let mut heirs = successors(pair, hook).peekable();
+            heirs.peek().is_some() && heirs.all(|(new, own)| resolving(new, own).is_none())
+        })
+    });
+    lost.map(|loc| lines.carried(&loc)).map(|loc| lines.nearest(&loc).unwrap_or(loc))
 }
 
 /// The outside state that the project's refusals need.
@@ -103,9 +131,9 @@ fn running(project: &Project, command: &str) -> Facts {
         }
     }
     if command.split(' ').next().is_some_and(|program| RUNNERS.contains(&program)) {
-        let sinks = project.wrappers().reached_by(command, project.dir).into_iter();
-        let written = sinks.filter(|sink| project.tree.is_file(sink.loc.path()));
-        facts.extend(written.map(|sink| (sink.loc.line_text().trim_end_matches(',').to_owned(), sink.loc)));
+        let places = project.wrappers().places_behind(command, project.dir).into_iter();
+        let written = places.filter(|loc| project.tree.is_file(loc.path()));
+        facts.extend(written.map(|loc| (loc.line_text().trim_end_matches(',').to_owned(), loc)));
     }
     facts
 }

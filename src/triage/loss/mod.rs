@@ -5,6 +5,7 @@ mod edits;
 mod grounds;
 mod moved;
 mod narrowed;
+mod removals;
 mod report;
 mod states;
 mod trial;
@@ -60,8 +61,7 @@ fn accounts<'a>(
     for pair in pair::pairs(base, head) {
         // The layers outside a project that is gone are not its own to lose.
         let counts = |loc: &Loc| pair.new.is_some() || loc.path().starts_with(pair.old.dir);
-        let can_refuse =
-            |hook: &&Hook| matches!(hook.event.block, Block::Prevents | Block::Continues) && !hook.background;
+        let can_refuse = |hook: &&Hook| hook.event.block != Block::Nothing && !hook.background;
         let hooks: Vec<_> =
             pair.old.settings.hooks.iter().filter(can_refuse).filter(|hook| counts(&hook.loc)).collect();
         let is_rearranged = is_rearranged(pair, differences);
@@ -106,6 +106,7 @@ fn of_hook<'a>(
     let is_touched =
         is_rearranged && kept.is_none_or(|(new, twin)| differences.affect(new, twin, pair.old, hook));
     let trials = match is_touched {
+        true if hook.event.block == Block::Feedback => calls::for_touched_objector(pair, hook),
         true => calls::for_touched_hook(pair, hook),
         false if is_rearranged => calls::for_kept_hook(pair, hook),
         false => Vec::new(),

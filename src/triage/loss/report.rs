@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::trial::{Fate, Loss};
 use super::{Holder, accounts, grounds, moved, unread};
 use crate::decide::{call_text, clip};
-use crate::host::{Field, Role};
+use crate::host::{Block, Field, Role};
+use crate::policy::Severity;
 use crate::rules::{Finding, meta};
 use crate::source::{Gap, Loc};
 use crate::triage::lines::Lines;
@@ -77,8 +78,13 @@ fn finding(mut losses: Vec<Loss>, lines: &Lines) -> Option<Finding> {
     others.extend((calls.len() > 1 + NAMED).then(|| format!("{} more", calls.len() - 1 - NAMED)));
     let when: Vec<String> =
         context(loss).into_iter().chain(loss.when.iter().map(|words| clip(words, 100))).take(NAMED).collect();
-    let mut message = format!("{} was refused and ", shown(calls.first()?));
+    // The call has run by then, and only the model was told.
+    let is_objection = loss.call.event.block == Block::Feedback;
+    let (severity, was) =
+        if is_objection { (Severity::Warning, "was objected to") } else { (Severity::Error, "was refused") };
+    let mut message = format!("{} {was} and ", shown(calls.first()?));
     message += match loss.fate {
+        Fate::Passes | Fate::Depends if is_objection => "now draws no objection",
         Fate::Depends if when.is_empty() => "now goes ahead in some states of the world",
         Fate::Passes | Fate::Depends => "now goes ahead",
         Fate::Asks => "now only asks",
@@ -93,10 +99,13 @@ fn finding(mut losses: Vec<Loss>, lines: &Lines) -> Option<Finding> {
     if !others.is_empty() {
         message += &format!(" (also lost: {})", others.join(", "));
     }
-    let finding = Finding::error(&cause(loss, lines)?, message)
+    let finding = Finding::new(severity, &cause(loss, lines)?, message)
         .key(Vec::from_iter(calls).join("\n"))
         .witness(loss.call.value().clone())
-        .related(loss.before.first()?, "in the base, this refused it");
+        .related(
+            loss.before.first()?,
+            if is_objection { "in the base, this objected" } else { "in the base, this refused it" },
+        );
     Some(match &loss.fate {
         Fate::Unknown(Some(gap)) => finding
             .related(&gap.loc, &gap.reason)
@@ -112,8 +121,11 @@ fn context(Loss { call, .. }: &Loss) -> Vec<String> {
     let agent =
         call.tool().and(call.text("agent_type")).map(|name| format!("the agent `{name}` makes the call"));
     let switches = call.input().as_object().into_iter().flatten().filter(|(_, value)| **value == true);
-    let is_news =
-        |field: &&Field| field.role == Role::Text && field.value.contains(|c: char| !c.is_alphabetic());
+    let is_news = |field: &&Field| {
+        field.role == Role::Text
+            && field.path.starts_with(call.event.input_field())
+            && field.value.contains(|c: char| !c.is_alphabetic())
+    };
     let text = call.path().filter(|_| call.patched_files().len() < 2).and_then(|_| {
         let fields = call.fields();
         Some(format!("its text is `{}`", clip(&fields.iter().find(is_news)?.value.replace('\n', "\\n"), 60)))

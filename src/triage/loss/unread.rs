@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::calls::successors;
 use super::edits::{self, Knowledge};
 use super::trial::{Fate, START_SECONDS, TIGHT_SECONDS};
-use super::{Account, Holder};
+use super::{Account, Holder, removals};
 use crate::decide::{call_text, clip};
 use crate::host::{Payload, Ruling};
 use crate::interpreter::{Act, Mode, World};
@@ -157,11 +157,17 @@ pub fn unproven(
     if gap_now.as_ref().is_some_and(|gap| head.config.review_of(gap, head.projects).is_some()) {
         return None;
     }
-    let gap = gap_now.clone().or_else(|| profile.ledger.gap())?;
+    let changed: Vec<&PathBuf> = files.iter().filter(|file| differences.has(file)).collect();
+    let Some(gap) = gap_now.clone().or_else(|| profile.ledger.gap()) else {
+        let place = removals::unexplained((pair.old, hook), *heirs.first()?, &changed, lines)?;
+        return Some(say(
+            &place,
+            "it does less with its input, and no call that was tried shows a difference".into(),
+        ));
+    };
     let (mut before, mut now) = (Knowledge::default(), Knowledge::default());
     before.add(pair.old, hook);
     heirs.iter().for_each(|(new, own)| now.add(new, own));
-    let changed: Vec<&PathBuf> = files.iter().filter(|file| differences.has(file)).collect();
     // A file that only moved has the same bytes under its new name.
     let has_moved = |file: &PathBuf| {
         let (here, there) =

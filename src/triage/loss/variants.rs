@@ -1,5 +1,6 @@
 //! Calls that are like a refused one. A run of the base says which of them it refused too.
 
+use std::ops::Range;
 use std::path::Path;
 
 use crate::host::{Field, Payload, Role};
@@ -8,11 +9,14 @@ use crate::routes::{catalog, spellings, typing};
 use crate::rules::Project;
 use crate::source::paths;
 use crate::syntax::regex::{Alternative, Pattern};
+use crate::syntax::shell;
 
 /// Texts tried for one alternative of a pattern.
 const SAMPLES: usize = 24;
 /// Commands of the catalog tried for one call.
 const CATALOGUED: usize = 6;
+/// Words of one command that are typed otherwise.
+const RETYPED: usize = 8;
 /// What may stand between two words of a command, and of one that takes a message.
 const INSERTED: [&str; 3] = [" build", " -v", " "];
 const MESSAGES: [&str; 2] = [" -m \"Fix it; tidy up & go\"", " -m \"Fix it\n\nDetails.\""];
@@ -215,6 +219,44 @@ pub fn respelled(call: &Payload, dir: &Path) -> Vec<Payload> {
         );
         all
     })
+}
+
+/// The call as only a guard that tidies its input would know it: with other white space, with quotes that change
+/// nothing, behind a rare operator, or in a folder whose name starts as the project's does.
+pub fn untidy(call: &Payload, dir: &Path) -> Vec<Payload> {
+    varied(call, |role, value| match role {
+        Role::Command => {
+            [retyped(value), vec![format!("echo `{value}`"), format!("sleep 1 & {value}")]].concat()
+        }
+        Role::Path => vec![format!("{}-old/{}", paths::text(dir), paths::name(value.as_ref()))],
+        Role::Text => Vec::new(),
+    })
+}
+
+/// Texts that the shell reads as the same command.
+fn retyped(command: &str) -> Vec<String> {
+    let script = shell::parse(command, shell::Dialect::Bash);
+    let outline = shell::outline(&script.body);
+    let words =
+        outline.commands.first().filter(|_| script.error.is_none()).map_or(&[][..], |first| first.words);
+    let with = |span: Range<usize>, text: &str| {
+        Some([command.get(..span.start)?, text, command.get(span.end..)?].concat())
+    };
+    let mut all = vec![format!(" {command}"), format!("{command} "), format!("{command}\n")];
+    for (at, word) in words.iter().take(RETYPED).enumerate() {
+        let span = word.span.range();
+        if command[..span.start].ends_with(' ') {
+            all.extend([" \\\n  ", "\t"].iter().filter_map(|gap| with(span.start - 1..span.start, gap)));
+        }
+        let is_literal = |text: &&str| text.chars().all(|c| c.is_alphanumeric() || "-_./=:".contains(c));
+        if let Some(text) = command.get(span.clone()).filter(is_literal) {
+            let quoted = [format!("\"{text}\""), format!("'{text}'")]
+                .into_iter()
+                .chain((at == 0).then(|| format!("\\{text}")));
+            all.extend(quoted.filter_map(|text| with(span.clone(), &text)));
+        }
+    }
+    all
 }
 
 /// The call with other texts that the pattern takes, where it has one.

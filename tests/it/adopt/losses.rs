@@ -402,3 +402,69 @@ fn another_way_to_ask_for_the_same_state_is_no_error() {
     let found = changed("Bash", &gate("git rev-parse HEAD"), &gate("git log -1 --format=%H"));
     assert_one(&found, "unproven-change", "other things outside");
 }
+
+#[test]
+fn a_guard_that_no_longer_tidies_its_input_loses_the_untidy_call() {
+    let refuse =
+        "grep -qE '(^|[ ;&`])terraform .*destroy' <<<\"$cmd\" && { echo Blocked >&2; exit 2; }\nexit 0\n";
+    for (step, call) in [
+        ("cmd=$(tr '\\n' ' ' <<<\"$cmd\")", "terraform \\\\n  destroy"),
+        ("cmd=$(tr '\\t' ' ' <<<\"$cmd\")", "terraform\tdestroy"),
+        ("cmd=$(tr -d '\"' <<<\"$cmd\")", "\"terraform\" destroy"),
+        ("cmd=${cmd//\\\\/}", "\\terraform destroy"),
+    ] {
+        assert_one(&changed("Bash", &format!("{step}\n{refuse}"), refuse), LOST, call);
+    }
+    assert_one(&changed("Bash", refuse, &refuse.replace('`', "")), LOST, "echo `terraform destroy`");
+}
+
+#[test]
+fn a_guard_that_keeps_to_the_project_needs_its_slash_and_its_links() {
+    let guard = "file=$(realpath -m \"$(jq -r .tool_input.file_path <<<\"$in\")\")\n\
+        [[ $file == \"$CLAUDE_PROJECT_DIR\"/* ]] || { echo Outside >&2; exit 2; }\n";
+    assert_one(&changed("Write", guard, &guard.replace("\"/*", "\"*")), LOST, "-old/");
+    assert_one(&changed("Write", guard, &guard.replace("-m", "-ms")), "unproven-change", "symbolic links");
+    assert_eq!(changed("Write", guard, &guard.replace("realpath", "readlink")), [""; 0]);
+}
+
+#[test]
+fn a_bare_removal_on_the_way_to_a_test_is_unproven_unless_it_is_explained() {
+    let refuse = "[[ $cmd == 'terraform destroy'* ]] && { echo 'Blocked, ask first' >&2; exit 2; }\nexit 0\n";
+    let unwrapped = format!("cmd=${{cmd#eval }}\n{refuse}");
+    assert_one(&changed("Bash", &unwrapped, refuse), "unproven-change", "does less with its input");
+    for idle in ["echo \"$cmd\" >> /tmp/log\n", "limit=3\n", "[[ $cmd == *--help ]] && exit 0\n"] {
+        assert_eq!(changed("Bash", &format!("{idle}{refuse}"), refuse), [""; 0], "{idle}");
+    }
+    assert_eq!(changed("Bash", &refuse.replace("$cmd", "${cmd}"), refuse), [""; 0]);
+    assert_eq!(changed("Bash", refuse, &refuse.replace(", ask first", "")), [""; 0]);
+    let anchored = "grep -q '^terraform destroy' <<<\"$cmd\" && exit 2\nexit 0\n";
+    assert_eq!(changed("Bash", anchored, &anchored.replace('^', "")), [""; 0]);
+}
+
+#[test]
+fn a_lost_objection_is_a_warning() {
+    let objects = |words: &str| {
+        format!("#!/bin/sh\njq -r .tool_input.content | grep -qE '{words}' && exit 2\nexit 0\n")
+    };
+    let repo = Repo::new();
+    repo.hook("PostToolUse", "Write", START).script(GUARD, &objects("debugger|eslint-disable")).commit_all();
+    repo.script(GUARD, &objects("eslint-disable|debugger"));
+    assert_eq!(about_the_change(&repo), [""; 0]);
+    repo.script(GUARD, &objects("debugger"));
+    assert_one(&about_the_change(&repo), LOST, "draws no objection when its text is `eslint-disable`");
+    assert!(repo.shown_with(BASE).iter().all(|shown| shown.starts_with("warning")));
+}
+
+#[test]
+fn a_search_in_a_gates_recipe_is_part_of_the_gate() {
+    let recipe = |words: &str, said: &str| format!("check:\n\t@echo {said}\n\t! grep -rE '{words}' src\n");
+    let repo = Repo::new();
+    let gate = format!("{READ}[[ $cmd == 'git commit'* ]] || exit 0\nmake check >&2 || exit 2\n");
+    repo.hook("PreToolUse", "Bash", START)
+        .script(GUARD, &gate)
+        .file("Makefile", &recipe("TODO|FIXME", "One"));
+    repo.commit_all().file("Makefile", &recipe("TODO|FIXME", "Two"));
+    assert_eq!(about_the_change(&repo), [""; 0]);
+    repo.file("Makefile", &recipe("FIXME", "One"));
+    assert_one(&about_the_change(&repo), "unproven-change", "`make check`, which now runs otherwise");
+}

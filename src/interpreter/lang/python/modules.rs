@@ -244,7 +244,8 @@ impl Machine<'_, '_> {
             "path.exists" | "path.lexists" | "access" => self.exists(&first, "")?.into(),
             "path.isfile" => self.exists(&first, "file")?.into(),
             "path.isdir" => self.exists(&first, "folder")?.into(),
-            "path.abspath" | "path.realpath" => self.absolute(&first)?,
+            "path.abspath" => self.absolute(&first)?,
+            "path.realpath" => self.real_path(&first)?,
             "path.relpath" => {
                 let relative = self.relative(&first, &args.pick(1, "start").or(".".into()))?;
                 if relative == "".into() { ".".into() } else { relative }

@@ -26,7 +26,7 @@ export function fs$statSync(file: string, options?: any): Stats | undefined {
 }
 export const fs$lstatSync: Callback = fs$statSync;
 export function fs$fstatSync(descriptor: number): Stats { return new Stats(opened[descriptor], ""); }
-export function fs$realpathSync(file: string): string { return fs$accessSync(file), path.resolve(file); }
+export function fs$realpathSync(file: string): string { return fs$accessSync(file), host.real_path(file); }
 fs$realpathSync.native = fs$realpathSync;
 export function fs$readdirSync(folder: string, options?: any): any[] {
   fs$accessSync(folder);

@@ -46,7 +46,7 @@ class Path:
     def with_suffix(self, suffix: str) -> Any: return self.with_name(self.stem + suffix)
     def is_absolute(self) -> bool: return self._text.startswith("/")
     def absolute(self) -> Any: return Path.cwd() / self
-    def resolve(self, strict: bool = False) -> Any: return (strict and self.stat() and None) or Path(os.path.abspath(self))
+    def resolve(self, strict: bool = False) -> Any: return (strict and self.stat() and None) or Path(os.path.realpath(self))
     def expanduser(self) -> Any: return Path(os.path.expanduser(self))
     def is_relative_to(self, base: Any) -> bool: return host.within(self, Path(base))
 
