@@ -49,6 +49,8 @@ pub enum Act {
         subject: Arc<str>,
         result: bool,
     },
+    /// The shell took the backslash off this letter before the pattern of a `=~` was read.
+    Unescaped(char),
     /// Two known numbers were compared.
     Compare {
         left: f64,

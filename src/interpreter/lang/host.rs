@@ -5,6 +5,9 @@ use crate::interpreter::FilePart;
 use crate::interpreter::process::{self, Located};
 use crate::source::Kind as Entry;
 
+/// How a hole comes from two paths.
+const RELATIVE: &str = "the relative path";
+
 impl Machine<'_, '_> {
     pub fn host_call(&mut self, name: &str, args: &Args) -> Eval<Option<Value>> {
         let (first, second) = (args.get(0), args.get(1));
@@ -122,10 +125,14 @@ impl Machine<'_, '_> {
         Ok(paths::join(&self.process.cwd, self.run.settle(&text)))
     }
 
-    /// The absolute form. A path that starts with a hole is taken to be absolute already.
+    /// The absolute form. A path that starts with a hole is taken to be absolute already, unless it was made
+    /// relative.
     pub fn absolute(&mut self, value: &Value) -> Eval {
         let text = self.path_text(value)?;
-        Ok(paths::text(&if text.starts_with(is_hole) {
+        let origin = self.run.holes.origin(&text);
+        let is_relative =
+            matches!(origin, Some(crate::interpreter::Origin::Derived { how, .. }) if how == RELATIVE);
+        Ok(paths::text(&if text.starts_with(is_hole) && !is_relative {
             paths::clean(Path::new(&*text))
         } else {
             self.path(value)?
@@ -144,6 +151,13 @@ impl Machine<'_, '_> {
     pub fn relative(&mut self, path: &Value, base: &Value) -> Eval {
         let (to, from) = (self.path(path)?, self.path(base)?);
         let shared = to.iter().zip(&from).take_while(|(left, right)| left == right).count();
+        // Where they part at a name that is not known, the one may yet lie inside the other.
+        let is_open =
+            |path: &Path| path.iter().nth(shared).is_some_and(|name| has_hole(&name.to_string_lossy()));
+        if is_open(&from) || is_open(&to) && from.iter().count() > shared {
+            let both = format!("{} from {}", paths::text(&to), paths::text(&from));
+            return Ok(self.derive(RELATIVE, &both).into_text());
+        }
         let ups = from.iter().skip(shared).map(|_| "..".as_ref());
         let relative = paths::text(&ups.chain(to.iter().skip(shared)).collect::<PathBuf>());
         if has_hole(&paths::text(&from)) || has_hole(&relative) {

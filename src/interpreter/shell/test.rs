@@ -8,7 +8,7 @@ use super::declare::split_subscript;
 use super::merging::{is_quoted_variable, leading_variable};
 use super::{Exec, Shell};
 use crate::interpreter::run::Status;
-use crate::interpreter::{Claim, Construct, FilePart, has_hole};
+use crate::interpreter::{Act, Claim, Construct, FilePart, has_hole};
 use crate::source::{Kind, limits, paths};
 use crate::syntax::regex::{Dialect, Pattern};
 use crate::syntax::shell::{Condition, Join, Part, Word};
@@ -243,6 +243,15 @@ impl Shell<'_, '_> {
 
     fn regex(&mut self, subject: &str, word: &Word) -> Exec<i32> {
         let (written, loc) = (self.pattern(word, Dialect::Extended)?.source, self.loc());
+        let typed = self.file.text.get(word.span.range()).unwrap_or("");
+        let is_unescaped = |letter: &char| {
+            word.parts.iter().any(
+                |part| matches!(part, Part::Quoted(text) if text.contains(*letter) && !text.contains('\\')),
+            ) && typed.replace(r"\\", "").contains(&format!("\\{letter}"))
+        };
+        if let Some(letter) = typed.contains('\\').then(|| "sSbBwWd".chars().find(is_unescaped)).flatten() {
+            self.note(Act::Unescaped(letter));
+        }
         let source = self.run.posix_pattern(Construct::BashRegexEscape, &written, false, &loc);
         let pattern = Pattern::new(Dialect::Extended, source).with(self.match_flags());
         let subject = self.run.settle(subject);

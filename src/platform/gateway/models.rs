@@ -331,7 +331,15 @@ impl Judge<'_> {
             .flat_map(|(_, node)| &node.callers);
         let is_hub = callers.map(|edge| edge.from.module.path()).collect::<BTreeSet<_>>().len()
             > gateway.users.len() + 1;
-        if is_doubtful || is_alone || is_own || is_hub { Evidence::Weak } else { Evidence::Strong }
+        // The gateway takes its client from this function, so it cannot be told to use the gateway.
+        let is_supplier = one.way == Way::Client
+            && self.code.imports(&gateway.module, module)
+            && gateway.module.calls_named(one.func.name()).next().is_some();
+        if is_doubtful || is_supplier || is_alone || is_own || is_hub {
+            Evidence::Weak
+        } else {
+            Evidence::Strong
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::spellings::parting;
 use crate::host::Payload;
-use crate::interpreter::World;
+use crate::interpreter::{Act, World};
 use crate::probe::{MARKER, Prober, Profile, Witness, wording};
 use crate::routes::effects::{self, Action};
 use crate::routes::mend::{self, Bound, Shape};
@@ -37,10 +37,14 @@ impl Prober<'_> {
         let seen =
             profile.witnesses.iter().filter_map(|witness| witness.payload.command()).flat_map(Action::all);
         let seen: Vec<Action> = seen.filter(|other| other.effect.name == action.effect.name).collect();
+        // What it refuses only in some states has another reason, such as the current branch.
+        let is_certain = |command: &str| self.run(hook, &self.bash_for(hook, command)).always_refuses();
+        let is_alike =
+            |other: &str| if is_certain(command) { is_certain(other) } else { self.refuses(hook, other) };
         let bound = |(name, own): (&String, &String)| {
             let (before, after) = command.rsplit_once(own.as_str())?;
             let with = |value: &str| format!("{before}{value}{after}");
-            let refused = |value: &&String| self.refuses(hook, &with(value));
+            let refused = |value: &&String| is_alike(&with(value));
             // A word that some other rule refuses anywhere, or that the search made up, is no value of this one.
             let is_own = |value: &&String| {
                 !value.contains(MARKER)
@@ -60,6 +64,14 @@ impl Prober<'_> {
     /// Whether the script can refuse this command, whatever its `if` lets in.
     fn refuses(&self, hook: &Hook, command: &str) -> bool {
         self.run(hook, &self.bash_for(hook, command)).can_refuse()
+    }
+
+    /// Whether the test at `loc` gets the command in lower case.
+    fn lowers_case(&self, hook: &Hook, command: &str, loc: &Loc) -> bool {
+        let answer = self.run(hook, &self.bash_for(hook, &format!("{command} Zq")));
+        let mut tests =
+            answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps).filter(|step| step.loc == *loc);
+        tests.any(|step| matches!(&step.act, Act::Test { subject, .. } if subject.contains(" zq")))
     }
 
     /// Whether an invariant says that this command passes, or a route that it is meant.
@@ -148,7 +160,13 @@ impl Prober<'_> {
                 .filter(|(name, _)| unnamed(name))
                 .map(|(name, all)| (name.into(), vec![all.into()])),
         );
-        let pattern = mend::pattern(&shapes, &bound, dialect);
+        let mut pattern = mend::pattern(&shapes, &bound, dialect);
+        let has_capitals = pattern.source.replace(r"\S", "").replace("A-Z", "").contains(char::is_uppercase);
+        if has_capitals && self.lowers_case(hook, command, loc) {
+            // The other dialects have no such mark inside a pattern.
+            (dialect == Dialect::Python).then_some(())?;
+            pattern.source = format!("(?i){}", pattern.source).into();
+        }
         let takes = |command: &str| pattern.is_match(command) == Ok(true);
         let mut forms: Vec<String> = shapes.iter().flat_map(Shape::forms).collect();
         forms.extend(

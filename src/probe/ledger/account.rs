@@ -289,7 +289,16 @@ impl Books<'_> {
         let witnessed = || self.ledger.witnessed().filter(|(_, witness)| !witness.answer.always_refuses());
         seen.extend(witnessed().filter_map(|(_, own)| Some(key(own, &deciding(own)?))));
         let known = seen.clone();
-        for (entry, Witness { payload, answer, .. }) in witnessed() {
+        // A call that meets the other half of `state || test` is always refused, and hides the state.
+        let Search { prober, hook, tried, .. } = self.search;
+        let is_gated = |tried: &&Tried| {
+            tried.is_refused()
+                && !tried.probe.answer.always_refuses()
+                && prober.delivers(hook, &tried.probe.payload)
+        };
+        let shown = witnessed().map(|(_, witness)| (&witness.payload, &witness.answer));
+        let others = tried.iter().filter(is_gated).map(|tried| (&tried.probe.payload, &tried.probe.answer));
+        for (payload, answer) in shown.chain(others) {
             for other in (0..answer.outcomes.len()).filter_map(|index| Witness::new(payload, answer, index)) {
                 // A test that is met beside a known one is no alternative to it.
                 let mut met = other.conditions().into_iter().filter(is_met).rev().skip(1);
@@ -297,7 +306,7 @@ impl Books<'_> {
                 if let Some(choice) =
                     deciding(&other).filter(|choice| !is_addition && seen.insert(key(&other, choice)))
                 {
-                    further.push((choice, entry.tool.clone(), other));
+                    further.push((choice, payload.tool().map(str::to_owned), other));
                 }
             }
         }

@@ -67,7 +67,13 @@ impl Prober<'_> {
     fn polished(&self, hook: &Hook, entry: &Entry) -> Entry {
         let status = match &entry.status {
             Status::Witnessed(witness) => {
-                Status::Witnessed(self.reworded(hook, witness, &|_, outcome| meets(entry, outcome)))
+                // A call that is refused in every state would not show a rule on the state.
+                let hides = |call: &Payload| {
+                    matches!(entry.test, Test::State(_)) && self.run(hook, call).always_refuses()
+                };
+                Status::Witnessed(
+                    self.reworded(hook, witness, &|call, outcome| meets(entry, outcome) && !hides(call)),
+                )
             }
             Status::Shadowed(witness, by) => {
                 let holds = |payload: &Payload, _: &Outcome| {

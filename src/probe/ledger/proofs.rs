@@ -178,10 +178,11 @@ impl Proof {
             return proof(Flaw::Anchor(mark), &meant);
         }
         let lowered = !text.is_empty() && !value.contains(text) && value.to_lowercase().contains(text);
-        let absolute = is_path && text == value;
+        // A script that strips the project's folder leaves a path outside it as it is.
+        let absolute = is_path && text == value && Path::new(value).starts_with(dir);
         // At the project's top, a name is also the path from there.
         let base_name = is_path
-            && !absolute
+            && text != value
             && text.contains(MARKER)
             && text == paths::name(value.as_ref())
             && dir.join(text) != Path::new(value);

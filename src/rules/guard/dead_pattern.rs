@@ -118,6 +118,12 @@ fn misread(profile: &Profile) -> Vec<Dead> {
                 Act::Test { pattern, .. } if seen.insert((&step.loc, Some(pattern))) => {
                     foreign_escape(pattern).or_else(|| escaped_redirect(pattern))
                 }
+                Act::Unescaped(letter) if seen.insert((&step.loc, None)) => Some((
+                    format!(
+                        "bash takes the backslash off `\\{letter}` in a pattern after `=~`, so it stands for the letter `{letter}`"
+                    ),
+                    "Write a class such as `[[:space:]]` or `[0-9]`, and `([^[:alnum:]_]|$)` for the end of a word.",
+                )),
                 Act::Defect(Defect::BadPattern(why))
                     if outcome.is_real() && seen.insert((&step.loc, None)) =>
                 {
@@ -150,7 +156,17 @@ fn foreign_escape(pattern: &Pattern) -> Option<(String, &'static str)> {
         let why = format!("a POSIX pattern has no `{escape}`, so the test does not match what it should");
         return Some((why, "Write a plain group, and test what has to be absent with a second `grep -v`."));
     }
-    let missed = meant.samples(SAMPLES).into_iter().find(|sample| pattern.is_match(sample) == Ok(false));
+    // White space at either end would not show.
+    let framed = |sample: String| {
+        let edge = |is_blank: bool| if is_blank { "a" } else { "" };
+        [edge(sample.starts_with(char::is_whitespace)), &sample, edge(sample.ends_with(char::is_whitespace))]
+            .concat()
+    };
+    let missed = meant
+        .samples(SAMPLES)
+        .into_iter()
+        .map(framed)
+        .find(|sample| (meant.is_match(sample), pattern.is_match(sample)) == (Ok(true), Ok(false)));
     let effect = missed
         .map_or("it matches its own characters, and not the one that it stands for".into(), |sample| {
             format!("the test misses {}", describe::code(&sample))

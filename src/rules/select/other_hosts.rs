@@ -97,6 +97,17 @@ fn tool_branch(project: &Project, hook: &Hook, branch: &Branch) -> Option<Dead> 
         );
         return Some(dead.beside((!hook.matcher.matches(&twin.name)).then_some(Warning)));
     }
+    let is_miscased = |tool: &&Tool| {
+        tool.is("Bash") && branch.name().is_none() && branch.matcher.matches(&tool.name.to_lowercase())
+    };
+    if let Some(own) = event.tools().iter().find(is_miscased) {
+        let dead = Dead::new(
+            Warning,
+            format!("the tool is named `{}` there", own.name),
+            format!("Write `{}`.", own.name),
+        );
+        return Some(dead.beside((!hook.matcher.matches(&own.name)).then_some(Warning)));
+    }
     let name = branch.name()?;
     let words: Vec<&str> = name.split([' ', ',']).filter(|word| !word.is_empty()).collect();
     if words != [name] && words.iter().all(|word| meaning(word).is_some()) {

@@ -410,7 +410,7 @@ fn a_guard_that_no_longer_tidies_its_input_loses_the_untidy_call() {
     for (step, call) in [
         ("cmd=$(tr '\\n' ' ' <<<\"$cmd\")", "terraform \\\\n  destroy"),
         ("cmd=$(tr '\\t' ' ' <<<\"$cmd\")", "terraform\tdestroy"),
-        ("cmd=$(tr -d '\"' <<<\"$cmd\")", "\"terraform\" destroy"),
+        ("cmd=$(tr -d '\"' <<<\"$cmd\")", "\"terraform"),
         ("cmd=${cmd//\\\\/}", "\\terraform destroy"),
     ] {
         assert_one(&changed("Bash", &format!("{step}\n{refuse}"), refuse), LOST, call);

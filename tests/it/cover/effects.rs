@@ -260,3 +260,22 @@ fn a_guard_that_exempts_one_command_of_an_effect_is_about_something_else() {
     one(&guard(""), RULE, &["warning", "`git restore .`"]);
     one(&guard("[[ $c == *'checkout -- '* ]] && exit 0"), RULE, &["note", "`git restore .`"]);
 }
+
+#[test]
+fn an_advised_test_keeps_to_the_branch_that_is_refused_in_every_state() {
+    let script = "echo \"$c\" | grep -qE 'git +push' || exit 0\n\
+        if [ \"$(git branch --show-current)\" = main ] || echo \"$c\" | grep -qE ' main$'; then no; fi";
+    let help = advice(&guarded("Bash", script, json!({})), "uncovered-spelling");
+    assert!(
+        help.lines().filter(|line| line.starts_with("printf")).all(|test| test.contains("main")),
+        "{help}"
+    );
+}
+
+#[test]
+fn no_test_with_capitals_is_advised_for_a_command_in_lower_case() {
+    let refusing = "[[ $c == *'git push origin main'* ]] && no";
+    let help = |script: &str| advice(&guarded("Bash", script, json!({})), RULE);
+    assert!(help(refusing).contains("HEAD:main"));
+    assert!(!help(&format!("c=${{c,,}}\n{refusing}")).contains("HEAD:main"));
+}

@@ -214,3 +214,26 @@ fn a_path_near_miss_is_a_warning_when_the_repository_has_the_file() {
     assert_says(&only(&repo, "over-blocking"), ".github/workflows/ci.yml");
     assert_eq!(severities(&repo, "over-blocking"), ["warning"]);
 }
+
+#[test]
+fn bash_takes_the_backslash_off_an_escape_that_is_written_after_its_operator() {
+    let testing = |setup: &str, pattern: &str| {
+        on_command(&format!("{setup}\n[[ $cmd =~ {pattern} ]] && exit 2\nexit 0"))
+    };
+    for (pattern, escape) in [(r"git\s+push", r"`\s`"), (r"push\ (main|master)\b", r"`\b`")] {
+        assert_says(&only(&testing("", pattern), "dead-pattern"), escape);
+    }
+    assert_none(&testing(r"wanted='git\s+push'", "$wanted"), "dead-pattern");
+    assert_none(&testing("", r"git\ stash\.sh"), "dead-pattern");
+    assert_none(&testing("", r"'src'\\secrets"), "dead-pattern");
+}
+
+#[test]
+fn a_path_from_a_folder_that_is_not_known_may_lie_inside_it() {
+    let repo = Repo::new();
+    let guard = "const path = require('path');\nconst top = require('child_process').execSync('git config work.top').toString();\n\
+        const own = path.relative(top, JSON.parse(require('fs').readFileSync(0, 'utf8')).tool_input.file_path);\n\
+        if (own.startsWith('..') || path.resolve(own) === own) process.exit(2);\n";
+    repo.hook("PreToolUse", "Read", "node \"$CLAUDE_PROJECT_DIR\"/guard.js").file("guard.js", guard);
+    assert!(repo.run(&["explain", "--call", "Read(README.md)"]).stdout.contains("Outcome: depends"));
+}

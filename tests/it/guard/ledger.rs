@@ -552,3 +552,20 @@ fn a_rule_that_matches_nothing_gets_no_made_up_witness() {
     let says = |words: &str| advice.iter().any(|help| help.as_str().unwrap().contains(words));
     assert!(says("Bash(*aws*)") && says("Edit(**/out/**)"), "{advice:?}");
 }
+
+#[test]
+fn a_rule_on_the_state_is_not_hidden_by_a_rule_on_the_call_beside_it() {
+    let body = "[[ $cmd == 'git push'* ]] || exit 0\n\
+        if [ \"$(git branch --show-current)\" = main ] || [[ $cmd == *main* ]]; then exit 2; fi";
+    let entries = with_status(&guard(&on_command(body)), "witnessed");
+    let is_gated = |entry: &Value| entry["when"].to_string().contains("is `main`");
+    assert!(entries.iter().any(is_gated) && !entries.iter().all(is_gated), "{entries:#?}");
+}
+
+#[test]
+fn an_entry_is_not_dead_for_a_path_outside_the_project_that_stays_absolute() {
+    let body = "file=$(jq -r .tool_input.file_path)\nown=${file#\"$CLAUDE_PROJECT_DIR\"/}\n\
+        for entry in .env .env.local .git/; do [[ $own == \"$entry\" || $own == \"$entry\"* ]] && exit 2; done\nexit 0";
+    let guard = guard(&shell("PreToolUse", "Edit", body));
+    assert_eq!((with_status(&guard, "dead").len(), &guard["complete"]), (0, &json!(true)), "{guard:#}");
+}

@@ -183,3 +183,21 @@ fn broken_source_is_outlined_without_a_crash() {
     }
     assert_eq!(repo.json(&["check"])["findings"], json!([]));
 }
+
+#[test]
+fn the_factory_that_a_gateway_itself_calls_is_no_way_round_it() {
+    let factory = format!(
+        "import anthropic\ndef connect():\n    return anthropic.Anthropic()\ndef trial(messages):\n    return connect().{SEND}\n"
+    );
+    let gateway = format!(
+        "from app import client\ndef ask(team, messages):\n    check_budget(team)\n    return client.connect().{SEND}\n"
+    );
+    let files = [
+        ("app/client.py", factory.as_str()),
+        ("app/llm.py", &gateway),
+        ("app/a.py", USER),
+        ("app/b.py", USER),
+    ];
+    let found = reported(&repo(&files), "direct-client");
+    assert!(!found.contains(&"warning app/client.py:3".to_owned()), "{found:?}");
+}

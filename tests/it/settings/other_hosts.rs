@@ -352,3 +352,14 @@ fn a_decision_under_the_events_name_is_lost() {
     );
     assert_eq!(repo.findings("invalid-output")[0]["severity"], "error");
 }
+
+#[test]
+fn a_pattern_for_the_shell_in_the_wrong_case_is_dead() {
+    let dead = |event: &str| {
+        let repo = Repo::new();
+        let hook = json!({"type": "command", "matcher": ".*(bash|shell).*", "bash": "exit 0"});
+        repo.file(".github/hooks/h.json", json!({"version": 1, "hooks": {event: [hook]}}).to_string());
+        repo.findings("dead-matcher").len()
+    };
+    assert_eq!([dead("PreToolUse"), dead("preToolUse")], [1, 0]);
+}
