@@ -60,10 +60,11 @@ impl<'a> Project<'a> {
 
     /// What a launch fault does to the other hooks is that fault's finding.
     pub fn starting_hooks(&self) -> Vec<&'a Hook> {
-        let hooks = self.settings.hooks.iter();
-        hooks
-            .filter(|hook| starts(&self.profile(hook)) && self.settings.refusal_to_start(hook).is_none())
-            .collect()
+        self.settings.hooks.iter().filter(|hook| self.can_start(hook)).collect()
+    }
+
+    pub fn can_start(&self, hook: &Hook) -> bool {
+        starts(&self.profile(hook)) && self.settings.refusal_to_start(hook).is_none()
     }
 
     /// Asks `check` about each hook that can start.

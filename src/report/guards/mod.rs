@@ -20,6 +20,8 @@ pub struct Guards<'a> {
     others: usize,
     /// Hooks that can only tell the agent off once its call has run.
     objectors: usize,
+    /// Hooks that fail before they do anything, and so may be guards.
+    unstarted: usize,
 }
 
 struct Guard<'a> {
@@ -48,12 +50,14 @@ impl<'a> Guards<'a> {
         };
         let guards: Vec<Guard> = parallel::map(&hooks, guard).into_iter().flatten().collect();
         let rules = projects.first().map(|project| project.rule_entries()).unwrap_or_default();
-        let objects = |(project, hook): &&(&Project, &Hook)| {
-            let profile = project.profile(hook);
-            profile.ledger.entries.is_empty() && profile.outcomes().any(|(_, outcome)| outcome.refuses())
+        let rest = hooks.iter().filter(|(project, hook)| project.profile(hook).ledger.entries.is_empty());
+        let (started, unstarted): (Vec<_>, Vec<_>) =
+            rest.partition(|(project, hook)| project.can_start(hook));
+        let objects = |(project, hook): &&&(&Project, &Hook)| {
+            project.profile(hook).outcomes().any(|(_, outcome)| outcome.refuses())
         };
-        let objectors = hooks.iter().filter(objects).count();
-        Self { others: hooks.len() - guards.len() - objectors, objectors, guards, rules }
+        let objectors = started.iter().filter(objects).count();
+        Self { others: started.len() - objectors, objectors, unstarted: unstarted.len(), guards, rules }
     }
 
     pub fn json(&self, root: &Path) -> Value {

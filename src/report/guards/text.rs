@@ -8,7 +8,7 @@ use crate::decide::{Outcome, call_text, clip};
 use crate::host::{Capability, Event, Field, Payload, Ruling, Verdict};
 use crate::interpreter::{Choice, Claim};
 use crate::probe::candidates::Role;
-use crate::probe::ledger::{Entry, Exemption, Status, Test};
+use crate::probe::ledger::{Entry, Exemption, Status, Test, telling_content};
 use crate::report::terminal::{Ink, Terminal, count, plain};
 use crate::source::Loc;
 
@@ -35,7 +35,7 @@ struct Row<'a> {
 
 impl Guards<'_> {
     pub fn text(&self, terminal: &Terminal) -> String {
-        if self.guards.is_empty() && self.rules.is_empty() && self.objectors == 0 {
+        if self.guards.is_empty() && self.rules.is_empty() && self.objectors + self.unstarted == 0 {
             return match self.others {
                 0 => "No hooks, and no deny or ask rules.\n".into(),
                 others => format!(
@@ -57,6 +57,11 @@ impl Guards<'_> {
         parts.extend(
             (self.objectors > 0)
                 .then(|| format!("{} that can object once a call has run", count(self.objectors, "hook"))),
+        );
+        parts.extend(
+            (self.unstarted > 0).then(|| {
+                format!("{} that cannot start (see `hookproof check`)", count(self.unstarted, "hook"))
+            }),
         );
         parts.extend(
             (self.others > 0)
@@ -269,6 +274,9 @@ fn argument(payload: &Payload, test: Option<&Test>) -> String {
         }
     };
     let mut parts: Vec<String> = fields.iter().enumerate().filter_map(shown).collect();
+    // The test is of the path, but the call may be refused only for what it writes.
+    let content = telling_content(payload).filter(|_| parts.len() == 1 && payload.path().is_some());
+    parts.extend(content.map(|(_, text)| text.replace('\n', "\\n")));
     parts.extend(has.filter(|path| fields.iter().all(|field| field.path != **path)).map(|path| name(path)));
     let is_delegated =
         payload.text("agent_id").is_some() && payload.event.is_tool() && !matches!(test, Some(Test::Has(_)));

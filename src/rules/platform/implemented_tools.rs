@@ -11,6 +11,7 @@ use crate::probe::cover::Status;
 use crate::registry::McpTool;
 use crate::rules::describe::{call, code};
 use crate::rules::{Finding, Project};
+use crate::source::Gap;
 
 pub fn implemented_tools(project: &Project) -> Vec<Finding> {
     if project.registry.servers().next().is_none() || !has_guards(project) {
@@ -19,7 +20,24 @@ pub fn implemented_tools(project: &Project) -> Vec<Finding> {
     let listings = project.registry.listings(|_| true).map(|(_, listing)| listing);
     let unchecked =
         listings.filter(|listing| listing.source.as_ref().is_some_and(|source| source.middleware.is_none()));
-    unchecked.flat_map(|listing| &listing.tools).filter_map(|tool| finding(project, tool)).collect()
+    let mut findings = Vec::new();
+    for listing in unchecked {
+        findings.extend(listing.tools.iter().filter_map(|tool| finding(project, tool)));
+        project.cover_gaps.add(listing.tools.iter().find_map(|tool| unfollowed(project, tool)));
+    }
+    findings
+}
+
+/// Where a tool that nothing watches does something that is not known. One such place stands for its server.
+fn unfollowed(project: &Project, tool: &McpTool) -> Option<Gap> {
+    let reach = project.platform.reach(tool.code.as_ref()?);
+    let place = reach.cut_short.as_ref().or(reach.unresolved.first()).filter(|_| reach.checks.is_empty())?;
+    let payload = Payload::call(project.settings.host.before_tool(), &tool.host_name, json!({}), project.dir);
+    let reason = format!(
+        "`{}` was not followed past this call, and may do what a guard refuses; `hookproof tools` lists all such calls",
+        tool.host_name
+    );
+    (!is_watched(project, &payload)).then(|| Gap::new(place.clone(), reason))
 }
 
 fn finding(project: &Project, tool: &McpTool) -> Option<Finding> {

@@ -569,3 +569,19 @@ fn an_entry_is_not_dead_for_a_path_outside_the_project_that_stays_absolute() {
     let guard = guard(&shell("PreToolUse", "Edit", body));
     assert_eq!((with_status(&guard, "dead").len(), &guard["complete"]), (0, &json!(true)), "{guard:#}");
 }
+
+#[test]
+fn a_row_shows_the_content_that_its_refusal_needs() {
+    let body = "in=$(cat)\n[[ $(jq -r .tool_input.file_path <<<\"$in\") == *.ts ]] || exit 0\n\
+        jq -r .tool_input.content <<<\"$in\" | grep -q debugger && exit 2\nexit 0";
+    let text = shell("PreToolUse", "Write", body).run(&["guards"]).stdout;
+    assert!(text.contains(".ts with debugger") && text.contains("Complete: 1 rule."), "{text}");
+}
+
+#[test]
+fn a_hook_whose_script_is_missing_is_not_said_to_refuse_nothing() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Bash", "bash \"$CLAUDE_PROJECT_DIR\"/gone.sh");
+    let text = repo.run(&["guards"]).stdout;
+    assert!(text.contains("1 hook that cannot start") && !text.contains("refuse nothing"), "{text}");
+}

@@ -92,3 +92,19 @@ fn a_name_with_an_ending_of_its_own_cannot_be_the_guarded_file() {
     repo.settings(json!({"permissions": {"deny": ["Edit(.env)"]}}));
     assert_eq!(reported(&repo, "uncovered-tool"), [""; 0]);
 }
+
+#[test]
+fn a_tool_that_is_not_followed_is_listed_beside_a_guard() {
+    let listed = |body: &str, is_guarded: bool| {
+        let repo = python_server(body);
+        if is_guarded {
+            guard(&repo, "git push", &[]);
+        }
+        repo.run(&["check"]).stdout.contains("`mcp__ops__act` was not followed")
+    };
+    let unknown = "import boto3x; boto3x.client().rewrite_object(text)";
+    assert_eq!(
+        [listed(unknown, true), listed(unknown, false), listed("return text", true)],
+        [true, false, false]
+    );
+}
