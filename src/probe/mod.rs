@@ -50,7 +50,8 @@ pub struct Memory(Memo<usize, Arc<HookMemory>>);
 
 #[derive(Default)]
 struct HookMemory {
-    runs: Memo<(Payload, World), Arc<runs::Runs>>,
+    /// By world first, since there are few of those and they are large.
+    runs: Memo<World, Arc<Memo<Payload, Arc<runs::Runs>>>>,
     profile: Memo<(), Arc<Profile>>,
     ledger: Memo<(), Arc<Ledger>>,
 }
@@ -99,7 +100,8 @@ impl<'a> Prober<'a> {
     }
 
     fn run_exactly(&self, hook: &Hook, payload: &Payload, world: &World, mode: Mode) -> Arc<HookResult> {
-        let runs = self.memory_of(hook).runs.get((payload.clone(), world.clone()), Arc::default);
+        let runs =
+            self.memory_of(hook).runs.get(world.clone(), Arc::default).get(payload.clone(), Arc::default);
         runs.get(mode, || self.runner.run(hook, payload, world, mode))
     }
 
