@@ -460,11 +460,9 @@ fn a_search_in_a_gates_recipe_is_part_of_the_gate() {
     let recipe = |words: &str, said: &str| format!("check:\n\t@echo {said}\n\t! grep -rE '{words}' src\n");
     let repo = Repo::new();
     let gate = format!("{READ}[[ $cmd == 'git commit'* ]] || exit 0\nmake check >&2 || exit 2\n");
-    repo.hook("PreToolUse", "Bash", START)
-        .script(GUARD, &gate)
-        .file("Makefile", &recipe("TODO|FIXME", "One"));
-    repo.commit_all().file("Makefile", &recipe("TODO|FIXME", "Two"));
+    repo.hook("PreToolUse", "Bash", START).script(GUARD, &gate).file("Makefile", recipe("TODO|FIXME", "One"));
+    repo.commit_all().file("Makefile", recipe("TODO|FIXME", "Two"));
     assert_eq!(about_the_change(&repo), [""; 0]);
-    repo.file("Makefile", &recipe("FIXME", "One"));
+    repo.file("Makefile", recipe("FIXME", "One"));
     assert_one(&about_the_change(&repo), "unproven-change", "`make check`, which now runs otherwise");
 }
