@@ -19,7 +19,7 @@ pub struct Repeats {
     stretch: usize,
     /// For each side of a branch, its step and the stretch in which it was last taken.
     branches: FxHashMap<(*const File, Span, [bool; 2]), (Step, usize)>,
-    /// For each comparison that stretch, with the step that holds its second turn.
+    /// For each comparison, the stretch in which it was last made, and the step that holds its second turn.
     comparisons: FxHashMap<u64, (usize, Option<usize>)>,
     /// For each test of one character, the first that failed it, until a second has shown that they vary.
     failed: FxHashMap<u64, Option<char>>,

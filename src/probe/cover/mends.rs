@@ -39,8 +39,9 @@ impl Prober<'_> {
         let seen: Vec<Action> = seen.filter(|other| other.effect.name == action.effect.name).collect();
         // What it refuses only in some states has another reason, such as the current branch.
         let is_certain = |command: &str| self.run(hook, &self.bash_for(hook, command)).always_refuses();
+        let must_be_certain = is_certain(command);
         let is_alike =
-            |other: &str| if is_certain(command) { is_certain(other) } else { self.refuses(hook, other) };
+            |other: &str| if must_be_certain { is_certain(other) } else { self.refuses(hook, other) };
         let bound = |(name, own): (&String, &String)| {
             let (before, after) = command.rsplit_once(own.as_str())?;
             let with = |value: &str| format!("{before}{value}{after}");

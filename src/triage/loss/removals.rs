@@ -20,6 +20,7 @@ use crate::triage::pair::Pair;
 pub fn unexplained<'a>(
     (old, hook): (&'a Project<'a>, &'a Hook),
     (new, own): (&'a Project<'a>, &'a Hook),
+    (before, now): (&Knowledge, &Knowledge),
     changed: &[&PathBuf],
     lines: &Lines,
 ) -> Option<Loc> {
@@ -27,9 +28,6 @@ pub fn unexplained<'a>(
     let profile = old.profile(hook);
     // A rule or an exemption that is gone has been tried on both versions.
     (size(&profile) == size(&new.profile(own))).then_some(())?;
-    let (mut before, mut now) = (Knowledge::default(), Knowledge::default());
-    before.add(old, hook);
-    now.add(new, own);
     let letters =
         |code: &[(String, Loc)]| -> String { code.iter().map(|(text, _)| substance(text)).collect() };
     let (way, mut place) = (way_to_tests(&profile), None);

@@ -158,16 +158,17 @@ pub fn unproven(
         return None;
     }
     let changed: Vec<&PathBuf> = files.iter().filter(|file| differences.has(file)).collect();
+    let (mut before, mut now) = (Knowledge::default(), Knowledge::default());
+    before.add(pair.old, hook);
+    heirs.iter().for_each(|(new, own)| now.add(new, own));
     let Some(gap) = gap_now.clone().or_else(|| profile.ledger.gap()) else {
-        let place = removals::unexplained((pair.old, hook), *heirs.first()?, &changed, lines)?;
+        let place =
+            removals::unexplained((pair.old, hook), *heirs.first()?, (&before, &now), &changed, lines)?;
         return Some(say(
             &place,
             "it does less with its input, and no call that was tried shows a difference".into(),
         ));
     };
-    let (mut before, mut now) = (Knowledge::default(), Knowledge::default());
-    before.add(pair.old, hook);
-    heirs.iter().for_each(|(new, own)| now.add(new, own));
     // A file that only moved has the same bytes under its new name.
     let has_moved = |file: &PathBuf| {
         let (here, there) =
