@@ -13,6 +13,7 @@ use crate::probe::Profile;
 use crate::rules::Project;
 use crate::settings::Hook;
 use crate::source::Loc;
+use crate::syntax::Language;
 use crate::triage::lines::Lines;
 use crate::triage::pair::Pair;
 
@@ -28,16 +29,15 @@ pub fn unexplained<'a>(
     let profile = old.profile(hook);
     // A rule or an exemption that is gone has been tried on both versions.
     (size(&profile) == size(&new.profile(own))).then_some(())?;
-    let letters =
-        |code: &[(String, Loc)]| -> String { code.iter().map(|(text, _)| substance(text)).collect() };
+    let letters = |code: &[(String, Loc)]| -> String { code.iter().map(substance).collect() };
     let (way, mut place) = (way_to_tests(&profile), None);
     for edit in changed.iter().flat_map(|file| lines.edits(file)) {
         let (was, is) = (before.code(&edit.old), now.code(&edit.new));
         let (whole, rest) = (letters(&was), letters(&is));
         let mut left = whole.chars();
         rest.chars().all(|kept| left.any(|letter| letter == kept)).then_some(())?;
-        let is_cut = |(text, loc): &(String, Loc)| {
-            way.contains(loc) && is.iter().all(|(kept, _)| substance(kept) != substance(text))
+        let is_cut = |line: &(String, Loc)| {
+            way.contains(&line.1) && is.iter().all(|kept| substance(kept) != substance(line))
         };
         place = place.or((whole != rest && was.iter().any(is_cut)).then_some(edit.place));
     }
@@ -51,9 +51,10 @@ pub fn unexplained<'a>(
 }
 
 /// The line without what a formatter or a linter would take out.
-fn substance(line: &str) -> String {
-    let code =
-        [" # ", " // "].iter().filter_map(|mark| line.find(mark)).min().map_or(line, |end| &line[..end]);
+fn substance((text, loc): &(String, Loc)) -> String {
+    // Elsewhere `//` is jq's default or a division, and code follows it.
+    let is_javascript = Language::of_path(loc.path()).is_some_and(|language| language.is_javascript());
+    let code = text.split(if is_javascript { " // " } else { " # " }).next().unwrap_or(text);
     code.replace("cat |", "").replace(|c: char| c.is_whitespace() || "(){};,".contains(c), "")
 }
 

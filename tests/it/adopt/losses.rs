@@ -432,6 +432,8 @@ fn a_bare_removal_on_the_way_to_a_test_is_unproven_unless_it_is_explained() {
     let refuse = "[[ $cmd == 'terraform destroy'* ]] && { echo 'Blocked, ask first' >&2; exit 2; }\nexit 0\n";
     let unwrapped = format!("cmd=${{cmd#eval }}\n{refuse}");
     assert_one(&changed("Bash", &unwrapped, refuse), "unproven-change", "does less with its input");
+    let read = |rest: &str| format!("cmd=$(jq -r '.tool_input.command // empty' <<<\"$in\"{rest})\n{refuse}");
+    assert_one(&changed("Bash", &read(" | sed 's/^eval //'"), &read("")), "unproven-change", "does less");
     for idle in ["echo \"$cmd\" >> /tmp/log\n", "limit=3\n", "[[ $cmd == *--help ]] && exit 0\n"] {
         assert_eq!(changed("Bash", &format!("{idle}{refuse}"), refuse), [""; 0], "{idle}");
     }
