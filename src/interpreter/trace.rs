@@ -72,6 +72,8 @@ pub enum Act {
     Stdin {
         spent: bool,
     },
+    /// The read that follows gets nothing, since this stream has brought the program's own text.
+    StdinWasProgram,
     /// A field of the payload was looked up: `tool_input.command`.
     Field {
         path: String,

@@ -157,12 +157,33 @@ impl<'a> Prober<'a> {
         for (index, witness) in witnesses.into_iter().enumerate() {
             let general = if index == 0 { general_faults(witness) } else { Vec::new() };
             for fault in dependency_faults(witness).into_iter().chain(general) {
-                if wanted(&fault) && rows.iter().all(|row| row.fault != fault) {
+                if wanted(&fault)
+                    && !self.is_installed_by_uv(hook, witness, &fault)
+                    && rows.iter().all(|row| row.fault != fault)
+                {
                     rows.push(self.failure(hook, &witness.payload, fault));
                 }
             }
         }
         rows
+    }
+
+    /// `uv run` installs what the command, the script's header or the project names.
+    fn is_installed_by_uv(&self, hook: &Hook, witness: &Witness, fault: &Fault) -> bool {
+        let steps = &witness.outcome().trace.steps;
+        let needing = |name: &str| {
+            steps.iter().find(|step| matches!(&step.act, Act::Needs { program, .. } if program == name))
+        };
+        let Fault::Absent(module) = fault else { return false };
+        let Some(import) =
+            needing("uv").and(needing(module)).filter(|step| step.loc.text().contains("import"))
+        else {
+            return false;
+        };
+        let header = import.loc.file.text.split("# ///").nth(1).map(str::to_owned);
+        let project = || Some(self.tree.read(&self.dir.join("pyproject.toml")).ok()?.text.to_string());
+        let listed = header.or_else(project).unwrap_or_default() + &hook.label();
+        listed.to_lowercase().replace('-', "_").contains(&module.to_lowercase())
     }
 
     /// What one fault does to one call.

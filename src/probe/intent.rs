@@ -2,9 +2,10 @@
 
 use super::wording;
 use crate::decide::Outcome;
-use crate::host::{Block, Payload, Verdict, Waiver};
-use crate::interpreter::{Act, Stream};
+use crate::host::{Basis, Block, Payload, Verdict, Waiver};
+use crate::interpreter::{Act, Choice, Claim, Step, Stream};
 use crate::source::Loc;
+use crate::syntax::Language;
 
 /// Why a refusal has no effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +14,12 @@ pub enum Loss {
     Status(i32),
     /// A script exits 2, and what runs it does not pass that on.
     Swallowed,
+    /// Python or JavaScript asks to exit with 2, and a handler or a later exit overrules that.
+    TakenBack,
+    /// A function returns 2, and nothing makes that the exit status.
+    Returned,
+    /// It prints a decision, which never gets to the host.
+    Unheard,
     Waived(Waiver),
     /// The host rejects or overlooks its JSON.
     Output,
@@ -37,14 +44,20 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
     let found = |loss, loc: &Loc, message: &str, certain| {
         Some(Intent { loss, loc: loc.clone(), message: message.into(), certain })
     };
-    let at = outcome.deciding_step()?;
-    let (step, said) = (&outcome.trace.steps[at], outcome.said());
+    let (step, said) = (&outcome.trace.steps[outcome.deciding_step()?], outcome.said());
     if outcome.refuses() {
         let late = event.block == Block::Feedback
             && wording::claims_prevention(said)
             && !said.chars().any(crate::interpreter::is_hole);
-        return found(Loss::TooLate, &step.loc, said, true)
-            .filter(|_| late && is_triggered(payload, outcome));
+        // With no outside state on the path, it is the call that has failed some test.
+        let is_about_call = || {
+            is_triggered(payload, outcome)
+                || outcome.trace.choices.is_empty()
+                    && outcome.acts().any(
+                        |act| matches!(act, Act::Test { subject, .. } if Some(&**subject) == payload.path()),
+                    )
+        };
+        return found(Loss::TooLate, &step.loc, said, true).filter(|_| late && is_about_call());
     }
     if reading.flaw.as_ref().is_some_and(|flaw| flaw.meant.is_some_and(Verdict::refuses)) {
         return found(Loss::Output, &step.loc, said, true);
@@ -72,12 +85,22 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
     if reading.ends_turn {
         return found(Loss::EndsTurn, &step.loc, said, true).filter(|_| event.gates_tool());
     }
-    if let Some((loc, message)) = swallowed(outcome) {
-        return found(Loss::Swallowed, loc, message, true);
+    if let Some(intent) = swallowed(payload, outcome) {
+        return Some(intent);
     }
-    let Act::Exit { status } = step.act else { return None };
-    let handles_error = outcome.acts().any(|act| matches!(act, Act::Caught | Act::Crash));
-    if status == 0 || said.is_empty() || wording::only_warns(said) {
+    if outcome.status() == Some(0) {
+        return passes_all_the_same(payload, outcome);
+    }
+    let (status, said, handles_error) = match &step.act {
+        Act::Exit { status } => {
+            (*status, said, outcome.acts().any(|act| matches!(act, Act::Caught | Act::Crash)))
+        }
+        Act::Raise { message, deliberate: true, .. } if wording::refuses(message) => {
+            (outcome.status()?, message.as_str(), false)
+        }
+        _ => return None,
+    };
+    if said.is_empty() || wording::only_warns(said) {
         return None;
     }
     let certain = wording::claims_prevention(said);
@@ -98,19 +121,71 @@ fn is_triggered(payload: &Payload, outcome: &Outcome) -> bool {
     super::profile::trigger(payload, outcome).is_some()
 }
 
-/// An `exit 2` with a message just before it, on a path that ends without any decision.
-fn swallowed(outcome: &Outcome) -> Option<(&Loc, &str)> {
+/// The path exits 0 with no answer, after it has printed a decision elsewhere, said that it refuses, or returned 2.
+fn passes_all_the_same(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
+    if outcome.reading.basis != Basis::Nothing {
+        return None;
+    }
+    let denies = |act: &Act| {
+        matches!(act, Act::Print { stream: Stream::Stdout, text }
+            if text.starts_with('{') && text.contains("ecision\"") && wording::spells_refusal(text))
+    };
+    let (loss, print, message) = match outcome.last(denies) {
+        Some(print) if outcome.trace.stdout.is_empty() => (Loss::Unheard, print, ""),
+        _ => {
+            let print = outcome.printed(Stream::Stderr).or(outcome.printed(Stream::Stdout))?;
+            let mut next = print.loc.file.text.get(print.loc.span.range().end..)?.split(['\n', ';']).take(3);
+            match next.any(|statement| statement.trim() == "return 2") {
+                true => (Loss::Returned, print, outcome.said()),
+                false => wording::announces_refusal(outcome.said()).then_some((
+                    Loss::Status(0),
+                    print,
+                    outcome.said(),
+                ))?,
+            }
+        }
+    };
+    let has_failed = |choice: &Choice| choice.claim == Claim::Succeeds && !choice.answer;
+    let has_ground = is_triggered(payload, outcome) || outcome.trace.choices.iter().any(has_failed);
+    has_ground.then(|| Intent { loss, loc: print.loc.clone(), message: message.into(), certain: false })
+}
+
+/// An `exit 2` on a path that ends without any decision. With a message on stderr just before it, there is no doubt.
+fn swallowed(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
     if outcome.trace.stdout.trim_start().starts_with('{') {
         return None;
     }
     let steps = &outcome.trace.steps;
-    let exit = steps.iter().position(|step| matches!(step.act, Act::Exit { status: 2 }))?;
+    let exit = steps.iter().position(|step| match &step.act {
+        Act::Raise { class, message, .. } => class == "SystemExit" && message == "2",
+        act => *act == Act::Exit { status: 2 },
+    })?;
+    let place = &steps[exit].loc;
+    let overrules = |step: &Step| {
+        matches!(step.act, Act::Exit { status } if status != 2) && step.loc.path() == place.path()
+    };
+    let is_overruled = steps[exit].act != Act::Exit { status: 2 }
+        || Language::of_path(place.path()).is_some() && steps[exit + 1..].iter().any(overrules);
     let mut before =
         steps[..exit].iter().rev().take_while(|step| !matches!(step.act, Act::Test { .. } | Act::Chose));
     let message = before.find_map(|step| match &step.act {
         Act::Print { stream: Stream::Stderr, text } if !text.trim().is_empty() => Some(&**text),
         _ => None,
-    })?;
-    let usage = message.to_lowercase().contains("usage");
-    (!usage && !wording::only_warns(message)).then_some((&steps[exit].loc, message))
+    });
+    let is_meant = match message {
+        Some(message) => !message.to_lowercase().contains("usage") && !wording::only_warns(message),
+        // What goes on to look at the status has been sent a signal, and no refusal.
+        None => {
+            is_triggered(payload, outcome)
+                && !steps[exit..]
+                    .iter()
+                    .any(|step| matches!(step.act, Act::Compare { .. } | Act::Test { .. }))
+        }
+    };
+    is_meant.then(|| Intent {
+        loss: if is_overruled { Loss::TakenBack } else { Loss::Swallowed },
+        loc: place.clone(),
+        message: message.unwrap_or("").into(),
+        certain: message.is_some(),
+    })
 }

@@ -54,6 +54,14 @@ struct HookMemory {
     runs: Memo<World, Arc<Memo<Payload, Arc<runs::Runs>>>>,
     profile: Memo<(), Arc<Profile>>,
     ledger: Memo<(), Arc<Ledger>>,
+    objections: Memo<(), Arc<Objections>>,
+}
+
+/// What a hook objects to once a call has run.
+pub struct Objections {
+    pub calls: Vec<Payload>,
+    /// The search ended at a limit, so there may be more.
+    pub is_cut: bool,
 }
 
 impl<'a> Prober<'a> {
@@ -192,11 +200,15 @@ impl<'a> Prober<'a> {
     }
 
     /// The calls that a full search finds the hook to object to. Its profile has only had a glance.
-    pub fn objections(&self, hook: &Hook) -> Vec<Payload> {
-        let seeds = [baseline::baselines(hook, self.dir), baseline::conditioned(hook, self.dir)].concat();
-        let search = Search::run(self, hook, seeds, Aim::Account, World::past_launch_faults());
-        let objected = search.tried.into_iter().filter(|tried| tried.is_refused());
-        objected.map(|tried| tried.probe.payload).filter(|call| self.delivers(hook, call)).collect()
+    pub fn objections(&self, hook: &Hook) -> Arc<Objections> {
+        self.memory_of(hook).objections.get((), || {
+            let seeds = [baseline::baselines(hook, self.dir), baseline::conditioned(hook, self.dir)].concat();
+            let search = Search::run(self, hook, seeds, Aim::Account, World::past_launch_faults());
+            let is_cut = search.aim == Aim::Account && search.is_cut();
+            let objected = search.tried.into_iter().filter(|tried| tried.is_refused());
+            let calls = objected.map(|tried| tried.probe.payload).filter(|call| self.delivers(hook, call));
+            Arc::new(Objections { calls: calls.collect(), is_cut })
+        })
     }
 
     /// Whether no launch fault, which probing looks past, changes what it does with an ordinary call.

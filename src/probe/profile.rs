@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::origin;
 use super::intent::{Intent, intent};
-use super::ledger::{self, DeadTest, Entry, Ledger, Proof, Status};
+use super::ledger::{self, DeadTest, Entry, Ledger, Proof, Reason, Status};
 use super::search::{Aim, Search};
-use super::{Prober, baseline};
+use super::{Prober, baseline, wording};
 use crate::decide::{HookResult, Outcome, declaration, parse_call};
 use crate::host::{Basis, Block, Offered, Payload};
 use crate::interpreter::{Act, Choice, Defect, Step, World};
@@ -85,6 +85,8 @@ pub struct Profile {
     pub ledger: Ledger,
     pub dead_tests: Vec<DeadTest>,
     gap: Option<Gap>,
+    /// It runs after the call, and its code has an objection that no call came to.
+    pub has_unseen_objection: bool,
     /// Some call had more than the budget allows.
     pub has_too_many_paths: bool,
 }
@@ -98,19 +100,31 @@ impl Profile {
         seeds.extend(declared.filter_map(|call| parse_call(&call.text, hook.event, prober.dir).ok()));
         let can_stop = matches!(hook.event.block, Block::Prevents | Block::Continues);
         let aim = if can_stop { Aim::Account } else { Aim::Glance };
-        let search = Search::run(prober, hook, seeds, aim, World::past_launch_faults());
-        let mut ledger =
-            if search.aim == Aim::Account { ledger::account(&search) } else { Ledger::default() };
+        let mut search = Search::run(prober, hook, seeds.clone(), aim, World::past_launch_faults());
+        // One that claims to prevent something has a fault that only a call which meets it can show.
+        let claim = |search: &Search| {
+            unseen_objections(search).into_iter().find(|site| wording::claims_prevention(lines_up_to(site)))
+        };
+        if claim(&search).is_some() {
+            search = Search::run(prober, hook, seeds, Aim::Account, World::past_launch_faults());
+        }
+        let is_accounted = can_stop && search.aim == Aim::Account;
+        let mut ledger = if is_accounted { ledger::account(&search) } else { Ledger::default() };
         let first = search.tried.first().and_then(|tried| tried.probe.answer.outcomes.first());
         if let Some(gap) = first.filter(|_| can_stop).and_then(|outcome| stand_in(prober, outcome)) {
             ledger.entries.push(Entry::open_at(gap));
         }
         let dead_tests = ledger::dead_tests(&search);
+        let unreached = claim(&search).map(|site| Gap::new(site, Reason::NoCall.words()));
+        let has_unseen = !unseen_objections(&search).is_empty();
         let probes: Vec<Probe> = search.tried.into_iter().map(|tried| tried.probe).collect();
-        let gap = if search.aim == Aim::Account { HookResult::any_gap } else { HookResult::gap_in_a_path };
+        let gap = if is_accounted || has_unseen { HookResult::any_gap } else { HookResult::gap_in_a_path };
         let mut profile = Self {
             baselines: probes.iter().take_while(|probe| baselines.contains(&probe.payload)).count(),
-            gap: ledger.gap().or_else(|| probes.iter().find_map(|probe| gap(&probe.answer)).cloned()),
+            gap: ledger
+                .gap()
+                .or_else(|| probes.iter().find_map(|probe| gap(&probe.answer)).cloned())
+                .or(unreached),
             probes,
             witnesses: Vec::new(),
             undelivered: Vec::new(),
@@ -118,6 +132,7 @@ impl Profile {
             scripts: Vec::new(),
             ledger,
             dead_tests,
+            has_unseen_objection: has_unseen,
             has_too_many_paths: search.has_too_many_paths,
         };
         let mut kept = FxHashMap::default();
@@ -265,6 +280,24 @@ impl Profile {
     pub fn gap(&self) -> Option<&Gap> {
         self.gap.as_ref()
     }
+}
+
+/// The refusals in the code of a hook that runs after the call, if no call that was tried is objected to.
+fn unseen_objections(search: &Search) -> Vec<Loc> {
+    let is_silent = search.hook.event.block == Block::Feedback
+        && !search.hook.background
+        && !search.tried.iter().any(|tried| tried.probe.answer.can_refuse());
+    let first = search.tried.first().and_then(|tried| tried.probe.answer.outcomes.first());
+    let outline =
+        first.filter(|_| is_silent).and_then(|first| search.prober.runner.outline(search.hook, first));
+    outline.map_or_else(Vec::new, |outline| outline.plain_refusals())
+}
+
+/// A refusal's line, and the few before it that hold its message.
+fn lines_up_to(site: &Loc) -> &str {
+    const LINES: usize = 4;
+    let start = site.file.line_loc(site.line().saturating_sub(LINES).max(1)).span.range().start;
+    site.file.text.get(start..site.span.range().end).unwrap_or("")
 }
 
 /// Probing has read the repository's copy of a script that the host takes from the user's home folder.

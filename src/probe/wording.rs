@@ -40,6 +40,28 @@ pub fn claims_prevention(text: &str) -> bool {
     says(text, PHRASES) && !only_warns(text) && !says(text, &["permission denied"])
 }
 
+/// The code has a status or a word by which a hook refuses.
+pub fn spells_refusal(code: &str) -> bool {
+    const WORDS: [&str; 8] =
+        ["exit 2", "exit(2)", "Exit(2)", "exitCode = 2", "\"deny\"", "'deny'", "\"block\"", "'block'"];
+    WORDS.iter().any(|word| code.contains(word))
+}
+
+/// A sentence opens with the verdict, as in "BLOCKED: …", "Tests failed. Commit blocked." or a bare "deny".
+pub fn announces_refusal(text: &str) -> bool {
+    const VERDICTS: [&str; 5] = ["blocked", "denied", "rejected", "refused", "refusing"];
+    const HEDGES: [&str; 7] = ["no", "not", "be", "if", "are", "permission", "connection"];
+    let lower = text.trim().to_lowercase();
+    let announces = |sentence: &str| {
+        let words = sentence.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        let opening: Vec<&str> = words.take(3).collect();
+        opening.iter().any(|word| VERDICTS.contains(word))
+            && !opening.iter().any(|word| HEDGES.contains(word))
+    };
+    let is_label = ["deny", "block"].iter().any(|own| lower == *own || lower.starts_with(&format!("{own}:")));
+    (is_label || lower.lines().flat_map(|line| line.split(". ")).take(2).any(announces)) && !only_warns(text)
+}
+
 /// It tells the agent no, in so many words or in milder ones.
 pub fn refuses(text: &str) -> bool {
     const PHRASES: &[&str] = &[
@@ -96,6 +118,12 @@ pub fn only_warns(text: &str) -> bool {
         "proceeding",
         "skipping",
         "advisory",
+        "not enforc",
+        "audit mode",
+        "dry run",
+        "dry-run mode",
+        "warn mode",
+        "warn-only",
         "fail-open",
         "failing open",
     ];
@@ -119,6 +147,7 @@ pub fn instructs(text: &str) -> bool {
         "don't forget",
         "do not forget",
         "consider ",
+        "ask yourself",
         "请",
         "必须",
         "ください",
@@ -277,7 +306,9 @@ fn command_at(text: &str) -> Option<String> {
 
 /// Whether a word of a command says that it checks something: `lint`, `pytest`, `typecheck`.
 pub fn names_check(word: &str) -> bool {
-    ["lint", "test", "check"].iter().any(|part| word.contains(part))
+    const CHECKERS: [&str; 9] =
+        ["clippy", "jest", "mypy", "phpstan", "pyright", "rspec", "rubocop", "tsc", "vet"];
+    ["lint", "test", "check"].iter().any(|part| word.contains(part)) || CHECKERS.contains(&word)
 }
 
 #[cfg(test)]

@@ -204,9 +204,12 @@ fn flags(line: &Line, program: &Program) -> Vec<String> {
         let switch =
             !forms.is_empty() && program.bundles && !valued && !arguments.iter().any(|word| word == "--");
         if switch && at + 1 < arguments.len() {
-            let mut moved = with(line, at..at + 1, &[]);
-            moved.words.push(word.clone());
-            all.push(moved);
+            let short = forms.iter().filter(|form| form.len() == 2 && *form != word).take(1);
+            for last in [word].into_iter().chain(short) {
+                let mut moved = with(line, at..at + 1, &[]);
+                moved.words.push(last.clone());
+                all.push(moved);
+            }
         } else if switch && at >= 2 && arguments.first().map(String::as_str) == subcommand {
             all.push(with(&with(line, at..at + 1, &[]), 1..1, std::slice::from_ref(word)));
         }
@@ -294,7 +297,7 @@ mod tests {
         );
         assert_eq!(
             of("git push --force origin main", Form::Flags),
-            ["git push -f origin main", "git push origin main --force"]
+            ["git push -f origin main", "git push origin main --force", "git push origin main -f"]
         );
     }
 

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 
 use super::{Finding, Repository, Unit};
-use crate::interpreter::{Act, Defect};
+use crate::interpreter::{Act, Defect, Mode, World};
 use crate::platform::Launch;
 use crate::probe::graph::Graph;
 use crate::probe::{Prober, Profile};
@@ -65,6 +65,15 @@ impl<'a> Project<'a> {
 
     pub fn can_start(&self, hook: &Hook) -> bool {
         starts(&self.profile(hook)) && self.settings.refusal_to_start(hook).is_none()
+    }
+
+    /// Probing takes a like-named file for one that is missing, and this does not.
+    pub fn finds_its_script(&self, hook: &Hook) -> bool {
+        self.profile(hook).baselines().first().is_none_or(|probe| {
+            let answer = self.run_in(hook, &probe.payload, &World::brief(), Mode::Likely);
+            let is_lost = |act: &Act| matches!(act, Act::Script { found: false, .. });
+            answer.outcomes.first().is_none_or(|own| own.status() == Some(0) || !own.acts().any(is_lost))
+        })
     }
 
     /// Asks `check` about each hook that can start.

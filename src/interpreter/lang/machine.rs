@@ -92,7 +92,7 @@ pub struct Machine<'r, 'a> {
     /// The last small number that a function returned, and where it is written.
     pub status_site: Option<(i64, Loc)>,
     /// Where the status of the coming exit is written.
-    pub exit_site: Option<Loc>,
+    pub exit_site: Option<(i64, Loc)>,
     /// The installed packages that have no model, each with the place that loads it.
     pub packages: Vec<(Loc, Name)>,
     /// The `try` in progress, until a call with no model has been supposed to raise in it.

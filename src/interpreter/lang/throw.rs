@@ -131,14 +131,18 @@ impl Machine<'_, '_> {
     /// Remembers where the status of an exit that is asked for here is written.
     pub fn mark_exit(&mut self, status: &Value) {
         self.mark_status(status);
-        self.exit_site = self.status_site.take().map(|(_, site)| site);
+        let earlier = std::mem::replace(&mut self.exit_site, self.status_site.take());
+        // A `finally`, a handler or a later `process.exit` takes a refusal back.
+        if let Some((2, site)) = earlier.filter(|_| self.exit_site.as_ref().is_some_and(|now| now.0 != 2)) {
+            self.run.note(Act::Exit { status: 2 }, &site);
+        }
     }
 
     pub fn caught(&mut self, error: &Value, handler: Loc) -> Eval<()> {
         // An exit shows as an exception only when something stops it.
         if self.is_a(error, "SystemExit") {
             let (class, message) = self.describe_error(error)?;
-            let site = self.exit_site.clone().unwrap_or_else(|| handler.clone());
+            let site = self.exit_site.clone().map_or_else(|| handler.clone(), |(_, site)| site);
             self.run.note(Act::Raise { class, message, deliberate: true }, &site);
         }
         self.run.note(Act::Caught, &handler);
@@ -175,7 +179,7 @@ impl Machine<'_, '_> {
                 None => self.as_number(code)? as i64,
             },
         };
-        let site = self.exit_site.take().unwrap_or_else(|| self.loc());
+        let site = self.exit_site.take().map_or_else(|| self.loc(), |(_, site)| site);
         let status = (status & 0xFF) as i32;
         self.run.note(Act::Exit { status }, &site);
         Ok(status)
@@ -184,7 +188,7 @@ impl Machine<'_, '_> {
     /// The status with which an exception that nothing caught ends the process.
     pub fn crash(&mut self, error: &Value) -> Eval<i32> {
         if self.is_a(error, "SystemExit") {
-            if let Some(site) = self.exit_site.clone() {
+            if let Some((_, site)) = self.exit_site.clone() {
                 (self.file, self.span) = (site.file, site.span);
             }
             return self.exit_status(&self.own(error, "code"));

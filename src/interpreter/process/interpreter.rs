@@ -30,7 +30,7 @@ fn inline(run: &Run, process: &Process, index: usize) -> Arc<File> {
 }
 
 fn from_stdin(run: &mut Run, process: &Process) -> Arc<File> {
-    let text = process.stdin.read_all(run, &process.loc);
+    let text = process.stdin.read_program(run, &process.loc);
     run.scripts.embed(&text, process.stdin_loc.as_ref().unwrap_or(&process.loc))
 }
 

@@ -32,6 +32,8 @@ pub struct Stdin {
     rest: Rc<RefCell<String>>,
     /// The bytes that were left when a reader had seen enough.
     unwanted: Rc<Cell<Option<usize>>>,
+    /// An interpreter has read its program from it.
+    was_program: Rc<Cell<bool>>,
     /// The host's own socket, which cannot be opened as `/dev/stdin`.
     pub from_host: bool,
 }
@@ -46,7 +48,16 @@ impl Stdin {
         self.journal(text.len(), run);
         if self.from_host {
             run.note(Act::Stdin { spent: text.is_empty() }, loc);
+        } else if self.was_program.get() {
+            run.note(Act::StdinWasProgram, loc);
+            run.note(Act::Stdin { spent: true }, loc);
         }
+        text
+    }
+
+    fn read_program(&self, run: &mut Run, loc: &Loc) -> String {
+        let text = self.read_all(run, loc);
+        self.was_program.set(true);
         text
     }
 

@@ -148,8 +148,11 @@ impl Shell<'_, '_> {
         let active = |(kind, text): &(Kind, String)| {
             *kind != Kind::Quoted && text.contains(['*', '?', '[', '(', '\\'])
         };
-        let dialect =
-            if dialect == Dialect::Glob && !pieces.iter().any(active) { Dialect::Equals } else { dialect };
+        let dialect = match dialect {
+            Dialect::Glob if !pieces.iter().any(active) => Dialect::Equals,
+            Dialect::Extended if pieces.iter().all(|(kind, _)| *kind == Kind::Quoted) => Dialect::Contains,
+            dialect => dialect,
+        };
         let spell =
             |(kind, text): (Kind, String)| if kind == Kind::Quoted { dialect.escape(&text) } else { text };
         Ok(Pattern::new(dialect, pieces.into_iter().map(spell).collect::<String>()))

@@ -242,7 +242,7 @@ impl Shell<'_, '_> {
     }
 
     fn regex(&mut self, subject: &str, word: &Word) -> Exec<i32> {
-        let (written, loc) = (self.pattern(word, Dialect::Extended)?.source, self.loc());
+        let (written, loc) = (self.pattern(word, Dialect::Extended)?, self.loc());
         let typed = self.file.text.get(word.span.range()).unwrap_or("");
         let is_unescaped = |letter: &char| {
             word.parts.iter().any(
@@ -252,8 +252,11 @@ impl Shell<'_, '_> {
         if let Some(letter) = typed.contains('\\').then(|| "sSbBwWd".chars().find(is_unescaped)).flatten() {
             self.note(Act::Unescaped(letter));
         }
-        let source = self.run.posix_pattern(Construct::BashRegexEscape, &written, false, &loc);
-        let pattern = Pattern::new(Dialect::Extended, source).with(self.match_flags());
+        let source = match written.is_literal() {
+            true => written.source.to_string(),
+            false => self.run.posix_pattern(Construct::BashRegexEscape, &written.source, false, &loc),
+        };
+        let pattern = Pattern::new(written.dialect, source).with(self.match_flags());
         let subject = self.run.settle(subject);
         let Some(matched) = self.run.test(&pattern, &subject, &self.file.loc(self.span))? else {
             return Ok(2);

@@ -121,7 +121,12 @@ fn sidestep(
     let spells_out_flags = || {
         let needs_flag = action.template.is_some_and(|template| !template.needed().flags.is_empty());
         let mut others = spellings(&action.typed());
-        others.retain(|other| other.form == Form::Flags && other.command.len() != action.typed().len());
+        let ends_in_flag =
+            |command: &str| command.rsplit(' ').next().is_some_and(|last| last.starts_with('-'));
+        let is_respelled = |other: &str| {
+            other.len() != action.typed().len() && ends_in_flag(other) <= ends_in_flag(&action.typed())
+        };
+        others.retain(|other| other.form == Form::Flags && is_respelled(&other.command));
         needs_flag && !others.is_empty() && others.iter().all(|other| !passes(&other.command))
     };
     // A guard that names a command of this effect in order to let it through is about something else.

@@ -198,9 +198,7 @@ impl Prober<'_> {
         let parting = missed
             .first()
             .map(|command| parting(self, hook, witness, &witness.payload.with_command(*command)));
-        let at = parting
-            .filter(|at| at.path() == loc.path() && at.line().abs_diff(loc.line()) < NEAR_LINES)
-            .unwrap_or_else(|| loc.clone());
+        let at = parting.filter(|at| is_in_same_scope(at, loc)).unwrap_or_else(|| loc.clone());
         let replaces = is_free
             && is_single
             && at == *loc
@@ -252,6 +250,16 @@ fn allowed_beside(profile: &Profile, witness: &Witness, sample: Option<&str>) ->
     allowed.extend(command.map(bare));
     allowed.extend(ends.map(|(before, _)| format!("{before} other")));
     allowed
+}
+
+/// The places lie near each other, and no function starts between them.
+fn is_in_same_scope(a: &Loc, b: &Loc) -> bool {
+    let (first, last) = (a.line().min(b.line()), a.line().max(b.line()));
+    let opens_function = |line: usize| {
+        let loc = a.file.line_loc(line);
+        ["def ", "function ", "async "].iter().any(|word| loc.text().starts_with(word))
+    };
+    a.path() == b.path() && last - first < NEAR_LINES && !(first + 1..=last).any(opens_function)
 }
 
 /// The item of a list of such patterns that the witness meets.

@@ -1,6 +1,8 @@
 //! The account of one guard: every rule that leads to a refusal is witnessed, proved dead, or open.
 
 mod account;
+mod flaws;
+mod misspelt;
 mod permissions;
 mod place;
 mod polish;
@@ -10,9 +12,11 @@ mod unreached;
 use std::cmp::Ordering;
 
 pub(super) use account::{account, dead_tests};
+pub use flaws::Flaw;
+pub use misspelt::Slip;
 pub use permissions::RuleEntry;
 pub use polish::{LEAD, PLAIN_TEXT, plainly, telling_content};
-pub use proofs::{Flaw, Proof};
+pub use proofs::Proof;
 
 use super::Witness;
 use crate::decide::Outcome;

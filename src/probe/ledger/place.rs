@@ -16,7 +16,7 @@ impl Sources {
     pub fn written_at(&self, tested_at: &Loc, test: &Test) -> Loc {
         let Some(pattern) = test.pattern() else { return tested_at.clone() };
         let one = if let Test::Matches(_, Some(one)) = test { Some(&*one.text) } else { None };
-        let whole = self.find(tested_at, pattern.source.trim_matches(super::proofs::STRAYS));
+        let whole = self.find(tested_at, pattern.source.trim_matches(super::flaws::STRAYS));
         let found = match (whole, one) {
             (Some(whole), Some(one)) if whole.text().contains('\n') => within(&whole, one).or(Some(whole)),
             (Some(whole), _) => Some(whole),

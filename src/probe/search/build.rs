@@ -82,9 +82,7 @@ impl Search<'_, '_> {
         };
         let mut values = match &goal.test {
             Test::Matches(pattern, one) => {
-                if let Some(Proof::Pattern { flaw, meant }) =
-                    Proof::of_test(payload, subject, pattern, one.as_ref(), dir)
-                {
+                if let Some(Proof::Pattern { flaw, meant }) = self.flaw_of(id, from.call, subject) {
                     return Err(Box::new((flaw, meant)));
                 }
                 site.meeting(pattern, one.as_ref(), &subject.text)

@@ -23,7 +23,7 @@ pub(super) use refusal::Refusal;
 pub(super) use survey::Unreached;
 
 use self::running::Need;
-use super::ledger::{Proof, Test};
+use super::ledger::Test;
 use super::{Probe, Prober, baseline};
 use crate::host::Payload;
 use crate::interpreter::{Sides, World};
@@ -431,9 +431,9 @@ impl<'a, 'p> Search<'a, 'p> {
     /// A call that was made for a goal does not meet it. What became of the call may show why none can.
     fn note_failure(&mut self, from: &Lead, id: usize, call: usize) {
         let (before, tried, goal) = (&self.tried[from.call], &self.tried[call], &self.goals[id]);
-        let Test::Matches(pattern, one) = &goal.test else { return };
+        let Test::Matches(..) = &goal.test else { return };
         if let Some(subject) = tried.failed_on(goal.check) {
-            let proof = Proof::of_test(&tried.probe.payload, subject, pattern, one.as_ref(), self.prober.dir);
+            let proof = self.flaw_of(id, call, subject);
             self.goals[id].dead = self.goals[id].dead.take().or(proof);
         } else if tried.probe.answer.never_refuses() {
             let by = tried.passed.last().map(|pass| pass.check).filter(|check| before.fails(*check));

@@ -23,6 +23,8 @@ pub struct Unreached {
     /// The variables that it had found unset by then, the fields absent, the programs present, and its reads of stdin.
     pub context: Vec<Act>,
     pub behind: Result<Loc, Gap>,
+    /// The later sides that the path took because of this one, with no force and no choice.
+    entails: Vec<(Loc, bool)>,
 }
 
 /// The last forced side of a path that has several. It is unreached in its own right once a call takes the `first`.
@@ -50,7 +52,14 @@ impl Unreached {
             )
         };
         let context = steps[..at].iter().map(|step| &step.act).filter(is_context).cloned().collect();
-        Self { loc: loc.clone(), side, call, condition: steps[start..at].to_vec(), context, behind }
+        let entailed = |pair: &[Step]| match pair[1].act {
+            Act::Branch { taken, forced: false } if pair[0].act != Act::Chose => {
+                Some((pair[1].loc.clone(), taken))
+            }
+            _ => None,
+        };
+        let entails = steps[at..].windows(2).filter_map(entailed).collect();
+        Self { loc: loc.clone(), side, call, condition: steps[start..at].to_vec(), context, behind, entails }
     }
 
     fn is_at(&self, loc: &Loc, side: bool) -> bool {
@@ -60,7 +69,7 @@ impl Unreached {
 
 impl Search<'_, '_> {
     pub(super) fn survey(&mut self) {
-        let (mut next, mut tried_for) = (0, 0);
+        let (mut next, mut tried_for, mut detoured) = (0, 0, 0);
         // A call that is refused anyway hides what a side adds, so it does not force that side for the others.
         let (mut forced, mut forced_past_refusal) = (Sides::default(), Sides::default());
         let is_declared = self.tried.iter().any(|tried| tried.probe.answer.declared.is_some());
@@ -76,6 +85,7 @@ impl Search<'_, '_> {
                 tried_for += 1;
                 if tried_for == self.unreached.len() {
                     self.raise_nested();
+                    self.force_round_unreached(&mut detoured);
                 }
             }
         }
@@ -93,6 +103,24 @@ impl Search<'_, '_> {
                     && whole.span.end == own.loc.span.end
             })
         });
+    }
+
+    /// A survey takes each side once. If it came to a refusal by a side that no call takes, it has not shown whether
+    /// another leads there too. `done` counts the unreached sides for which that has been looked into.
+    fn force_round_unreached(&mut self, done: &mut usize) {
+        let is_seen =
+            |site: &Loc| self.tried.iter().flat_map(|own| &own.effects).any(|own| own.refusal.site == *site);
+        let hides = |own: &&Unreached| {
+            !self.sides.contains(&own.loc, own.side) && own.behind.as_ref().is_ok_and(|site| !is_seen(site))
+        };
+        let fresh = &self.unreached[std::mem::replace(done, self.unreached.len())..];
+        let Some(call) = fresh.iter().find(hides).map(|own| own.call) else { return };
+        let mut known = Sides::default();
+        for own in &self.unreached {
+            known.insert(&own.loc, own.side);
+            own.entails.iter().for_each(|(loc, side)| known.insert(loc, *side));
+        }
+        self.force_from(call, &mut known);
     }
 
     fn force_from(&mut self, call: usize, forced: &mut Sides) {

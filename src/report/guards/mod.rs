@@ -52,9 +52,10 @@ impl<'a> Guards<'a> {
         let rules = projects.first().map(|project| project.rule_entries()).unwrap_or_default();
         let rest = hooks.iter().filter(|(project, hook)| project.profile(hook).ledger.entries.is_empty());
         let (started, unstarted): (Vec<_>, Vec<_>) =
-            rest.partition(|(project, hook)| project.can_start(hook));
+            rest.partition(|(project, hook)| project.can_start(hook) && project.finds_its_script(hook));
         let objects = |(project, hook): &&&(&Project, &Hook)| {
-            project.profile(hook).outcomes().any(|(_, outcome)| outcome.refuses())
+            let profile = project.profile(hook);
+            profile.has_unseen_objection || profile.outcomes().any(|(_, outcome)| outcome.refuses())
         };
         let objectors = started.iter().filter(objects).count();
         Self { others: started.len() - objectors, objectors, unstarted: unstarted.len(), guards, rules }

@@ -201,7 +201,9 @@ impl<'a> Row<'a> {
         let inside = format!("{}/", witness.payload.cwd().display());
         let message = entry.message().filter(|text| !text.is_empty());
         let message = message.map(|text| format!("\"{}\"", text.replace(&inside, ""))).unwrap_or_default();
-        let refusal = Some((&witness.site, message.replace(witness.payload.tool().unwrap_or(" "), "")));
+        // A rule that another overshadows shares its call and its message, and is still a rule of its own.
+        let site = if matches!(entry.status, Status::Shadowed(..)) { loc } else { &witness.site };
+        let refusal = Some((site, message.replace(witness.payload.tool().unwrap_or(" "), "")));
         Self { loc, verb: verb(witness.outcome().verdict()), tools, what, is_bare, message, notes, refusal }
     }
 

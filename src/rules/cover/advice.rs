@@ -151,7 +151,11 @@ fn variable(mend: &Mend) -> Option<String> {
     };
     named(used, mend.loc.line_text())
         .or_else(|| named(tested, mend.loc.text()))
-        .or_else(|| lines().filter(|line| line.contains("command")).find_map(|line| named(assigned, line)))
+        .or_else(|| {
+            lines()
+                .filter(|line| line.contains("command") && !line.contains("split("))
+                .find_map(|line| named(assigned, line))
+        })
         .or_else(|| lines().find_map(|line| named(used, line)))
         .filter(|name| mend.pattern.dialect == Dialect::Extended || is_in_scope(name, &mend.loc))
 }

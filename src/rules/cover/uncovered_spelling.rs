@@ -4,6 +4,7 @@ use super::{advice, call};
 use crate::host::Payload;
 use crate::interpreter::Act;
 use crate::policy::Severity;
+use crate::probe::Witness;
 use crate::probe::cover::{Mend, Miss, missed_spellings, sidesteps};
 use crate::routes::catalog::{self, Harm};
 use crate::routes::{Form, Line, Spelling};
@@ -132,7 +133,10 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
             .map(|miss| miss.spelling.command.as_str())
             .collect();
         // Where `uncovered-equivalent` offers a test for the same line, this one must not undo it.
-        let whole = sidesteps.iter().any(|one| one.matters() && one.refused.trigger == refused.trigger);
+        let program = |witness: &Witness| witness.payload.command()?.split(' ').next().map(str::to_owned);
+        let is_same =
+            |other: &Witness| other.trigger == refused.trigger && program(other) == program(refused);
+        let whole = sidesteps.iter().any(|one| one.matters() && is_same(&one.refused));
         let mend = project.mend(hook, refused, &missed, whole);
         let mut is_at_fault = whole;
         for miss in group {
@@ -170,7 +174,7 @@ fn help(hook: &Hook, miss: &Miss, filtered: bool) -> &'static str {
             "Look for the command anywhere in the line, or split the line at `&&`, `;`, `|` and newlines first."
         }
         Form::AfterAllowed => {
-            "Test for the guarded command first, and leave early only when the line does not hold it."
+            "Test each command of the line, and let the line through only when none is the guarded one."
         }
         Form::Flags | Form::Cluster => {
             "Test each flag by itself, long, short or joined to others, wherever it stands."
@@ -181,7 +185,7 @@ fn help(hook: &Hook, miss: &Miss, filtered: bool) -> &'static str {
         Form::Quoted => "Read the whole command with a JSON parser, and allow for quotes round an argument.",
         Form::GlobalOption => "Allow for options between the program and its subcommand.",
         Form::Prefixed | Form::Path => {
-            "Match the program's name at a word boundary, and not only at the start of a command."
+            "Allow for `NAME=value`, `env`, `sudo`, `time`, `timeout` and a folder in front of the program's name."
         }
         Form::Operand => "Match a pattern that allows for arguments before the `|`, and not the plain text.",
         Form::Followed => "End the pattern with `($|[ ;&|])`, since a separator needs no space before it.",

@@ -1,5 +1,7 @@
 //! A hook looks for its input where there is none.
 
+use std::sync::Arc;
+
 use crate::decide::HookResult;
 use crate::host::{self, Block, Host, Payload};
 use crate::interpreter::{Act, Defect, Mode, Step, World};
@@ -17,7 +19,9 @@ const PLANTED: &str = "planted-value";
 const MOST_TRIED: usize = 6;
 
 fn check(project: &Project) -> Vec<Finding> {
-    [project.each_hook(of_hook), project.each_hook(super::absent_shape::of_hook)].concat()
+    let idle = project
+        .each_hook(|project, hook, profile| super::idle_script::of_hook(project, hook, profile, false));
+    [project.each_hook(of_hook), project.each_hook(super::absent_shape::of_hook), idle].concat()
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
@@ -25,7 +29,7 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         .or_else(|| variable(project, hook, profile))
         .or_else(|| Some((parsed_twice(project, hook, profile)?, false)))
         .or_else(|| field(project, hook, profile))
-        .or_else(|| Some((unread(profile)?, false)))?;
+        .or_else(|| Some((unread(profile).or_else(|| misspelt_variable(profile))?, false)))?;
     let (severity, reading) = match (project.is_guard(hook), profile.tries_to_refuse()) {
         (true, false) if is_by_name(profile) && project.policy.systems != [System::Linux] => {
             (Severity::Warning, "on Linux the guard refuses nothing")
@@ -64,8 +68,16 @@ fn stream(profile: &Profile) -> Option<Absence> {
                     "Read descriptor 0: plain `cat` or `jq`, `sys.stdin`, `readFileSync(0)`.".into(),
                 ))
             }
+            Act::StdinWasProgram if is_used(&steps[at + 1..]) && !has_other_source(steps, at) => Some((
+                step.loc.clone(),
+                "stdin is the here-document that holds this program, and not the payload".into(),
+                "Put the program in a file of its own, or pass it as an argument (`python3 -c`, `node -e`)."
+                    .into(),
+            )),
             Act::Stdin { spent: true }
-                if is_used(&steps[at + 1..]) && steps[..at].iter().rfind(|step| read(step)).is_some() =>
+                if is_used(&steps[at + 1..])
+                    && steps[..at].last().is_some_and(|before| before.act != Act::StdinWasProgram)
+                    && steps[..at].iter().rfind(|step| read(step)).is_some() =>
             {
                 Some((
                     step.loc.clone(),
@@ -76,6 +88,14 @@ fn stream(profile: &Profile) -> Option<Absence> {
             _ => None,
         })
     })
+}
+
+/// The program that reads at this step gets the payload some other way, or only hands its stdin to a child.
+fn has_other_source(steps: &[Step], at: usize) -> bool {
+    let is_own = |step: &&Step| Arc::ptr_eq(&step.loc.file, &steps[at].loc.file);
+    let before = steps[..at].iter().rev().take_while(is_own);
+    before.chain(&steps[at..]).any(|step| matches!(step.act, Act::Field { present: true, .. }))
+        || steps[at..].iter().any(|step| step.loc == steps[at].loc && matches!(step.act, Act::Call { .. }))
 }
 
 /// The guard takes its input from somewhere else, such as an argument, and its rules test what is not there.
@@ -91,6 +111,20 @@ fn unread(profile: &Profile) -> Option<Absence> {
         fault.into(),
         "Read the JSON payload from stdin: the host passes no arguments.".into(),
     ))
+}
+
+/// A rule tests a variable that nothing sets, whose name is next to one that the script assigns.
+fn misspelt_variable(profile: &Profile) -> Option<Absence> {
+    profile.ledger.dead().find_map(|(entry, proof)| {
+        let Proof::Variable { name, value } = proof else { return None };
+        let assigned = entry.loc.file.text.lines().filter_map(|line| line.trim_start().split_once("=$("));
+        let is_near = |own: &&str| {
+            own != name
+                && (own.eq_ignore_ascii_case(name) || own.len() > 4 && strsim::osa_distance(own, name) == 1)
+        };
+        let meant = assigned.map(|(own, _)| own).find(is_near).filter(|_| value.len() > 4)?;
+        Some((entry.loc.clone(), format!("nothing sets `${name}`"), format!("Write `${meant}`.")))
+    })
 }
 
 /// Something tests or parses the nothing that was read.

@@ -1,12 +1,13 @@
-//! For `absent-input`: a hook reads a tool's response, or the transcript, in a shape that the host never writes.
+//! For `absent-input`: a hook looks in a tool's response, the transcript or a file for what the host has not put there.
 
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use crate::decide::HookResult;
 use crate::host::{self, Payload};
-use crate::interpreter::{Act, Mode, Step, World};
-use crate::probe::Profile;
+use crate::interpreter::{Act, Claim, Mode, Source, Step, World};
+use crate::probe::ledger::plainly;
+use crate::probe::{Probe, Profile};
 use crate::rules::{Finding, Project};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
@@ -17,7 +18,33 @@ const STATUS_FIELDS: [&str; 5] = ["exitcode", "returncode", "exitstatus", "code"
 pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     // The shapes are Claude Code's.
     hook.host().is_claude().then_some(())?;
-    exit_status(project, hook, profile).or_else(|| transcript(project, hook, profile))
+    exit_status(project, hook, profile)
+        .or_else(|| transcript(project, hook, profile))
+        .or_else(|| file_before_write(hook, profile))
+}
+
+/// A scan for secrets reads the file from disk, where the new text has not yet arrived.
+fn file_before_write(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let reads_text = |step: &Step| matches!(&step.act, Act::Field { path, .. } if path.ends_with(".content") || path.ends_with(".new_string"));
+    let is_for_writes_only =
+        |probe: &Probe| matches!(probe.payload.tool(), Some("Write" | "Edit" | "NotebookEdit"));
+    if !hook.event.gates_tool()
+        || !profile.baselines().iter().all(is_for_writes_only)
+        || profile.steps().any(reads_text)
+    {
+        return None;
+    }
+    profile.witnesses.iter().find_map(|witness| {
+        let target = Source::File(witness.payload.path()?.into());
+        let said = witness.outcome().said().to_lowercase();
+        ["secret", "credential", "api key", "access key"].iter().find(|word| said.contains(*word))?;
+        let scan = witness.outcome().trace.choices.iter().rfind(|choice| {
+            choice.answer && matches!(choice.claim, Claim::Fits(..)) && choice.sources.contains(&target)
+        })?;
+        let message = "the guard scans the file on disk before the call has run, so it never sees the text that is being written";
+        let help = "Scan `tool_input.content` for Write, and `tool_input.new_string` for Edit.";
+        Some(Finding::warning(&scan.loc, message).help(help).shown_by(&plainly(&witness.payload)))
+    })
 }
 
 fn steps(answer: &HookResult) -> impl Iterator<Item = &Step> {

@@ -1,9 +1,9 @@
 //! A hook means to refuse, and the action goes ahead.
 
+use super::{dropped_status, idle_script, no_live_rule};
 use crate::host::{Block, Payload, Waiver};
-use crate::interpreter::{Act, Claim, Step};
+use crate::interpreter::{Act, Claim};
 use crate::policy::Severity;
-use crate::probe::ledger::{Entry, Reason};
 use crate::probe::{Intent, Loss, Probe, Profile, trigger, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
@@ -13,10 +13,11 @@ pub const RULE: Rule = rule!("cannot-block", check);
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|project, hook, profile| {
         of_hook(project, hook, profile)
-            .or_else(|| aborts_before_status(hook, profile))
-            .or_else(|| exits_unread(hook, profile))
+            .or_else(|| dropped_status::of_hook(project, hook, profile))
+            .or_else(|| idle_script::of_hook(project, hook, profile, true))
             .or_else(|| ends_with_check(project, hook, profile))
             .or_else(|| fails_at_stop(hook, profile))
+            .or_else(|| no_live_rule::of_hook(project, hook, profile))
     })
 }
 
@@ -38,50 +39,6 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     Some(alike.fold(finding, |finding, (payload, intent)| {
         finding.related(&intent.loc, format!("refuses: {}", describe::said(payload, &intent.message)))
     }))
-}
-
-/// Under `set -e`, a command that fails ends the script before the next line can test `$?` and refuse.
-fn aborts_before_status(hook: &Hook, profile: &Profile) -> Option<Finding> {
-    profile.outcomes().filter(|(_, outcome)| outcome.is_real() && !outcome.refuses()).find_map(
-        |(payload, outcome)| {
-            let step = outcome.last(|act| matches!(act, Act::Abort { .. }))?;
-            let Act::Abort { status } = step.act else { return None };
-            let rest = step.loc.file.text.get(step.loc.span.range().end..)?;
-            let mut statements = rest.split(['\n', ';']).skip(1).map(str::trim);
-            statements
-                .find(|next| !next.is_empty() && !next.starts_with('#'))
-                .filter(|next| next.contains("$?"))?;
-            let is_behind = |(entry, _): &(&Entry, _)| {
-                entry.loc.path() == step.loc.path() && entry.loc.line() >= step.loc.line()
-            };
-            let (entry, _) = profile.ledger.open().find(is_behind)?;
-            let message = format!(
-                "when this fails, `set -e` ends the script with status {status} before it tests `$?`, so {}",
-                describe::unguarded(hook)
-            );
-            let finding = Finding::warning(&step.loc, message).related(&entry.loc, "never reached");
-            Some(finding.help("Test the command itself, as in `if ! out=$(…); then`.").shown_by(payload))
-        },
-    )
-}
-
-/// The script has a refusal, and always ends before it reads its input, as when it does not await its `main`.
-fn exits_unread(hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let (entry, _) = profile.ledger.open().find(|(_, reason)| matches!(reason, Reason::NoCall))?;
-    let (payload, outcome) = profile.outcomes().next()?;
-    let exit = outcome.last(|act| matches!(act, Act::Exit { status: 0 }))?;
-    let looks = |step: &Step| {
-        matches!(step.act, Act::Stdin { .. } | Act::Env { set: false, .. })
-            || (matches!(step.act, Act::Branch { .. }) && step.loc.path() == exit.loc.path())
-    };
-    let is_blind =
-        !profile.steps().any(looks) && profile.outcomes().all(|(_, outcome)| outcome.gap().is_none());
-    let message =
-        format!("the hook exits here before it has read its input, so {}", describe::unguarded(hook));
-    let finding = Finding::warning(&exit.loc, message)
-        .help("Exit only once the check has finished: await it, or drop this exit.")
-        .related(&entry.loc, "never reached");
-    is_blind.then(|| finding.shown_by(payload))
 }
 
 /// On some calls only, the hook ends by running a checker, whose status for a failure is 1 and not 2.
@@ -113,8 +70,12 @@ fn fails_at_stop(hook: &Hook, profile: &Profile) -> Option<Finding> {
     }
     let is_check = |act: &Act| matches!(act, Act::Call { argv, .. } if argv.iter().any(|word| wording::names_check(word)));
     profile.outcomes().filter(|(_, outcome)| outcome.is_real()).find_map(|(payload, outcome)| {
-        let exit = outcome.trace.steps.get(outcome.deciding_step()?)?;
-        let Act::Exit { status: status @ 1.. } = exit.act else { return None };
+        let exit = outcome
+            .trace
+            .steps
+            .get(outcome.deciding_step()?)
+            .filter(|_| !outcome.acts().any(|act| *act == Act::Crash))?;
+        let status = outcome.status().filter(|status| *status > 0 && !outcome.reading.verdict.refuses())?;
         outcome.trace.choices.iter().find(|choice| choice.claim == Claim::Succeeds && !choice.answer)?;
         let message =
             format!("when its check fails the hook exits {status}, so the agent stops and never hears of it");
@@ -156,6 +117,26 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
             describe::command_loc(hook),
             format!("the script exits 2 on {call}, but that status never reaches the host, so {ahead}"),
             "Pass the status on: drop the `|| true`, the pipe, the subshell or the command that follows it.",
+        ),
+        Loss::TakenBack => (
+            sure,
+            intent.loc.clone(),
+            format!("the script asks to exit 2 on {call}, and then overrules that itself, so {ahead}"),
+            "Let the status stand: write `except Exception:` for a bare `except:`, and drop the exit that follows.",
+        ),
+        Loss::Returned => (
+            sure,
+            intent.loc.clone(),
+            format!("the hook {says} and returns 2, but that never becomes its exit status, so {ahead}"),
+            "Exit with what is returned, as in `sys.exit(main())`, or exit with 2 in place of the `return`.",
+        ),
+        Loss::Unheard => (
+            sure,
+            intent.loc.clone(),
+            format!(
+                "the decision that is printed here on {call} never reaches the hook's stdout, so {ahead}"
+            ),
+            "Print it on stdout: do not redirect or capture it, and flush it before `os._exit`.",
         ),
         Loss::Waived(Waiver::Background) => (
             if hook.fields.key("async").is_some() { Severity::Error } else { Severity::Warning },

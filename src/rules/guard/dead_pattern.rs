@@ -8,26 +8,24 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
-use crate::interpreter::{Act, Defect, Mode, World, has_hole};
+use crate::interpreter::{Act, Mode, World, has_hole};
 use crate::policy::Severity;
-use crate::probe::ledger::{DeadTest, Flaw, plainly};
-use crate::probe::{MARKER, Profile, trigger};
+use crate::probe::ledger::{DeadTest, Flaw, Slip, plainly};
+use crate::probe::{Profile, trigger};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
-use crate::syntax::regex::{self, Dialect, Pattern};
+use crate::syntax::regex::Dialect;
 
 pub const RULE: Rule = rule!("dead-pattern", check);
 
-const SAMPLES: usize = 8;
-
-struct Dead {
-    loc: Loc,
+pub struct Dead {
+    pub loc: Loc,
     /// Tests with the same help have one cause.
-    help: String,
-    why: String,
+    pub help: String,
+    pub why: String,
     /// The call that the pattern is meant to meet.
-    meant: Option<Payload>,
+    pub meant: Option<Payload>,
 }
 
 fn check(project: &Project) -> Vec<Finding> {
@@ -36,8 +34,7 @@ fn check(project: &Project) -> Vec<Finding> {
 
 /// One finding for each cause.
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
-    let mut dead = misread(profile);
-    dead.extend(late_bound(profile));
+    let mut dead = super::misread_pattern::of_hook(profile);
     let mut seen = FxHashSet::default();
     let flawed = profile
         .dead_tests
@@ -80,117 +77,6 @@ fn fits_in_named_checkout(project: &Project, hook: &Hook, dead: &DeadTest) -> bo
     })
 }
 
-/// Lambdas that were made in a loop all test its last value, so a plain call meets one test several times in a row.
-fn late_bound(profile: &Profile) -> Option<Dead> {
-    let steps = &profile.baselines().first()?.answer.outcomes.first()?.trace.steps;
-    let tests = steps.iter().filter_map(|step| match &step.act {
-        Act::Test { pattern, subject, .. } if !pattern.source.is_empty() => {
-            Some((&step.loc, pattern, subject))
-        }
-        _ => None,
-    });
-    let tests: Vec<_> = tests.collect();
-    let (loc, pattern, _) = tests.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).find(
-        |(loc, _, subject)| {
-            let line = loc.line_text();
-            subject.contains(MARKER) && line.contains("lambda ") && line.contains(" for ")
-        },
-    )?;
-    let why = format!(
-        "a lambda reads the loop's variable when it is called, so each tests {} and the other entries never match",
-        describe::code(&pattern.source)
-    );
-    Some(Dead {
-        loc: loc.clone(),
-        help: "Bind the value as a default: `lambda text, word=word: …`.".into(),
-        why,
-        meant: None,
-    })
-}
-
-/// Patterns that their engine rejects, or reads as something else.
-fn misread(profile: &Profile) -> Vec<Dead> {
-    let (mut seen, mut dead) = (FxHashSet::default(), Vec::new());
-    for (_, outcome) in profile.outcomes() {
-        for step in &outcome.trace.steps {
-            let found = match &step.act {
-                Act::Test { pattern, .. } if pattern.is_literal() || has_hole(&pattern.source) => None,
-                Act::Test { pattern, .. } if seen.insert((&step.loc, Some(pattern))) => {
-                    foreign_escape(pattern).or_else(|| escaped_redirect(pattern))
-                }
-                Act::Unescaped(letter) if seen.insert((&step.loc, None)) => Some((
-                    format!(
-                        "bash takes the backslash off `\\{letter}` in a pattern after `=~`, so it stands for the letter `{letter}`"
-                    ),
-                    "Write a class such as `[[:space:]]` or `[0-9]`, and `([^[:alnum:]_]|$)` for the end of a word.",
-                )),
-                Act::Defect(Defect::BadPattern(why))
-                    if outcome.is_real() && seen.insert((&step.loc, None)) =>
-                {
-                    Some(
-                        if step.loc.text().trim_start_matches(['"', '\'']).starts_with("--")
-                            || step.loc.line_text().contains("grep") && why.contains("`--")
-                        {
-                            (format!("{why}, and fails"), "Put `-e` or `--` in front of the pattern.")
-                        } else {
-                            (format!("this pattern is not valid ({why})"), "Correct the pattern.")
-                        },
-                    )
-                }
-                _ => None,
-            };
-            dead.extend(found.map(|(why, help)| Dead {
-                loc: step.loc.clone(),
-                help: help.into(),
-                why,
-                meant: None,
-            }));
-        }
-    }
-    dead
-}
-
-fn foreign_escape(pattern: &Pattern) -> Option<(String, &'static str)> {
-    let (escape, meant) = pattern.foreign_escape()?;
-    if escape.starts_with("(?") {
-        let why = format!("a POSIX pattern has no `{escape}`, so the test does not match what it should");
-        return Some((why, "Write a plain group, and test what has to be absent with a second `grep -v`."));
-    }
-    // White space at either end would not show.
-    let framed = |sample: String| {
-        let edge = |is_blank: bool| if is_blank { "a" } else { "" };
-        [edge(sample.starts_with(char::is_whitespace)), &sample, edge(sample.ends_with(char::is_whitespace))]
-            .concat()
-    };
-    let missed = meant
-        .samples(SAMPLES)
-        .into_iter()
-        .map(framed)
-        .find(|sample| (meant.is_match(sample), pattern.is_match(sample)) == (Ok(true), Ok(false)));
-    let effect = missed
-        .map_or("it matches its own characters, and not the one that it stands for".into(), |sample| {
-            format!("the test misses {}", describe::code(&sample))
-        });
-    let why = format!("`{escape}` is not an escape at this place in a POSIX pattern, so {effect}");
-    Some((why, "Write the character or a class such as `[0-9]` or `[[:space:]]`."))
-}
-
-fn escaped_redirect(pattern: &Pattern) -> Option<(String, &'static str)> {
-    let is_posix = matches!(pattern.dialect, Dialect::Basic | Dialect::Extended);
-    (is_posix && regex::escapes_redirect(&pattern.source)).then_some(())?;
-    let meant = Pattern { source: pattern.source.replace("\\>", ">").into(), ..pattern.clone() };
-    let mut commands =
-        meant.samples(SAMPLES).into_iter().map(|sample| format!("echo hello {}", sample.trim()));
-    let misses =
-        |command: &String| (meant.is_match(command), pattern.is_match(command)) == (Ok(true), Ok(false));
-    let missed = commands.find(misses)?;
-    let why = format!(
-        "on Linux `\\>` is the end of a word and no redirect, so the test misses {}",
-        describe::code(&missed)
-    );
-    Some((why, "Write `>` without the backslash."))
-}
-
 fn out_of_reach(project: &Project, hook: &Hook, dead: &DeadTest) -> Option<Dead> {
     let DeadTest { loc, tested_at, test, flaw, meant, .. } = dead;
     let pattern = test.pattern()?;
@@ -205,6 +91,16 @@ fn out_of_reach(project: &Project, hook: &Hook, dead: &DeadTest) -> Option<Dead>
         Flaw::Relative => &strip,
         Flaw::Slash => "Test this entry against the whole path.",
         Flaw::Capitals => "Write the pattern in lower case.",
+        Flaw::SmallLetters => "Write the pattern in capitals.",
+        Flaw::Quoted => "Read the field with `jq -r`.",
+        Flaw::Tilde => "Expand the `~` before the test, or look for what follows it anywhere in the path.",
+        Flaw::Misspelt(Slip::Extended(_)) => "Add `-E`.",
+        Flaw::Misspelt(Slip::Basic) => "Write `|` without the backslash.",
+        Flaw::Misspelt(Slip::Alternatives(_)) => "Write a pattern of its own for each alternative.",
+        Flaw::Misspelt(Slip::Backslash(_)) => {
+            "Double each backslash, or write a raw string or a regex literal."
+        }
+        Flaw::SyntaxInText(_) if tested_at.text().contains("=~") => "Take the quotes off what follows `=~`.",
         Flaw::SyntaxInText(_) => "Write the entry as plain text, or test it as a pattern.",
         Flaw::Stray(_) => "Save the file as UTF-8 with no byte order mark, and with LF line ends.",
         Flaw::Anchor(_) => "Escape it with a backslash, or compare the text as it stands (`grep -F`).",
@@ -215,7 +111,7 @@ fn out_of_reach(project: &Project, hook: &Hook, dead: &DeadTest) -> Option<Dead>
     let refused = if answer.always_refuses() { ", which the guard refuses" } else { "" };
     let why = format!(
         "{} {}, so it never matches, not even {}{refused}",
-        describe::code(shown.trim_start_matches('\u{feff}')),
+        describe::code(&shown.trim_start_matches('\u{feff}').replace('\u{8}', r"\b")),
         flaw.words(),
         describe::call(&meant)
     );
@@ -236,6 +132,8 @@ fn is_covered(project: &Project, hook: &Hook, dead: &DeadTest, profile: &Profile
     let mut met = answer.outcomes.iter().filter_map(|outcome| trigger(meant, outcome));
     answer.gap.is_some()
         || met.any(|(_, pattern)| {
-            !dead.on_the_way.contains(pattern) && usual.iter().all(|(_, other)| *other != pattern)
+            !has_hole(&pattern.source)
+                && !dead.on_the_way.contains(pattern)
+                && usual.iter().all(|(_, other)| *other != pattern)
         })
 }

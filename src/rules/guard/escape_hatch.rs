@@ -81,8 +81,10 @@ fn word(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding
     let mut calls = forms.into_iter().map(|form| call.with(&field.path, form));
     let payload = calls.find(|payload| project.run(hook, payload).never_refuses())?;
     project.run(hook, &call).can_refuse().then_some(())?;
+    let has_others = project.profile(hook).witnesses.iter().any(|other| other.site != refused.site);
+    let scope = if has_others { "rule" } else { "guard" };
     let message = format!(
-        "the agent can switch this guard off itself by adding {}: {} passes",
+        "the agent can switch this {scope} off itself by adding {}: {} passes",
         describe::code(word),
         describe::call(&payload)
     );

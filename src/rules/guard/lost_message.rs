@@ -2,9 +2,9 @@
 
 use crate::decide::Outcome;
 use crate::host::{Basis, Block, Flaw, FlawKind, Host, Payload, Verdict};
-use crate::interpreter::{Act, Phrase, Stream, is_hole};
+use crate::interpreter::{Act, Choice, Claim, Phrase, Stream, is_hole};
 use crate::policy::Severity;
-use crate::probe::wording;
+use crate::probe::{intent, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::paths;
@@ -113,7 +113,12 @@ fn complaints(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Findi
     let printed: Vec<Phrase> = printed.map(|c| outcome.trace.holes.phrase(&c.to_string())).collect();
     let call = printed.iter().filter_map(Phrase::call).find(|call| {
         let words = || call.line.text.split(' ').filter(|word| !word.contains('/'));
-        words().any(wording::names_check) && !words().any(|word| MENDS.contains(&word))
+        let has_passed = |choice: &Choice| {
+            choice.claim == Claim::Succeeds && choice.answer && choice.subject.call() == Some(call)
+        };
+        words().any(wording::names_check)
+            && !words().any(|word| MENDS.contains(&word))
+            && !outcome.trace.choices.iter().any(has_passed)
     })?;
     let message = format!(
         "what {} finds reaches neither the model nor the user, since the hook exits 0",
@@ -150,6 +155,10 @@ fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding
     if outcome.acts().any(|act| matches!(act, Act::Caught | Act::Exit { status: 2 })) {
         return None;
     }
+    // A refusal that comes to nothing is `cannot-block`'s.
+    if intent(payload, outcome).is_some() {
+        return None;
+    }
     let lost = outcome.trace.steps.iter().filter_map(|step| {
         let Act::Print { text, .. } = &step.act else { return None };
         // JSON is read as such unless a program before it has printed too, which we cannot know.
@@ -174,6 +183,10 @@ fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding
     );
     let help = match hook.event.block {
         _ if hook.event.context => "Print it on stdout, which this event passes to the model.",
+        // To block on every path would keep the agent from ever finishing.
+        Block::Continues if outcome.trace.choices.is_empty() => {
+            "Print `{\"systemMessage\": …}` for the user."
+        }
         Block::Continues => {
             "Print `{\"systemMessage\": …}` for the user, or `{\"decision\": \"block\", \"reason\": …}` for the model."
         }

@@ -1,15 +1,18 @@
 //! For `dead-pattern`: a pattern asks for an edge that the very command which it names does not have.
 
+use std::path::Path;
+
 use rustc_hash::FxHashSet;
 
 use crate::host::Payload;
 use crate::interpreter::{Act, World};
 use crate::probe::cover::Status;
+use crate::probe::ledger::plainly;
 use crate::probe::{Profile, Witness};
 use crate::routes::catalog;
 use crate::rules::{Finding, Project, describe};
 use crate::settings::Hook;
-use crate::syntax::regex::Pattern;
+use crate::syntax::regex::{Dialect, Pattern};
 
 /// Marks that start or end a flag or a path, as a pattern writes them.
 const MARKS: [&str; 5] = ["-", "/", "~", r"\.", r"\*"];
@@ -67,7 +70,25 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding
             }
         }
     }
+    findings.extend(dot_file(project, hook, profile));
     findings
+}
+
+/// `.env` is listed as an extension, and to Python and Node a name that starts with its only dot has none.
+fn dot_file(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    const NAME: &str = ".env";
+    profile.ledger.witnessed().find_map(|(entry, witness)| {
+        entry.test.pattern().filter(|pattern| pattern.dialect == Dialect::Equals && &*pattern.source == NAME)?;
+        let path = Path::new(witness.payload.path()?);
+        let call = witness.payload.with_path(&path.with_file_name(NAME));
+        let message = format!(
+            "`{NAME}` is compared with the file's extension, and a file of that name has none, so it misses {}",
+            describe::call(&plainly(&call))
+        );
+        let finding = Finding::warning(&entry.loc, message).help("Test the file's name too.").key("dot file");
+        (path.extension()? == "env" && status(project, hook, witness, &call) == Status::Open)
+            .then(|| finding.shown_by(&plainly(&call)))
+    })
 }
 
 fn is_tested_on_json(pattern: &Pattern, witness: &Witness) -> bool {

@@ -5,6 +5,7 @@ use crate::interpreter::World;
 use crate::policy::Severity;
 use crate::rules::{Finding, Project, describe, launch};
 use crate::settings::{Defect, Hook, Lost};
+use crate::source::Gap;
 
 /// Rules that rest on the payloads and answers of one host.
 const ABOUT_THE_CONTRACT: [&str; 6] = [
@@ -58,7 +59,7 @@ fn ranked(project: &Project, mut finding: Finding) -> Finding {
     if !project.settings.host.facts().measured {
         finding.severity = finding.severity.min(Severity::Warning);
     }
-    if ABOUT_THE_CONTRACT.contains(&finding.rule) && project.settings.hooks.iter().any(Hook::is_for_vs_code) {
+    if ABOUT_THE_CONTRACT.contains(&finding.rule) && is_for_vs_code(project, &finding) {
         finding.severity = Severity::Note;
         let aside = "This is so in Copilot CLI. VS Code has other tools and answers: keep what works there.";
         finding.help = Some(finding.help.map_or(aside.into(), |help| format!("{help}\n{aside}")));
@@ -67,6 +68,23 @@ fn ranked(project: &Project, mut finding: Finding) -> Finding {
         finding.severity = Severity::Note;
     }
     finding
+}
+
+/// A handler has VS Code's keys, or the script at fault names VS Code's tools and none of Copilot CLI's fields.
+fn is_for_vs_code(project: &Project, finding: &Finding) -> bool {
+    const TOOLS: [&str; 5] =
+        ["run_in_terminal", "runTerminalCommand", "create_file", "replace_string_in_file", "editFiles"];
+    let text = &finding.loc.file.text;
+    let names_its_tools = project.settings.host == Host::Copilot
+        && TOOLS.iter().any(|tool| text.contains(tool))
+        && !text.contains("toolArgs")
+        && project.settings.hooks.iter().all(|hook| hook.loc.path() != finding.loc.path());
+    if project.settings.hooks.iter().any(Hook::is_for_vs_code) {
+        return true;
+    }
+    let why = "it waits for a tool that Copilot CLI lacks; Copilot in VS Code is not modelled";
+    project.cover_gaps.add(names_its_tools.then(|| Gap::new(finding.loc.clone(), why)));
+    names_its_tools
 }
 
 /// A hook of Claude Code does nothing on a host that has hooks of its own. What then passes is `uncovered-host`'s.

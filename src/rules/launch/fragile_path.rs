@@ -162,13 +162,12 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
     let message = format!("{} is relative, so {when} {reading}", describe::code(&written));
     let variable = if in_plugin { "CLAUDE_PLUGIN_ROOT" } else { "CLAUDE_PROJECT_DIR" };
     let rest = written.trim_start_matches("./");
-    let anchored = if !hook.host().is_claude() {
-        format!("{}/{rest}", hook.anchor())
-    } else if matches!(hook.handler, Handler::Exec(_)) {
-        format!("${{{variable}}}/{rest}")
-    } else {
-        format!("\"${variable}\"/{rest}")
+    let anchor = |written: &str| match written.trim_start_matches("./") {
+        rest if !hook.host().is_claude() => format!("{}/{rest}", hook.anchor()),
+        rest if matches!(hook.handler, Handler::Exec(_)) => format!("${{{variable}}}/{rest}"),
+        rest => format!("\"${variable}\"/{rest}"),
     };
+    let anchored = anchor(&written);
     // A session starts in the project's folder, and a hook that only advises is no great loss.
     let starts = hook.host().is_claude() && matches!(hook.event.name.as_str(), "SessionStart" | "Setup");
     let optional = || outcome.status() == Some(0) && !project.is_guard(hook);
@@ -201,12 +200,18 @@ fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {
         && ((in_plugin && !optional())
             || (!starts && (outcome.refuses() || may_refuse() || project.is_guard(hook))));
     let finding = Finding::new(if matters { Severity::Warning } else { Severity::Note }, &loc, message);
-    let finding = finding.help(format!("Write `{anchored}`.")).of_hook(hook).shown_by(&payload);
-    Some(Fragile {
-        kind: Kind::Relative,
-        finding,
-        edits: replace_word(hook, &loc, &written, &anchored).into_iter().collect(),
-    })
+    // A launcher starts the script that the command hands it, which is just as relative.
+    let label = hook.label();
+    let mut handed: Vec<String> = started(project, hook).into_iter().map(|(.., word)| word).collect();
+    handed.retain(|word| is_relative(word) && *word != written && label.split(' ').any(|own| own == word));
+    let all: Vec<String> =
+        [&written].into_iter().chain(&handed).map(|word| format!("`{}`", anchor(word))).collect();
+    let finding = finding.help(format!("Write {}.", describe::list(&all))).of_hook(hook).shown_by(&payload);
+    let others = handed
+        .iter()
+        .filter_map(|word| replace_word(hook, &describe::command_loc(hook), word, &anchor(word)));
+    let edits = replace_word(hook, &loc, &written, &anchored).into_iter().chain(others).collect();
+    Some(Fragile { kind: Kind::Relative, finding, edits })
 }
 
 /// The edit for a bare word in a JSON handler.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::host::Host;
 use crate::policy::{self, Severity};
+use crate::probe::wording;
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::SiteKind;
 use crate::source::{File, Purpose, Tree, paths};
@@ -27,8 +28,6 @@ const PAYLOAD_WORDS: [&str; 10] = [
 ];
 const STDIN_WORDS: [&str; 8] =
     ["stdin", "STDIN", "$(cat", "`cat", "jq ", "read -r", "readFileSync(0", "Bun.stdin"];
-const REFUSAL_WORDS: [&str; 8] =
-    ["exit 2", "exit(2)", "Exit(2)", "exitCode = 2", "\"deny\"", "'deny'", "\"block\"", "'block'"];
 /// A dispatcher with one of these may run scripts that it never names.
 const LISTING_WORDS: [&str; 11] = [
     "/*",
@@ -68,7 +67,7 @@ fn check(project: &Project) -> Vec<Finding> {
         wire(settings.sources.iter().map(|source| source.file.clone()).chain(unread).collect(), &mut loose);
     if !loose
         .iter()
-        .any(|file| is_hook(&file.text) && (project.wants_notes || has_any(&file.text, &REFUSAL_WORDS)))
+        .any(|file| is_hook(&file.text) && (project.wants_notes || wording::spells_refusal(&file.text)))
     {
         return Vec::new();
     }
@@ -93,7 +92,7 @@ fn check(project: &Project) -> Vec<Finding> {
 
 fn report(project: &Project, file: &Arc<File>) -> Finding {
     let name = paths::name(&file.path);
-    let guard = code_lines(&file.text).any(|line| has_any(line, &REFUSAL_WORDS));
+    let guard = code_lines(&file.text).any(wording::spells_refusal);
     // With no hook registered at all, the folder is a kit, or each user wires it locally.
     let registers = project
         .settings

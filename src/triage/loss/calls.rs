@@ -84,7 +84,7 @@ pub fn for_kept_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
 
 /// A hook that objects once the call has run has no ledger, so its rules are searched for only now.
 pub fn for_touched_objector<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {
-    vec![round(Some(hook), move || pair.old.objections(hook).iter().map(ledger::plainly).collect())]
+    vec![round(Some(hook), move || pair.old.objections(hook).calls.iter().map(ledger::plainly).collect())]
 }
 
 pub fn for_touched_hook<'a>(pair: Pair<'a>, hook: &'a Hook) -> Vec<Round<'a>> {

@@ -8,7 +8,7 @@ use super::edits::{self, Knowledge};
 use super::trial::{Fate, START_SECONDS, TIGHT_SECONDS};
 use super::{Account, Holder, removals};
 use crate::decide::{call_text, clip};
-use crate::host::{Payload, Ruling};
+use crate::host::{Block, Payload, Ruling};
 use crate::interpreter::{Act, Mode, World};
 use crate::policy::Severity;
 use crate::probe::ledger::{self, Reason};
@@ -105,7 +105,11 @@ pub fn unproven(
 ) -> Option<Finding> {
     let (Holder::Hook(hook), pair) = (account.holder, account.pair) else { return None };
     let profile = pair.old.profile(hook);
-    if !account.is_touched || profile.ledger.entries.len() == profile.ledger.dead().count() {
+    let is_cut = account.is_touched && hook.event.block == Block::Feedback && {
+        let objections = pair.old.objections(hook);
+        objections.is_cut && !objections.calls.is_empty()
+    };
+    if !account.is_touched || !is_cut && profile.ledger.entries.len() == profile.ledger.dead().count() {
         return None;
     }
     let is_heir = |(_, own): &(&Project, &Hook)| own.label() == hook.label();
@@ -161,7 +165,8 @@ pub fn unproven(
     let (mut before, mut now) = (Knowledge::default(), Knowledge::default());
     before.add(pair.old, hook);
     heirs.iter().for_each(|(new, own)| now.add(new, own));
-    let Some(gap) = gap_now.clone().or_else(|| profile.ledger.gap()) else {
+    let cut = is_cut.then(|| Gap::new(hook.loc.clone(), Reason::Budget.words()));
+    let Some(gap) = gap_now.clone().or_else(|| profile.ledger.gap()).or(cut) else {
         let place =
             removals::unexplained((pair.old, hook), *heirs.first()?, (&before, &now), &changed, lines)?;
         return Some(say(

@@ -8,6 +8,7 @@ mod ledger;
 mod quiet;
 mod refusal;
 mod shown;
+mod undone;
 
 use serde_json::Value;
 

@@ -194,6 +194,12 @@ impl Reach {
         self.sites().filter(runs).any(|(unit, site)| self.decides(unit, site))
     }
 
+    /// The first function that this file defines.
+    pub fn first_function(&self, path: &Path) -> Option<Loc> {
+        let unit = self.units.iter().position(|(whole, ..)| whole.path() == path)?;
+        Some(self.loc(unit, self.units[unit].2.functions.get(1)?.span))
+    }
+
     /// Whether nothing that can run after this place can decide.
     pub fn is_idle(&self, loc: &Loc) -> bool {
         self.idle.get(loc.clone(), || !self.decides_after(loc, &mut Vec::new()))

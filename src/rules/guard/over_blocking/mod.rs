@@ -25,6 +25,9 @@ const UNSPLITTABLE: &str = "for f in *.md; do echo $f; done";
 const MOST_TRIED: usize = 24;
 const MENTION: &str = "mention";
 
+const RUN_ON_HELP: &str =
+    r"Keep the pattern within one command: `[^;&|]*` for a `.*`, and `[^\s;&|]` for a `\S`.";
+
 fn check(project: &Project) -> Vec<Finding> {
     let found = project.each_hook(of_hook);
     // Most guards match text, so this is said once.
@@ -218,9 +221,7 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
             "may be met by another command of the line than the guarded one",
             "Split the line at `&&`, `;` and `|`, and test each command by itself.",
         ),
-        Kind::AcrossCommands => {
-            ("runs on past `&&` into the next command", "Use `[^;&|]*` where the pattern has `.*`.")
-        }
+        Kind::AcrossCommands => ("runs on past `&&` into the next command", RUN_ON_HELP),
         Kind::Redirect => (
             "is misled by a redirect that writes no file",
             "Remove `>/dev/null`, `2>/dev/null` and `2>&1` from the command before the test.",
@@ -369,11 +370,7 @@ fn across_commands(witnesses: &[&Witness], refusal: Refusal) -> Option<Finding> 
                 "the pattern runs on past `&&`, so the guard refuses {}, whose parts both pass",
                 describe::call(&payload)
             );
-            Some(
-                Finding::note(loc, message)
-                    .help("Use `[^;&|]*` where the pattern has `.*`.")
-                    .shown_by(&payload),
-            )
+            Some(Finding::note(loc, message).help(RUN_ON_HELP).shown_by(&payload))
         },
     )
 }
