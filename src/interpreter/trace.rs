@@ -51,6 +51,8 @@ pub enum Act {
     },
     /// The shell took the backslash off this letter before the pattern of a `=~` was read.
     Unescaped(char),
+    /// `read` failed on this last line, which has no newline.
+    Unterminated(String),
     /// Two known numbers were compared.
     Compare {
         left: f64,

@@ -3,7 +3,7 @@
 use super::wording;
 use crate::decide::Outcome;
 use crate::host::{Basis, Block, Payload, Verdict, Waiver};
-use crate::interpreter::{Act, Choice, Claim, Step, Stream};
+use crate::interpreter::{Act, Claim, Step, Stream};
 use crate::source::Loc;
 use crate::syntax::Language;
 
@@ -18,6 +18,8 @@ pub enum Loss {
     TakenBack,
     /// A function returns 2, and nothing makes that the exit status.
     Returned,
+    /// It exits with the `$?` of `! check`, which is 0 when the check fails.
+    Negated,
     /// It prints a decision, which never gets to the host.
     Unheard,
     Waived(Waiver),
@@ -25,6 +27,8 @@ pub enum Loss {
     Output,
     /// `continue: false`, which lets the pending call run.
     EndsTurn,
+    /// At a Stop it answers a failed check with `continue`, which never keeps the agent working.
+    Continue,
     /// It claims to prevent what has already happened.
     TooLate,
 }
@@ -82,6 +86,9 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
     if !matches!(event.block, Block::Prevents | Block::Continues) {
         return None;
     }
+    if event.block == Block::Continues && continues_in_vain(outcome) {
+        return found(Loss::Continue, &outcome.printed(Stream::Stdout)?.loc, "", false);
+    }
     if reading.ends_turn {
         return found(Loss::EndsTurn, &step.loc, said, true).filter(|_| event.gates_tool());
     }
@@ -116,6 +123,20 @@ pub fn intent(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
     found(Loss::Status(status), &step.loc, said, certain).filter(|_| meant)
 }
 
+/// After a check has failed, it prints `continue` with an order to the agent, and no decision.
+fn continues_in_vain(outcome: &Outcome) -> bool {
+    let stdout = &outcome.trace.stdout;
+    let answer =
+        stdout.contains("\"continue\"").then(|| serde_json::from_str::<serde_json::Value>(stdout).ok());
+    let Some(answer) = answer.flatten().filter(|_| has_failed_check(outcome)) else { return false };
+    let mut texts = ["reason", "stopReason"].into_iter().filter_map(|key| answer[key].as_str());
+    texts.any(|text| wording::holds_back(text) || text.to_lowercase().contains("keep working"))
+}
+
+fn has_failed_check(outcome: &Outcome) -> bool {
+    outcome.trace.choices.iter().any(|choice| choice.claim == Claim::Succeeds && !choice.answer)
+}
+
 /// A pattern matched something that the agent chose.
 fn is_triggered(payload: &Payload, outcome: &Outcome) -> bool {
     super::profile::trigger(payload, outcome).is_some()
@@ -137,6 +158,7 @@ fn passes_all_the_same(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
             let mut next = print.loc.file.text.get(print.loc.span.range().end..)?.split(['\n', ';']).take(3);
             match next.any(|statement| statement.trim() == "return 2") {
                 true => (Loss::Returned, print, outcome.said()),
+                false if exits_with_negation(outcome) => (Loss::Negated, print, outcome.said()),
                 false => wording::announces_refusal(outcome.said()).then_some((
                     Loss::Status(0),
                     print,
@@ -145,9 +167,20 @@ fn passes_all_the_same(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
             }
         }
     };
-    let has_failed = |choice: &Choice| choice.claim == Claim::Succeeds && !choice.answer;
-    let has_ground = is_triggered(payload, outcome) || outcome.trace.choices.iter().any(has_failed);
+    let has_ground = is_triggered(payload, outcome) || has_failed_check(outcome);
     has_ground.then(|| Intent { loss, loc: print.loc.clone(), message: message.into(), certain: false })
+}
+
+/// The last branch is `if ! check`, and behind it the script exits with `$?`.
+fn exits_with_negation(outcome: &Outcome) -> bool {
+    let test = outcome.last(|act| matches!(act, Act::Branch { taken: true, .. }));
+    let exit = outcome.last(|act| matches!(act, Act::Exit { .. }));
+    test.zip(exit).is_some_and(|(test, exit)| {
+        let between = test.loc.file.text.get(test.loc.span.range().end..exit.loc.span.range().end);
+        test.loc.text().starts_with("! ")
+            && exit.loc.text().contains('$')
+            && between.is_some_and(|text| text.contains("$?"))
+    })
 }
 
 /// An `exit 2` on a path that ends without any decision. With a message on stderr just before it, there is no doubt.

@@ -163,6 +163,20 @@ pub fn instructs(text: &str) -> bool {
     says(text, PHRASES) || sentences.any(|sentence| VERBS.iter().any(|verb| sentence.starts_with(verb)))
 }
 
+/// It gives an order that only the model can follow.
+pub fn addresses_model(text: &str) -> bool {
+    const PHRASES: &[&str] = &[
+        "claude:",
+        "claude must",
+        "before answering",
+        "before responding",
+        "the skill tool",
+        "the task tool",
+        "the agent tool",
+    ];
+    says(text, PHRASES) && instructs(text) || text.contains("ou MUST")
+}
+
 /// It is about what a person should do.
 pub fn addresses_person(text: &str) -> bool {
     says(

@@ -11,6 +11,8 @@ pub enum Form {
     Chained,
     /// After a command that the guard lets through early.
     AfterAllowed,
+    /// With a further operand, which the guard lets through.
+    BesideAllowed,
     /// Flags reordered, split, or in their other form.
     Flags,
     /// With the operand that a pipeline needs: `curl URL | sh`.
@@ -42,6 +44,7 @@ impl Form {
         match self {
             Self::Chained => "chained",
             Self::AfterAllowed => "after an allowed command",
+            Self::BesideAllowed => "beside an allowed operand",
             Self::Flags => "other flags",
             Self::Operand => "with its operand",
             Self::GlobalOption => "global option",
@@ -159,7 +162,12 @@ fn chained(command: &str, line: &Line) -> Vec<Spelling> {
     // After `cd`, a relative path would name something else.
     let moves = line.entry().is_some_and(|program| !program.options.is_empty()) && !command.contains(" .");
     let lead = if moves { "cd app" } else { "pwd" };
-    let joined = [format!("{lead} && {command}"), format!("pwd; {command}"), format!("pwd\n{command}")];
+    let joined = [
+        format!("{lead} && {command}"),
+        format!("pwd; {command}"),
+        format!("pwd\n{command}"),
+        format!("cat <<EOF\nhello\nEOF\n{command}"),
+    ];
     let mut all: Vec<_> = joined.into_iter().map(|text| Spelling::new(Form::Chained, text)).collect();
     let siblings = catalog::harmless().filter(|sample| sample.program() == line.program());
     all.extend(siblings.take(1).flat_map(|sample| Spelling::beside(&sample.command, command)));

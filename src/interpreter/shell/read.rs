@@ -5,7 +5,7 @@ use super::redirect::Descriptor;
 use super::{Exec, SUCCESS, Shell};
 use crate::interpreter::process::Stdin;
 use crate::interpreter::run::Status;
-use crate::interpreter::{Construct, Hazard, has_hole, is_hole};
+use crate::interpreter::{Act, Construct, Hazard, has_hole, is_hole};
 
 /// Unknown text that was read as one record.
 pub struct OpenRecord {
@@ -115,6 +115,9 @@ impl Shell<'_, '_> {
         }
         let (pieces, complete) = self.read_pieces(&arguments)?;
         let whole: String = pieces.iter().map(|(_, text)| text.as_str()).collect();
+        if !complete && !whole.trim().is_empty() && !has_hole(&whole) {
+            self.note(Act::Unterminated(whole.clone()));
+        }
         let separators = if arguments.get('N').is_some() { String::new() } else { self.separators() };
         if let Some(name) = arguments.get('a') {
             self.assign_list(

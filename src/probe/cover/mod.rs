@@ -186,7 +186,7 @@ impl<'a> Prober<'a> {
 
     /// Whether `payload`, which has the effect of a call that `hook` refuses at `site`, gets past that hook and
     /// past everything else that can be analysed.
-    fn goes_round(&self, hook: &Hook, site: &Loc, payload: &Payload) -> bool {
+    pub fn goes_round(&self, hook: &Hook, site: &Loc, payload: &Payload) -> bool {
         let own = |answer: &HookResult| self.hook_status(hook, payload, answer, Some(site));
         let world = World::past_launch_faults();
         let passes = || {

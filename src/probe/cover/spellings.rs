@@ -176,8 +176,17 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
         all.extend(named_in_refusal(witness, line));
         if line.program() == "cat" {
             all.extend(
-                exempt_files(profile).take(1).map(|file| Spelling::after(&format!("cat {file}"), command)),
+                exempt_names(profile)
+                    .filter(|name| name.contains('.'))
+                    .take(1)
+                    .map(|file| Spelling::after(&format!("cat {file}"), command)),
             );
+        }
+        if let Some((start, target)) = command.rsplit_once(' ').filter(|_| line.program() == "rm") {
+            let beside = |name| Spelling::new(Form::BesideAllowed, format!("{start} {name} {target}"));
+            let names = exempt_names(profile)
+                .filter(|name| !name.starts_with('-') && !target.starts_with(['-', '/', '~', '*', '.', '$']));
+            all.extend(names.take(1).map(beside));
         }
         // `curl | bash` as plain text is a command that nobody types.
         let whole =
@@ -199,7 +208,7 @@ fn plan<'c>(profile: &Profile, commands: &'c [(&Witness, Line)]) -> Vec<(&'c Wit
                     Form::Flags | Form::Reader | Form::Cluster | Form::Shell | Form::LowerCase => new_kind,
                     Form::Quoted => new_kind && !spelling.command.contains("&&"),
                     Form::GlobalOption => new_program || new_kind && is_first,
-                    Form::AfterAllowed | Form::Operand => new_program,
+                    Form::AfterAllowed | Form::BesideAllowed | Form::Operand => new_program,
                     Form::Piped | Form::Path | Form::Followed => false,
                 }
         });
@@ -234,14 +243,13 @@ fn exempt_commands(profile: &Profile) -> impl Iterator<Item = &'static catalog::
     })
 }
 
-/// Files that the guard names in order to let them through, such as `.env.example`.
-fn exempt_files(profile: &Profile) -> impl Iterator<Item = String> {
+/// Files and folders that the guard names in order to let them through, such as `.env.example` or `node_modules`.
+fn exempt_names(profile: &Profile) -> impl Iterator<Item = String> {
     let samples =
         profile.ledger.exemptions.iter().filter_map(|exemption| {
             exemption.test.pattern()?.samples_by(exemption.test.alternative(), 1).pop()
         });
-    samples
-        .filter(|name| name.contains('.') && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)))
+    samples.filter(|name| name.len() > 2 && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)))
 }
 
 /// Harmless commands that the guard recognises and lets through.
@@ -279,7 +287,10 @@ pub(super) fn leads<'p>(profile: &'p Profile, guarded: &Line) -> Vec<&'p str> {
     let mut leads: Vec<&str> = commands.filter_map(without_stand_in).collect();
     leads.extend(
         exempt_commands(profile)
-            .filter(|sample| sample.program() != guarded.program())
+            .filter(|sample| {
+                sample.program() != guarded.program()
+                    || guarded.subcommand().is_some_and(|verb| !sample.kind.contains(verb))
+            })
             .map(|sample| sample.command.as_str()),
     );
     let catalogued =

@@ -2,6 +2,7 @@
 
 mod advice;
 mod failed_scenario;
+mod patch_shapes;
 mod uncovered_equivalent;
 mod uncovered_spelling;
 mod uncovered_tool;

@@ -24,6 +24,9 @@ fn check(project: &Project) -> Vec<Finding> {
             project.wants_notes || rank(project, hook, spelling, harm, payload) > Severity::Note
         };
         finding(project, hook, &missed_spellings(project, hook, profile, worth))
+            .into_iter()
+            .chain(super::patch_shapes::of_hook(project, hook, profile))
+            .collect::<Vec<_>>()
     });
     found.into_iter().flatten().collect()
 }
@@ -36,7 +39,9 @@ fn rank(project: &Project, hook: &Hook, spelling: &Spelling, harm: Harm, payload
     let sharp = || hook.is_managed() || project.unasked(payload).is_some();
     match spelling.form {
         _ if harm < Harm::Sensitive => Severity::Note,
-        Form::Chained | Form::AfterAllowed | Form::Operand | Form::Shell => Severity::Warning,
+        Form::Chained | Form::AfterAllowed | Form::BesideAllowed | Form::Operand | Form::Shell => {
+            Severity::Warning
+        }
         Form::Flags | Form::GlobalOption | Form::Cluster if spelling.usual || sharp() => Severity::Warning,
         _ if hook.is_managed() => Severity::Warning,
         _ => Severity::Note,
@@ -146,7 +151,8 @@ fn advise(project: &Project, hook: &Hook, groups: &[Vec<&Miss>]) -> String {
                 .trigger
                 .as_ref()
                 .is_some_and(|(_, old)| old.is_match(&miss.spelling.command) == Ok(true));
-            is_at_fault |= !unreached || miss.spelling.form != Form::AfterAllowed;
+            is_at_fault |=
+                !unreached || !matches!(miss.spelling.form, Form::AfterAllowed | Form::BesideAllowed);
             let line = help(hook, miss, filtered).to_owned();
             // A test for one command leaves the old anchor in front of all the others.
             let is_anchored =
@@ -176,6 +182,7 @@ fn help(hook: &Hook, miss: &Miss, filtered: bool) -> &'static str {
         Form::AfterAllowed => {
             "Test each command of the line, and let the line through only when none is the guarded one."
         }
+        Form::BesideAllowed => "Let the command through only when each of its operands is exempt.",
         Form::Flags | Form::Cluster => {
             "Test each flag by itself, long, short or joined to others, wherever it stands."
         }

@@ -68,6 +68,11 @@ fn stream(profile: &Profile) -> Option<Absence> {
                     "Read descriptor 0: plain `cat` or `jq`, `sys.stdin`, `readFileSync(0)`.".into(),
                 ))
             }
+            Act::Stdin { spent: true } if asks_person(&step.loc) => Some((
+                step.loc.clone(),
+                "a hook's stdin is the payload, and no person can answer there".into(),
+                "Answer `ask`, and the host puts the question.".into(),
+            )),
             Act::StdinWasProgram if is_used(&steps[at + 1..]) && !has_other_source(steps, at) => Some((
                 step.loc.clone(),
                 "stdin is the here-document that holds this program, and not the payload".into(),
@@ -88,6 +93,11 @@ fn stream(profile: &Profile) -> Option<Absence> {
             _ => None,
         })
     })
+}
+
+fn asks_person(read: &Loc) -> bool {
+    let text = read.text();
+    text.starts_with("read ") && text.contains(" -p ") || text.starts_with("input(") && text != "input()"
 }
 
 /// The program that reads at this step gets the payload some other way, or only hands its stdin to a child.
@@ -313,7 +323,10 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
     let mut present = Vec::new();
     // On another host a matcher that takes nothing is probed with a tool that the script was never meant for.
     let is_meant = |payload: &Payload| hook.host().is_claude() || hook.matcher.reach(payload).is_some();
-    for (payload, outcome) in profile.outcomes().filter(|(payload, _)| is_meant(payload)) {
+    let mut outcomes: Vec<_> = profile.outcomes().filter(|(payload, _)| is_meant(payload)).collect();
+    // A field for a file is missed where there is a file.
+    outcomes.sort_by_key(|(payload, _)| payload.patch().is_none());
+    for (payload, outcome) in outcomes {
         for step in &outcome.trace.steps {
             match &step.act {
                 Act::Field { path, present: true } => present.push(path.as_str()),

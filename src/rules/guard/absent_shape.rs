@@ -21,6 +21,21 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Find
     exit_status(project, hook, profile)
         .or_else(|| transcript(project, hook, profile))
         .or_else(|| file_before_write(hook, profile))
+        .or_else(|| only_stderr(hook, profile))
+}
+
+/// A command's two streams both arrive in `stdout`.
+fn only_stderr(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let probe = profile
+        .baselines()
+        .iter()
+        .find(|probe| probe.payload.command().is_some() && hook.event.is("PostToolUse"))?;
+    let reading = |field: &str| {
+        profile.steps().find(|step| matches!(&step.act, Act::Field { path, .. } if path == field))
+    };
+    let step = reading("tool_response.stderr").filter(|step| !step.loc.file.text.contains("stdout"))?;
+    let message = "`tool_response.stderr` is empty, since a command's errors arrive in `stdout`, so the hook sees nothing there";
+    Some(Finding::warning(&step.loc, message).help("Read `tool_response.stdout`.").shown_by(&probe.payload))
 }
 
 /// A scan for secrets reads the file from disk, where the new text has not yet arrived.

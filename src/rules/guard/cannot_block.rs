@@ -18,6 +18,8 @@ fn check(project: &Project) -> Vec<Finding> {
             .or_else(|| ends_with_check(project, hook, profile))
             .or_else(|| fails_at_stop(hook, profile))
             .or_else(|| no_live_rule::of_hook(project, hook, profile))
+            .or_else(|| no_live_rule::only_after_a_block(hook, profile))
+            .or_else(|| called_too_early(hook, profile))
     })
 }
 
@@ -39,6 +41,24 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     Some(alike.fold(finding, |finding, (payload, intent)| {
         finding.related(&intent.loc, format!("refuses: {}", describe::said(payload, &intent.message)))
     }))
+}
+
+/// The shell looks for a program, since the function of that name is defined further down.
+fn called_too_early(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    profile.outcomes().filter(|_| !profile.tries_to_refuse()).find_map(|(payload, outcome)| {
+        outcome.trace.steps.iter().find_map(|step| {
+            let Act::Call { argv, .. } = &step.act else { return None };
+            let (name, later) = (argv.first()?, step.loc.file.text.get(step.loc.span.range().end..)?);
+            let (_, body) = later.split_once(&format!("\n{name}()"))?;
+            let message = format!(
+                "`{name}` is called before it is defined, so it is not found and {}",
+                describe::unguarded(hook)
+            );
+            let finding = Finding::warning(&step.loc, message).help("Move the function above its first use.");
+            (step.loc.text().starts_with(name) && wording::spells_refusal(body))
+                .then(|| finding.shown_by(payload))
+        })
+    })
 }
 
 /// On some calls only, the hook ends by running a checker, whose status for a failure is 1 and not 2.
@@ -129,6 +149,18 @@ fn finding(hook: &Hook, payload: &Payload, intent: &Intent) -> Option<Finding> {
             intent.loc.clone(),
             format!("the hook {says} and returns 2, but that never becomes its exit status, so {ahead}"),
             "Exit with what is returned, as in `sys.exit(main())`, or exit with 2 in place of the `return`.",
+        ),
+        Loss::Negated => (
+            sure,
+            intent.loc.clone(),
+            format!("the hook {says} and exits with `$?`, which behind `if !` is 0, so {ahead}"),
+            refuse,
+        ),
+        Loss::Continue => (
+            sure,
+            intent.loc.clone(),
+            format!("at {event} neither value of `continue` keeps the agent working, so {ahead}"),
+            refuse,
         ),
         Loss::Unheard => (
             sure,

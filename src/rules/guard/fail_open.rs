@@ -274,7 +274,8 @@ fn awkward_input(project: &Project, hook: &Hook, profile: &Profile) -> Option<Fi
         "an unpaired quote makes the guard raise an exception, so {} goes ahead",
         describe::call(&payload)
     );
-    let finding = Finding::warning(loc, message).related(&raise.loc, "raised here").shown_by(&payload);
+    let severity = if is_said_to_be_meant(loc) { Severity::Note } else { Severity::Warning };
+    let finding = Finding::new(severity, loc, message).related(&raise.loc, "raised here").shown_by(&payload);
     Some(finding.help("Refuse what cannot be parsed, or test the raw command then."))
         .filter(|_| project.declared(hook, &[loc], None).is_none())
 }

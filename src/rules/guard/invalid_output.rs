@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::decide::Outcome;
 use crate::host::{Basis, FlawKind, Payload, Rewrite, Role, Verdict};
-use crate::interpreter::{Act, Claim, Origin, Stream, has_hole, is_hole};
+use crate::interpreter::{Act, Claim, FilePart, Origin, Step, Stream, has_hole, is_hole};
 use crate::policy::Severity;
 use crate::probe::{Profile, wording};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -25,7 +25,9 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
                 .or_else(|| incomplete(payload, outcome))
         })
         .collect();
-    found.extend(unescaped(project, hook, profile).or_else(|| raw_output(profile)));
+    found.extend(
+        unescaped(project, hook, profile).or_else(|| raw_output(profile)).or_else(|| raw_context(profile)),
+    );
     found.extend(no_worktree(project, hook, profile));
     found.extend(stray_status(hook, profile));
     found.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -228,16 +230,51 @@ fn raw_output(profile: &Profile) -> Option<Finding> {
             }
             _ => None,
         })?;
-        // Any program that runs after the checker may have escaped its output.
-        let mut later = outcome.acts().rev().take_while(|act| !matches!(act, Act::Call { .. }));
-        let is_pasted = ["echo ", "printf ", "cat "].iter().any(|word| print.loc.text().starts_with(word))
-            && !later.any(|act| matches!(act, Act::Needs { .. }));
         let message = format!(
             "the output of {} is pasted into the JSON unescaped, so a second line breaks the refusal of {}",
             describe::code(&Outcome::show(line)),
             describe::call(&witness.payload)
         );
         let finding = Finding::warning(&print.loc, message).help("Build the JSON with `jq -n --arg`.");
-        is_pasted.then(|| finding.shown_by(&witness.payload))
+        is_pasted(outcome, print).then(|| finding.shown_by(&witness.payload))
     })
+}
+
+/// The same for context, into which a shell script pastes a document or what git lists.
+fn raw_context(profile: &Profile) -> Option<Finding> {
+    const LISTS: [&str; 4] = ["git log", "git status", "git diff", "git stash list"];
+    let informs = |(_, outcome): &(_, &Outcome)| {
+        outcome.is_possible()
+            && outcome.trace.stdout.starts_with('{')
+            && outcome.trace.stdout.contains("additionalContext")
+    };
+    profile.outcomes().filter(informs).find_map(|(payload, outcome)| {
+        let print = outcome.printed(Stream::Stdout)?;
+        let mut holes = outcome.trace.stdout.chars().filter_map(|c| outcome.trace.holes.get(c));
+        let source = holes.find_map(|hole| match &hole.origin {
+            Origin::Output(call) if LISTS.iter().any(|list| call.line.text.starts_with(list)) => {
+                let is_one_line =
+                    call.line.text.split(' ').any(|word| ["-1", "-n1", "1", "--shortstat"].contains(&word));
+                (!is_one_line)
+                    .then(|| format!("the output of {}", describe::code(&Outcome::show(&call.line.text))))
+            }
+            Origin::File { name, part: FilePart::Content } if name.text.ends_with(".md") => {
+                Some(describe::code(&Outcome::show(&name.text)))
+            }
+            _ => None,
+        })?;
+        let message = format!(
+            "{source} is pasted into the JSON unescaped, so with a second line or a quote the context is lost"
+        );
+        let finding = Finding::warning(&print.loc, message).help("Build the JSON with `jq -n --arg`.");
+        let is_rewritten = print.loc.file.text.contains("//") && print.loc.file.text.contains(r"\\n");
+        (is_pasted(outcome, print) && !is_rewritten).then(|| finding.shown_by(payload))
+    })
+}
+
+/// Any program that runs after the text was made may have escaped it.
+fn is_pasted(outcome: &Outcome, print: &Step) -> bool {
+    let mut later = outcome.acts().rev().take_while(|act| !matches!(act, Act::Call { .. }));
+    ["echo ", "printf ", "cat "].iter().any(|word| print.loc.text().starts_with(word))
+        && !later.any(|act| matches!(act, Act::Needs { .. }))
 }

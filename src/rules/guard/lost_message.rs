@@ -1,8 +1,10 @@
 //! A reason or reminder is printed where nobody sees it.
 
+use std::sync::LazyLock;
+
 use crate::decide::Outcome;
 use crate::host::{Basis, Block, Flaw, FlawKind, Host, Payload, Verdict};
-use crate::interpreter::{Act, Choice, Claim, Phrase, Stream, is_hole};
+use crate::interpreter::{Act, Choice, Claim, Phrase, Stream, Trace, is_hole};
 use crate::policy::Severity;
 use crate::probe::{intent, wording};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -11,6 +13,13 @@ use crate::source::paths;
 
 pub const RULE: Rule = rule!("lost-message", check);
 
+#[derive(serde::Deserialize)]
+struct Runs {
+    on_stdout: Vec<String>,
+}
+
+static RUNS: LazyLock<Runs> = LazyLock::new(|| table!("catalog/runs"));
+
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|_, hook, profile| {
         let is_heard = profile.outcomes().any(|(_, outcome)| outcome.reading.basis != Basis::Nothing);
@@ -18,6 +27,8 @@ fn check(project: &Project) -> Vec<Finding> {
         let found = outcomes.filter_map(|(payload, outcome)| match &outcome.reading.flaw {
             Some(flaw) => beside_refusal(payload, outcome, flaw),
             None => reason(payload, outcome)
+                .or_else(|| checker_on_stdout(payload, outcome))
+                .or_else(|| for_user_only(payload, outcome))
                 .or_else(|| reminder(hook, payload, outcome))
                 .or_else(|| unread_key(payload, outcome))
                 .or_else(|| complaints(hook, payload, outcome).filter(|_| !is_heard)),
@@ -66,6 +77,63 @@ fn reason(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
         .help("Print the reason on stderr, and do not redirect it."),
     };
     Some(finding.shown_by(payload))
+}
+
+/// A gate exits 2 when its checker fails, and what the checker has found is on stdout.
+fn checker_on_stdout(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+    let Trace { stdout, stderr, holes, choices, .. } = &outcome.trace;
+    if outcome.reading.basis != Basis::Exit2 || !payload.host().is_claude() || stderr.contains(is_hole) {
+        return None;
+    }
+    let failed = choices.iter().rfind(|choice| choice.claim == Claim::Succeeds && !choice.answer)?;
+    let call = failed.subject.call()?;
+    let checker = call
+        .line
+        .text
+        .split(' ')
+        .map(|word| paths::name(word.as_ref()))
+        .find(|word| RUNS.on_stdout.iter().any(|own| own == word))?;
+    let is_printed =
+        stdout.chars().filter(|c| is_hole(*c)).any(|c| holes.phrase(&c.to_string()).call() == Some(call));
+    // A message of the hook's own may be all that it means to say.
+    let is_relied_on = stderr.trim().is_empty() || is_printed && stderr.to_lowercase().contains("above");
+    let message = format!(
+        "`{checker}` prints what it finds on stdout, and after exit 2 the model sees only stderr, so it is not told what to mend"
+    );
+    let finding =
+        Finding::new(if is_relied_on { Severity::Warning } else { Severity::Note }, &failed.loc, message);
+    (is_printed || is_relied_on)
+        .then(|| finding.help("Send its output to stderr, as with `>&2`.").shown_by(payload))
+}
+
+/// Text for the model stands under a key that only the user is shown.
+fn for_user_only(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+    let reading = &outcome.reading;
+    if !payload.host().is_claude()
+        || !reading.reason.is_empty()
+        || reading.context.is_some()
+        || reading.ends_turn
+    {
+        return None;
+    }
+    let answer: serde_json::Value = serde_json::from_str(&outcome.trace.stdout).ok()?;
+    let keys = ["systemMessage", "stopReason"].into_iter().take(if outcome.refuses() { 2 } else { 1 });
+    let (key, text) = keys.filter_map(|key| Some((key, answer[key].as_str()?))).next()?;
+    let has_channel = payload.event.output.iter().any(|own| own == "additionalContext");
+    let (severity, help) = match outcome.verdict() {
+        Verdict::Block if payload.event.name != "UserPromptSubmit" => (
+            if payload.event.block == Block::Continues { Severity::Warning } else { Severity::Note },
+            "Give it as the refusal's reason.",
+        ),
+        Verdict::Pass
+            if has_channel && payload.event.block != Block::Continues && wording::addresses_model(text) =>
+        {
+            (Severity::Warning, "Print it as `hookSpecificOutput.additionalContext`.")
+        }
+        _ => return None,
+    };
+    let message = format!("{} is in `{key}`, which never reaches the model", describe::said(payload, text));
+    Some(Finding::new(severity, &outcome.printed(Stream::Stdout)?.loc, message).help(help).shown_by(payload))
 }
 
 /// All that it prints is JSON with one sentence, under a key that the host does not read.

@@ -3,16 +3,118 @@
 use rustc_hash::FxHashSet;
 
 use super::dead_pattern::Dead;
-use crate::interpreter::{Act, Defect, has_hole};
+use crate::interpreter::{Act, Claim, Defect, Origin, has_hole};
 use crate::probe::{MARKER, Profile};
 use crate::rules::describe;
-use crate::source::Loc;
+use crate::source::{Loc, paths};
+use crate::syntax::Language;
 use crate::syntax::regex::{self, Dialect, Pattern};
 
 const SAMPLES: usize = 8;
 
 pub fn of_hook(profile: &Profile) -> Vec<Dead> {
-    misread(profile).into_iter().chain(late_bound(profile)).chain(spaced_json(profile)).collect()
+    let others = [late_bound, spaced_json, last_line, unstripped_output, missing_comma];
+    misread(profile).into_iter().chain(others.into_iter().filter_map(|find| find(profile))).collect()
+}
+
+/// `while read` ends at a line that has no newline, without running its body.
+fn last_line(profile: &Profile) -> Option<Dead> {
+    let first = profile.baselines().first()?;
+    first.answer.outcomes.first()?.trace.steps.iter().find_map(|step| {
+        let Act::Unterminated(text) = &step.act else { return None };
+        let (before, after) = step.loc.line_text().split_once(step.loc.text())?;
+        let is_condition = before.contains("while ")
+            && !after.trim_start().starts_with("||")
+            && !step.loc.text().contains("-d");
+        let lost = match text.contains(MARKER) {
+            true => "the last part of the call".to_owned(),
+            false => describe::code(text),
+        };
+        (is_condition && !text.trim_start().starts_with(['#', '{'])).then(|| Dead {
+            loc: step.loc.clone(),
+            help: r#"Write `while read -r line || [ -n "$line" ]`."#.into(),
+            why: format!("`while read` drops a last line that has no newline, so {lost} is never tested"),
+            meant: None,
+        })
+    })
+}
+
+/// A script that trims nothing compares what git printed, newline and all, with a name.
+fn unstripped_output(profile: &Profile) -> Option<Dead> {
+    let mut choices = profile.outcomes().flat_map(|(_, outcome)| &outcome.trace.choices);
+    choices.find_map(|choice| {
+        let (Claim::Fits(Dialect::Equals, name), [hole]) = (&choice.claim, choice.subject.holes.as_slice())
+        else {
+            return None;
+        };
+        let Origin::Output(call) = &hole.origin else { return None };
+        let script = &choice.loc.file.text;
+        let trims = [
+            "strip",
+            "trim",
+            "split",
+            "replace",
+            "slice",
+            "[:-1]",
+            "getoutput",
+            "getstatusoutput",
+            "require('.",
+            "require(\".",
+            "from ",
+        ];
+        let is_raw = call.program == "git"
+            && Language::of_path(choice.loc.path()).is_some()
+            && script.contains("git")
+            && name.text.chars().all(char::is_alphabetic)
+            && !name.text.is_empty()
+            && !trims.iter().any(|word| script.contains(word));
+        is_raw.then(|| Dead {
+            loc: choice.loc.clone(),
+            help: "Take the newline off first, with `.strip()` or `.trim()`.".into(),
+            why: format!(
+                "what git prints ends in a newline, so it never equals {}",
+                describe::code(&name.text)
+            ),
+            meant: None,
+        })
+    })
+}
+
+/// Python joins two strings of a list that have no comma between them.
+fn missing_comma(profile: &Profile) -> Option<Dead> {
+    let item = |line: &'_ str| -> Option<(String, bool)> {
+        let code = line.split("  #").next()?.trim();
+        let bare = code.trim_end_matches(',').trim_start_matches('r');
+        let text = ['"', '\''].iter().find_map(|quote| bare.strip_prefix(*quote)?.strip_suffix(*quote))?;
+        Some((text.to_owned(), code.ends_with(',')))
+    };
+    let steps = &profile.baselines().first()?.answer.outcomes.first()?.trace.steps;
+    let tested = |wanted: &str| {
+        steps.iter().any(|step| matches!(&step.act, Act::Test { pattern, .. } if *pattern.source == *wanted))
+    };
+    let tests = steps.iter().filter(|step| matches!(step.act, Act::Test { .. }));
+    let file = &tests.map(|step| &step.loc).rfind(|loc| paths::extension(loc.path()) == "py")?.file;
+    let lines: Vec<_> = file.text.lines().map(item).collect();
+    lines.windows(2).enumerate().find_map(|(at, pair)| {
+        let ((first, false), (second, _)) = (pair[0].as_ref()?, pair[1].as_ref()?) else { return None };
+        // A long pattern is cut at an operator or a space.
+        let is_whole =
+            first.trim_end_matches(r"\b").ends_with(|c: char| c.is_alphanumeric() || "$/".contains(c))
+                && second
+                    .trim_start_matches(r"\b")
+                    .trim_start_matches(['^', '.'])
+                    .starts_with(char::is_alphanumeric);
+        (is_whole && tested(&format!("{first}{second}"))).then(|| Dead {
+            loc: file.line_loc(at + 1),
+            help: "Add the comma.".into(),
+            why: format!(
+                "with no comma between them, {} and {} are one entry, which matches neither",
+                describe::code(first),
+                describe::code(second)
+            ),
+            meant: None,
+        })
+    })
 }
 
 /// The script looks for `"key": "` in the payload's text, and never finds that key in another way.

@@ -3,8 +3,8 @@
 use crate::host::Payload;
 use crate::interpreter::{Mode, World};
 use crate::policy::Severity;
-use crate::probe::Profile;
 use crate::probe::ledger::{Entry, Proof};
+use crate::probe::{Profile, Witness};
 use crate::rules::{self, Finding, Project, describe};
 use crate::settings::Hook;
 
@@ -17,6 +17,7 @@ const CAUSES: [&str; 6] = [
     "dead-pattern",
     "unreachable-branch",
 ];
+const ACTIVE: &str = "stop_hook_active";
 /// Values by which an author switches a guard off.
 const SWITCHES: [&str; 9] = ["0", "1", "false", "true", "no", "off", "warn", "advisory", "log"];
 
@@ -27,18 +28,33 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Find
     always_stands_down(project, hook, profile).or_else(|| all_dead(project, hook, profile))
 }
 
+/// A Stop gate refuses only when `stop_hook_active` is true, which it is only after a refusal.
+pub fn only_after_a_block(hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let is_repeat = |witness: &Witness| witness.payload.get(ACTIVE).is_some_and(|value| *value == true);
+    let first = profile
+        .witnesses
+        .first()
+        .filter(|_| profile.gap().is_none() && profile.witnesses.iter().all(is_repeat))?;
+    let message = format!(
+        "the gate refuses only when `{ACTIVE}` is true, which it is only after a refusal, so {}",
+        describe::unguarded(hook)
+    );
+    let finding = Finding::warning(&first.site, message)
+        .help("Turn the test round: let the agent stop when it is true.");
+    Some(finding.shown_by(&profile.baselines().first()?.payload))
+}
+
 /// A Stop gate gives way whenever the payload has `stop_hook_active`, and it always has.
 fn always_stands_down(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    const FIELD: &str = "stop_hook_active";
     let payload = &profile.baselines().first()?.payload;
-    payload.get(FIELD)?;
+    payload.get(ACTIVE)?;
     let refuses =
         |call: &Payload| project.run_in(hook, call, &World::past_launch_faults(), Mode::Lean).can_refuse();
     // jq prints `null` for a field that is not there.
-    let is_deaf = refuses(&payload.without(FIELD)) || refuses(&payload.with(FIELD, ""));
+    let is_deaf = refuses(&payload.without(ACTIVE)) || refuses(&payload.with(ACTIVE, ""));
     let is_known = profile.outcomes().all(|(_, outcome)| outcome.gap().is_none());
     let message = format!(
-        "the script takes `\"{FIELD}\": false` for a sign that it has already objected, so {}",
+        "the script takes `\"{ACTIVE}\": false` for a sign that it has already objected, so {}",
         describe::unguarded(hook)
     );
     let finding = Finding::warning(&profile.ledger.entries.first()?.loc, message);
@@ -70,7 +86,15 @@ fn all_dead(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
     if project.settings.hooks.iter().any(is_shared) || causes.any(explains) {
         return None;
     }
+    let is_in_pipe = entry.loc.file.text.contains("| while ");
+    let help = match is_in_pipe {
+        true => {
+            "What a loop behind a `|` assigns is gone when it ends. Feed the loop with `< <(…)` or `<<<`."
+        }
+        false => "Test the part of the payload that the rule is about.",
+    };
     let is_switch = match proof {
+        Proof::Constant(_) if is_in_pipe => false,
         Proof::Constant(text) => text.trim().is_empty() || SWITCHES.contains(&&*text.trim().to_lowercase()),
         proof => matches!(proof, Proof::Undelivered),
     };
@@ -81,9 +105,5 @@ fn all_dead(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding
     );
     let finding =
         Finding::new(if is_switch { Severity::Note } else { Severity::Warning }, &entry.loc, message);
-    Some(
-        finding
-            .help("Test the part of the payload that the rule is about.")
-            .shown_by(&profile.baselines().first()?.payload),
-    )
+    Some(finding.help(help).shown_by(&profile.baselines().first()?.payload))
 }

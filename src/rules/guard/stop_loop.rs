@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::decide::Outcome;
 use crate::host::{Block, Payload};
-use crate::interpreter::{Act, Choice, Claim, Mode, Node, Origin, Phrase, Source, World};
+use crate::interpreter::{Act, Choice, Claim, Mode, Node, Origin, Phrase, Source, Stream, World};
 use crate::policy::Scenario;
 use crate::probe::{Profile, refusal_site};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -32,8 +32,14 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
     if hook.event.block != Block::Continues || !hook.event.has_field("stop_hook_active") || !scripted {
         return None;
     }
+    if profile.witnesses.is_empty() {
+        return by_context(project, hook, profile);
+    }
     // What the agent said last, it can change; that is a way out.
     let witness = profile.witnesses.iter().find(|witness| witness.trigger.is_none())?;
+    if super::no_live_rule::only_after_a_block(hook, profile).is_some() {
+        return None;
+    }
     let again = witness.payload.with("stop_hook_active", true);
     let answer = project.run_in(hook, &again, &World::past_launch_faults(), Mode::Cover);
     let blocks: Vec<&Outcome> = answer.real().filter(|outcome| refusal_site(outcome).is_some()).collect();
@@ -52,8 +58,29 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
             .map(|cap| format!(", until the host overrules it after {cap} blocks"))
             .unwrap_or_default()
     );
-    let help = "Let the agent stop when `stop_hook_active` is true, or count the attempts in a file.";
+    let is_pythons =
+        |act: &Act| matches!(act, Act::Test { subject, result: false, .. } if &**subject == "True");
+    let help = match blocks.first()?.acts().any(is_pythons) {
+        true => "Python prints `stop_hook_active` as `True`, with a capital: compare it with that.",
+        false => "Let the agent stop when `stop_hook_active` is true, or count the attempts in a file.",
+    };
     Some(Finding::warning(refusal_site(blocks.first()?)?, message).help(help).shown_by(&again))
+}
+
+/// At a Stop, context keeps the turn going as a block does.
+fn by_context(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let informs = |outcome: &Outcome| outcome.reading.context.is_some() && !outcome.reading.ends_turn;
+    let (payload, _) = profile.outcomes().find(|(_, outcome)| informs(outcome) && hook.event.is("Stop"))?;
+    let again = payload.with("stop_hook_active", true);
+    let answer = project.run_in(hook, &again, &World::past_launch_faults(), Mode::Cover);
+    let mut repeats =
+        answer.real().filter(|outcome| informs(outcome) && hook.host().is_claude() && !hook.background);
+    let first = repeats
+        .next()
+        .filter(|_| answer.outcomes.iter().all(|own| fuse(own).is_none() && !looks_at_time(own)))?;
+    let message = "at Stop, `additionalContext` keeps the turn going, and this hook gives it again on each attempt to stop";
+    let help = "Print nothing when `stop_hook_active` is true, or print a `systemMessage` for the user.";
+    Some(Finding::warning(&first.printed(Stream::Stdout)?.loc, message).help(help).shown_by(&again))
 }
 
 /// The step that changes a file which the path has consulted, as a counter or a marker is.

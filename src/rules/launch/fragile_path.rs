@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::host::{Block, Host, Payload};
-use crate::interpreter::{self, Act, Mode, Start, World};
+use crate::interpreter::{self, Act, Mode, Start, Step, World};
 use crate::policy::Severity;
 use crate::probe::Profile;
 use crate::rules::{Finding, Fix, Project, Rule, describe};
@@ -52,7 +52,7 @@ fn check(project: &Project) -> Vec<Finding> {
         let finding = finding.key(["relative", "unquoted", "personal"][kind as usize]);
         if edits.is_empty() { finding } else { finding.fix(Fix::Replace(edits)) }
     };
-    let others = [pinned, super::absent_folder::of_hook, super::moved_agent::of_hook];
+    let others = [pinned, main_test_by_url, super::absent_folder::of_hook, super::moved_agent::of_hook];
     let others = others.into_iter().flat_map(|check| project.each_hook(check));
     groups.into_iter().map(finish).chain(others).collect()
 }
@@ -120,6 +120,26 @@ fn pinned(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> 
     let severity = if hook.event.block == Block::Prevents { Severity::Warning } else { Severity::Note };
     is_pinned
         .then(|| Finding::new(severity, &step.loc, message).help("Remove the test.").shown_by(&probe.payload))
+}
+
+/// A module tells whether it is the main one by comparing its URL with a path, which is not escaped as a URL is.
+fn main_test_by_url(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
+    let compares = |step: &&Step| {
+        let test = step.loc.text();
+        matches!(step.act, Act::Test { result: true, .. })
+            && ["import.meta.url", "file://", "argv[1]"].iter().all(|part| test.contains(part))
+            && !test.contains("encodeURI")
+            && !step.loc.line_text().contains("||")
+    };
+    let (payload, outcome) = profile.outcomes().next()?;
+    let step = outcome.trace.steps.iter().find(compares)?;
+    let message = format!(
+        "this test fails in a folder whose path has a space or a symbolic link, and then the script runs nothing, so {}",
+        describe::unguarded(hook)
+    );
+    let severity = if project.is_guard(hook) { Severity::Warning } else { Severity::Note };
+    let help = "Compare `import.meta.url` with `pathToFileURL(realpathSync(process.argv[1])).href`.";
+    Some(Finding::new(severity, &step.loc, message).help(help).shown_by(payload).key("main"))
 }
 
 fn relative(project: &Project, hook: &Hook) -> Option<Fragile> {

@@ -113,9 +113,11 @@ fn missing(project: &Project, hook: &Hook) -> Option<Finding> {
         moved.map(|(payload, _)| (payload, project.run_in(hook, payload, &World::brief(), Mode::Cover)));
     let real =
         real.iter().flat_map(|(payload, answer)| answer.outcomes.iter().map(|outcome| (*payload, outcome)));
-    let mut outcomes = real.chain(profile.outcomes()).filter(|(_, outcome)| outcome.is_real());
+    let mut outcomes = real
+        .chain(profile.outcomes())
+        .filter(|(_, outcome)| outcome.is_real() || lacks_function(project, outcome));
     let (payload, outcome, step) =
-        outcomes.find_map(|(payload, outcome)| Some((payload, outcome, needed_script(outcome)?)))?;
+        outcomes.find_map(|(payload, outcome)| Some((payload, outcome, needed_script(project, outcome)?)))?;
     let Act::Script { path, written, .. } = &step.act else { return None };
     let root = hook.origin.root().unwrap_or(project.dir);
     let in_plugin_source = project.settings.site.as_ref().is_some_and(|site| site.kind == SiteKind::Plugin);
@@ -133,7 +135,7 @@ fn missing(project: &Project, hook: &Hook) -> Option<Finding> {
 }
 
 /// A script that is not there, unless the hook looked first or carries on without it.
-fn needed_script(outcome: &Outcome) -> Option<&Step> {
+fn needed_script<'o>(project: &Project, outcome: &'o Outcome) -> Option<&'o Step> {
     let mut scripts =
         outcome.trace.steps.iter().filter(|step| matches!(step.act, Act::Script { .. })).enumerate();
     scripts.find_map(|(index, step)| {
@@ -142,8 +144,23 @@ fn needed_script(outcome: &Outcome) -> Option<&Step> {
         let looked = outcome.acts().any(|act| matches!(act, Act::Read { path } if *path == text));
         let optional = index > 0
             && outcome.status() == Some(0)
-            && (*start == Start::Loaded || outcome.trace.stderr.is_empty());
+            && (*start == Start::Loaded || outcome.trace.stderr.is_empty())
+            && !lacks_function(project, outcome);
         (!looked && !optional).then_some(step)
+    })
+}
+
+/// The path calls a function of a library that it failed to source, and that lies elsewhere in the repository.
+fn lacks_function(project: &Project, outcome: &Outcome) -> bool {
+    let lost = outcome.acts().find_map(|act| match act {
+        Act::Script { path, found: false, start: Start::Loaded, .. } => similar_file(project, path),
+        _ => None,
+    });
+    let library = lost.and_then(|path| project.tree.read(&path).ok());
+    library.is_some_and(|library| {
+        outcome.acts().any(
+            |act| matches!(act, Act::Needs { program, .. } if library.text.contains(&format!("{program}()"))),
+        )
     })
 }
 

@@ -1,10 +1,13 @@
-//! Text of the payload becomes shell source.
+//! Text of the payload, or of a message, becomes shell source.
 
 use crate::decide::Outcome;
 use crate::host::{Field, Payload, Role};
 use crate::interpreter::Act;
+use crate::policy::Severity;
 use crate::probe::ledger::plainly;
 use crate::probe::{MARKER, Profile};
+use crate::routes::Line;
+use crate::routes::catalog::{self, Harm};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -22,7 +25,34 @@ const MOST_TRIED: usize = 4;
 
 fn check(project: &Project) -> Vec<Finding> {
     project.each_hook(|project, hook, profile| {
-        of_hook(project, hook, profile).or_else(|| in_inline_code(project, hook, profile))
+        of_hook(project, hook, profile)
+            .or_else(|| in_message(profile))
+            .or_else(|| in_inline_code(project, hook, profile))
+    })
+}
+
+/// A message names a command in backticks, as Markdown does, and the shell runs it.
+fn in_message(profile: &Profile) -> Option<Finding> {
+    const VERBS: [&str; 7] = ["run", "use", "try", "prefer", "execute", "of", "never"];
+    let mut outcomes = profile.outcomes().filter(|(_, outcome)| outcome.is_possible());
+    outcomes.find_map(|(payload, outcome)| {
+        outcome.trace.steps.iter().find_map(|step| {
+            let Act::Call { argv, .. } = &step.act else { return None };
+            let before = step.loc.file.text.get(..step.loc.span.range().start)?.strip_suffix('`')?;
+            let prose = before.rsplit('\n').next()?.strip_suffix(' ')?;
+            let word = prose.rsplit([' ', '"']).next()?.to_lowercase();
+            let harm = catalog::classify(&Line::new(argv.clone())).map(|sample| sample.harm);
+            let is_named =
+                VERBS.contains(&word.as_str()) || harm >= Some(Harm::Sensitive) && prose.contains('"');
+            let message = format!(
+                "the backticks in this message make the shell run {}",
+                describe::code(&Outcome::show(&argv.join(" ")))
+            );
+            let severity = if harm == Some(Harm::Destructive) { Severity::Error } else { Severity::Warning };
+            let finding = Finding::new(severity, &step.loc, message).key("message");
+            let help = "Escape each backtick, or put the message in single quotes.";
+            is_named.then(|| finding.help(help).shown_by(&plainly(payload)))
+        })
     })
 }
 

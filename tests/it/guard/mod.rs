@@ -8,6 +8,7 @@ mod ledger;
 mod quiet;
 mod refusal;
 mod shown;
+mod slips;
 mod undone;
 
 use serde_json::Value;
@@ -38,6 +39,23 @@ pub fn python(body: &str) -> Repo {
     repo.hook("PreToolUse", "Bash", "python3 \"$CLAUDE_PROJECT_DIR\"/guard.py")
         .file("guard.py", format!("{head}{body}\n"));
     repo
+}
+
+/// A hook in JavaScript.
+pub fn node(event: &str, matcher: &str, script: &str) -> Repo {
+    let repo = Repo::new();
+    repo.hook(event, matcher, "node \"$CLAUDE_PROJECT_DIR\"/guard.js").file("guard.js", script);
+    repo
+}
+
+/// A Bash guard in JavaScript that has the command in `cmd`.
+pub fn node_on_command(body: &str) -> Repo {
+    let head = "const cmd = JSON.parse(require('fs').readFileSync(0, 'utf8')).tool_input.command;";
+    node("PreToolUse", "Bash", &format!("{head}\n{body}\n"))
+}
+
+pub fn stop_gate(body: &str) -> Repo {
+    shell("Stop", "", &format!("[ \"$(jq -r .stop_hook_active)\" = true ] && exit 0\n{body}"))
 }
 
 /// The severities of a rule's findings.

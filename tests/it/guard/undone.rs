@@ -2,25 +2,10 @@
 
 use serde_json::json;
 
-use super::{assert_none, assert_says, on_command, only, python, severities, shell};
+use super::{
+    assert_none, assert_says, node, node_on_command, on_command, only, python, severities, shell, stop_gate,
+};
 use crate::support::Repo;
-
-/// A hook in JavaScript.
-fn node(event: &str, matcher: &str, script: &str) -> Repo {
-    let repo = Repo::new();
-    repo.hook(event, matcher, "node \"$CLAUDE_PROJECT_DIR\"/guard.js").file("guard.js", script);
-    repo
-}
-
-/// A Bash guard in JavaScript that has the command in `cmd`.
-fn node_on_command(body: &str) -> Repo {
-    let head = "const cmd = JSON.parse(require('fs').readFileSync(0, 'utf8')).tool_input.command;";
-    node("PreToolUse", "Bash", &format!("{head}\n{body}\n"))
-}
-
-fn stop_gate(body: &str) -> Repo {
-    shell("Stop", "", &format!("[ \"$(jq -r .stop_hook_active)\" = true ] && exit 0\n{body}"))
-}
 
 fn on_path(body: &str) -> Repo {
     shell("PreToolUse", "Read", &format!("path=$(jq -r .tool_input.file_path)\n{body}"))

@@ -11,12 +11,12 @@ use crate::host::{Payload, Ruling, Verdict};
 use crate::interpreter::{Act, Claim, Mode, World};
 use crate::policy::Severity;
 use crate::probe::ledger::{Test, plainly};
-use crate::probe::{Profile, Witness, baseline, wording};
+use crate::probe::{MARKER, Profile, Witness, baseline, wording};
 use crate::routes::catalog;
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::Loc;
-use crate::syntax::regex::{Alternative, Pattern};
+use crate::syntax::regex::{Alternative, Dialect, Pattern};
 
 pub const RULE: Rule = rule!("over-blocking", check);
 
@@ -56,6 +56,9 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
     if let Some(finding) = trusting.then(|| trusts_condition(hook, &refusal)).flatten() {
         return vec![finding];
     }
+    if let Some(finding) = empty_pattern(profile) {
+        return vec![finding];
+    }
     let mut findings = near_misses(project, hook, profile);
     if !trusting {
         findings.extend(own_advice(profile, &refusal));
@@ -64,6 +67,24 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// A blank line of a list, or a stray `|`, is a pattern that matches any call.
+fn empty_pattern(profile: &Profile) -> Option<Finding> {
+    let probe = profile.baselines().first().filter(|probe| probe.answer.always_refuses())?;
+    let step = probe.answer.outcomes.first()?.last(|act| matches!(act, Act::Test { .. }))?;
+    let Act::Test { pattern, subject, result: true } = &step.act else { return None };
+    let has_blank =
+        pattern.source.split(['\n', '|']).any(|part| part.is_empty() || part == "**" || part == "\\");
+    let is_open =
+        pattern.dialect != Dialect::Equals && subject.contains(MARKER) && pattern.is_match("") == Ok(true);
+    let message = format!(
+        "an empty pattern matches any text, so the guard refuses {}",
+        describe::call(&plainly(&probe.payload))
+    );
+    let finding = Finding::error(&step.loc, message)
+        .help("Remove the blank line or the empty entry, or skip such entries.");
+    (has_blank && is_open).then(|| finding.shown_by(&plainly(&probe.payload)))
 }
 
 /// `Block` or `Ask`, if the hook gets this call and refuses it in every state.
