@@ -86,6 +86,13 @@ impl Layers {
                 host.id()
             ));
         }
+        if let Some(gap) = settings::unread_rules(&opened.tree, self.one_host(), opened.tree.root()) {
+            output::warn(&format!(
+                "{}: {}.",
+                paths::relative(gap.loc.path(), opened.tree.root()),
+                gap.reason
+            ));
+        }
         Ok(opened)
     }
 

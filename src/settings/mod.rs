@@ -26,7 +26,7 @@ pub use defect::{Defect, DefectKind, Extent, Lost};
 pub use discover::{Site, SiteKind, discover};
 pub use hook::{Handler, Hook, Layer, Origin, Plugin, Scope};
 pub use hook_map::is_comment_key;
-pub use hosts::{HostSite, other_sites};
+pub use hosts::{HostSite, other_sites, unread_rules};
 pub use mcp::{McpServer, Transport};
 pub use object::Object;
 

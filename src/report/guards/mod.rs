@@ -16,6 +16,8 @@ use crate::source::{Loc, parallel, paths};
 pub struct Guards<'a> {
     guards: Vec<Guard<'a>>,
     rules: Vec<RuleEntry<'a>>,
+    /// The host's permission rules are among those that are analysed.
+    reads_rules: bool,
     /// Hooks that can refuse nothing.
     others: usize,
     /// Hooks that can only tell the agent off once its call has run.
@@ -57,8 +59,16 @@ impl<'a> Guards<'a> {
             let profile = project.profile(hook);
             profile.has_unseen_objection || profile.outcomes().any(|(_, outcome)| outcome.refuses())
         };
+        let reads_rules = projects.iter().all(|project| project.settings.host.has_permission_rules());
         let objectors = started.iter().filter(objects).count();
-        Self { others: started.len() - objectors, objectors, unstarted: unstarted.len(), guards, rules }
+        Self {
+            others: started.len() - objectors,
+            objectors,
+            unstarted: unstarted.len(),
+            guards,
+            rules,
+            reads_rules,
+        }
     }
 
     pub fn json(&self, root: &Path) -> Value {

@@ -36,12 +36,10 @@ struct Row<'a> {
 impl Guards<'_> {
     pub fn text(&self, terminal: &Terminal) -> String {
         if self.guards.is_empty() && self.rules.is_empty() && self.objectors + self.unstarted == 0 {
+            let rules = if self.reads_rules { ", and no deny or ask rules" } else { "" };
             return match self.others {
-                0 => "No hooks, and no deny or ask rules.\n".into(),
-                others => format!(
-                    "No guards: {} that can refuse nothing, and no deny or ask rules.\n",
-                    count(others, "hook")
-                ),
+                0 => format!("No hooks{rules}.\n"),
+                others => format!("No guards: {} that can refuse nothing{rules}.\n", count(others, "hook")),
             };
         }
         let mut out = String::new();

@@ -20,7 +20,7 @@ use super::{
     Site, SiteKind, Source,
 };
 use crate::host::{Event, Host, Invalid, Matcher};
-use crate::source::{Encoding, File, Loc, Purpose, Span, Tree, paths};
+use crate::source::{Encoding, File, Gap, Loc, Purpose, Span, Tree, paths};
 use crate::syntax::data::{self, Node};
 
 /// A project or a plugin's source that has hooks for a host.
@@ -60,6 +60,13 @@ pub fn other_sites(tree: &Tree, dir: &Path, nested: bool) -> Vec<HostSite> {
         Some(HostSite { site: Site { kind, example, ..Site::project(folder) }, host })
     });
     sites.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The project has permission rules in a form of this host's own.
+pub fn unread_rules(tree: &Tree, host: Host, dir: &Path) -> Option<Gap> {
+    let path = dir.join(host.facts().unread_rules.as_ref()?);
+    let why = format!("the permission rules of {host} are not analysed");
+    tree.stat(&path).is_ok().then(|| Gap::new(Loc::of_path(&path), why))
 }
 
 /// The host and the folder that this file gives hooks.
@@ -109,6 +116,7 @@ impl Settings {
             _ => codex::load(&mut loader),
         }
         loader.open_named_scripts();
+        loader.settings.gaps.extend(unread_rules(tree, host, &site.dir));
         Self { template: site.is_template(), ..loader.settings }
     }
 }

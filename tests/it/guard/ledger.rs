@@ -585,3 +585,13 @@ fn a_hook_whose_script_is_missing_is_not_said_to_refuse_nothing() {
     let text = repo.run(&["guards"]).stdout;
     assert!(text.contains("1 hook that cannot start") && !text.contains("refuse nothing"), "{text}");
 }
+
+#[test]
+fn a_rule_that_another_overshadows_keeps_its_own_row() {
+    let repo = python(
+        "import re\nfor rule in [\n    r'git push .*main',\n    r'git push origin main',\n]:\n    \
+         if re.search(rule, cmd): sys.exit(2)",
+    );
+    let text = repo.run(&["guards"]).stdout;
+    assert!(text.contains("5  blocks") && text.contains("the rule on line 5 refuses it first"), "{text}");
+}

@@ -121,3 +121,20 @@ fn python_writes_only_in_a_folder_that_is_there() {
     assert_eq!(logging(""), (1, "depends".into()));
     assert_eq!(logging("os.makedirs(logs, exist_ok=True)"), (0, "block".into()));
 }
+
+#[test]
+fn a_launcher_and_the_script_that_it_is_handed_are_anchored_together() {
+    let repo = runs("sh hooks/launch.sh hooks/guard.sh");
+    repo.file("hooks/launch.sh", "exec \"$1\"\n");
+    assert!(only(&repo, "fragile-path")["help"].to_string().contains("/hooks/guard.sh"));
+    repo.run(&["check", ".", "--fix"]);
+    assert_none(&repo, "fragile-path");
+}
+
+#[test]
+fn a_script_that_lies_elsewhere_is_not_counted_as_harmless() {
+    let repo = Repo::new();
+    repo.hook("PreToolUse", "Bash", "\"$CLAUDE_PROJECT_DIR\"/scripts/log.sh");
+    repo.script(".claude/scripts/log.sh", "#!/bin/sh\necho seen\n");
+    assert!(repo.run(&["guards", "."]).stdout.contains("1 hook that cannot start"));
+}

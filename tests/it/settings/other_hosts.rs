@@ -363,3 +363,31 @@ fn a_pattern_for_the_shell_in_the_wrong_case_is_dead() {
     };
     assert_eq!([dead("PreToolUse"), dead("preToolUse")], [1, 0]);
 }
+
+#[test]
+fn permission_rules_that_are_not_read_are_named() {
+    let repo = Repo::new();
+    repo.file(".codex/hooks.json", grouped("Stop", "true")).file(".codex/rules/team.rules", "");
+    assert_eq!(repo.json(&["check", "."])["not_analysed"][0]["path"], ".codex/rules");
+    assert_eq!(repo.run(&["check", ".", "--strict"]).status, 0);
+    let listed = repo.run(&["guards", "--host", "codex"]);
+    assert!(
+        listed.stderr.contains(".codex/rules") && !listed.stdout.contains("no deny"),
+        "{}",
+        listed.stdout
+    );
+}
+
+#[test]
+fn a_script_that_names_only_the_tools_of_vs_code_is_listed() {
+    let repo = Repo::new();
+    let hooks =
+        json!({"version": 1, "hooks": {"preToolUse": [{"type": "command", "command": "sh gate.sh"}]}});
+    let gate = "[ \"$(jq -r .tool_name)\" = run_in_terminal ] || exit 0\necho No. >&2\nexit 2\n";
+    repo.file(".github/hooks/gate.json", hooks.to_string()).file("gate.sh", gate);
+    let report = repo.json(&["check", "."]);
+    assert!(
+        report["findings"] == json!([]) && report["not_analysed"].to_string().contains("VS Code"),
+        "{report:#}"
+    );
+}
