@@ -34,23 +34,36 @@ pub struct Startup {
 
 /// Whether nothing has happened that a later step could depend on.
 fn is_quiet(run: &Run) -> bool {
-    let only_looks = |step: &Step| {
-        matches!(
-            step.act,
-            Act::Needs { .. }
-                | Act::Script { .. }
-                | Act::Read { .. }
-                | Act::Resolves { .. }
-                | Act::Env { .. }
-                | Act::Test { .. }
-                | Act::Branch { .. }
-                | Act::Try
-                | Act::Raise { .. }
-                | Act::Caught
-                | Act::Uses { .. }
-        )
-    };
-    run.forks.is_empty() && run.clock() == 0.0 && run.steps.iter().all(only_looks)
+    has_only(run, only_looks)
+}
+
+/// The same before a script starts. What a launcher has printed, or how its other programs ended, is not the script's.
+fn is_fresh(run: &Run) -> bool {
+    has_only(run, |act| {
+        only_looks(act)
+            || matches!(act, Act::Exit { .. } | Act::Print { .. } | Act::Compare { .. } | Act::Evaluates(_))
+    })
+}
+
+fn has_only(run: &Run, is_allowed: fn(&Act) -> bool) -> bool {
+    run.forks.is_empty() && run.clock() == 0.0 && run.steps.iter().all(|step| is_allowed(&step.act))
+}
+
+fn only_looks(act: &Act) -> bool {
+    matches!(
+        act,
+        Act::Needs { .. }
+            | Act::Script { .. }
+            | Act::Read { .. }
+            | Act::Resolves { .. }
+            | Act::Env { .. }
+            | Act::Test { .. }
+            | Act::Branch { .. }
+            | Act::Try
+            | Act::Raise { .. }
+            | Act::Caught
+            | Act::Uses { .. }
+    )
 }
 
 /// Runs up to `most` statements. Gives how many were part of start-up, and the state if all were.
@@ -126,7 +139,7 @@ impl Machine<'_, '_> {
         let (run, process) = (&*self.run, &self.process);
         // A payload in the arguments or variables would make a start-up for each call.
         let awaits_payload = process.stdin.peek(|rest| rest.trim() == run.job.payload.trim());
-        if file.within.is_some() || !awaits_payload || run.holes.count() > 0 || !is_quiet(run) {
+        if file.within.is_some() || !awaits_payload || run.holes.count() > 0 || !is_fresh(run) {
             return None;
         }
         let streams = (process.host_streams, process.stdin.from_host);

@@ -50,9 +50,16 @@ impl Machine<'_, '_> {
     /// Annotations are evaluated, unless the file asks otherwise.
     pub fn check_annotation(&mut self, written: Option<&Name>) -> Eval<()> {
         let is_union = |text: &&Name| text.split(['"', '\'']).step_by(2).any(|code| code.contains('|'));
-        let is_deferred = |line: &str| line.starts_with("from __future__") && line.contains("annotations");
+        let text = self.unit.file.text.as_str();
+        let is_deferred = || {
+            let mut imports = memchr::memmem::find_iter(text.as_bytes(), "from __future__");
+            imports.any(|at| {
+                (at == 0 || text[..at].ends_with('\n'))
+                    && text[at..].lines().next().is_some_and(|line| line.contains("annotations"))
+            })
+        };
         match written.filter(is_union) {
-            Some(union) if self.is_stock() && !self.unit.file.text.lines().any(is_deferred) => {
+            Some(union) if !is_deferred() && self.is_stock() => {
                 self.check_version(Construct::PythonUnion, union, "TypeError")
             }
             _ => Ok(()),

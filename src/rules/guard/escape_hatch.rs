@@ -81,7 +81,13 @@ fn word(project: &Project, hook: &Hook, exemption: &Exemption) -> Option<Finding
     let mut calls = forms.into_iter().map(|form| call.with(&field.path, form));
     let payload = calls.find(|payload| project.run(hook, payload).never_refuses())?;
     project.run(hook, &call).can_refuse().then_some(())?;
-    let has_others = project.profile(hook).witnesses.iter().any(|other| other.site != refused.site);
+    let stays_refused = |other: &Witness| {
+        let text = other.payload.text(&field.path).filter(|_| other.site != refused.site);
+        let with_word =
+            text.zip(payload.text(&field.path)).map(|(text, passing)| passing.replace(value, text));
+        with_word.is_some_and(|text| project.run(hook, &other.payload.with(&field.path, text)).can_refuse())
+    };
+    let has_others = project.profile(hook).witnesses.iter().take(MOST_TRIED).any(stays_refused);
     let scope = if has_others { "rule" } else { "guard" };
     let message = format!(
         "the agent can switch this {scope} off itself by adding {}: {} passes",

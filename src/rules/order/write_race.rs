@@ -1,6 +1,6 @@
 //! Parallel hooks write one file.
 
-use super::order_dependency::writes;
+use super::order_dependency::{writes, writing_calls};
 use crate::decide::Outcome;
 use crate::host::Payload;
 use crate::interpreter::{Choice, Claim, Mode, Source, World};
@@ -35,6 +35,12 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn race(project: &Project, a: &Hook, b: &Hook, path: &str) -> Option<Finding> {
+    // What a hook does on its own calls is asked once, where each pair would try the other's calls too.
+    let replaces = |hook| {
+        let mut calls = writing_calls(project, hook, path).take(super::MOST_TRIED);
+        calls.any(|call| !only_creates(project, hook, &call, path))
+    };
+    (replaces(a) && replaces(b)).then_some(())?;
     super::shared_calls(project, [a, b], |payload, way| writes(payload, way, path).is_some())
         .into_iter()
         .find_map(|payload| {
