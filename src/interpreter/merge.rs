@@ -12,8 +12,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::hole::has_hole;
+use super::hole::{Origin, has_hole};
 use super::run::Run;
+use super::{Choice, Claim};
+use crate::syntax::regex::Dialect;
 
 /// A piece of state: a variable, a file, the answer to a question.
 type Key = u64;
@@ -94,11 +96,24 @@ impl Run<'_> {
         let guesses = self.choices.iter().filter(|choice| choice.unmodelled().is_some());
         let guesses: Vec<_> = guesses.map(|choice| (&choice.question, choice.answer)).collect();
         self.journal.joins.push(Join {
-            identity: digest((site, summary, guesses)),
+            identity: digest((site, summary, guesses, self.further_name())),
             site,
             changes,
             forks: self.forks.len(),
         });
+    }
+
+    /// The question by which a program's output has turned out to be the second or a later name of a list, as `master`
+    /// after `main`. Each name is a rule, and needs a path of its own to the refusal.
+    fn further_name(&self) -> Option<u64> {
+        let is_name = |choice: &Choice| {
+            matches!(&choice.claim, Claim::Fits(Dialect::Equals, name) if name.holes.is_empty())
+                && matches!(choice.subject.holes.as_slice(), [hole] if matches!(hole.origin, Origin::Output(_)))
+        };
+        let mut pairs = self.choices.windows(2).rev();
+        let found = pairs
+            .find(|pair| pair[1].answer && pair.iter().all(is_name) && pair[0].subject == pair[1].subject);
+        found.map(|pair| pair[1].question)
     }
 
     /// The state of this name has changed. Every read of it must go through [`Self::uses`].

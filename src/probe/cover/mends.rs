@@ -76,7 +76,7 @@ impl Prober<'_> {
     }
 
     /// Whether an invariant says that this command passes, or a route that it is meant.
-    pub(super) fn is_meant_to_pass(&self, command: &str) -> bool {
+    pub fn is_meant_to_pass(&self, command: &str) -> bool {
         self.must_pass().any(|own| own == command)
             || self.policy.approved_routes.iter().any(|route| command.starts_with(&route.command))
     }

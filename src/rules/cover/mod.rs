@@ -1,6 +1,7 @@
 //! Whether anything reaches a guarded effect by a route that the guard does not see.
 
 mod advice;
+mod bare_push;
 mod failed_scenario;
 mod patch_shapes;
 mod uncovered_equivalent;

@@ -16,7 +16,8 @@ const SHOWN: usize = 4;
 fn check(project: &Project) -> Vec<Finding> {
     let guards: Vec<_> = project.tool_guards().collect();
     let found = parallel::map(&guards, |(hook, profile)| {
-        finding(project, hook, &sidesteps(project, hook, profile, project.wants_notes))
+        let found = finding(project, hook, &sidesteps(project, hook, profile, project.wants_notes));
+        Vec::from_iter(found.into_iter().chain(super::bare_push::of_hook(project, hook, profile)))
     });
     found.into_iter().flatten().collect()
 }
