@@ -316,7 +316,14 @@ fn dependency_faults(witness: &Witness) -> Vec<Fault> {
             _ => {}
         }
     }
-    faults.retain(|fault| fault.program().is_some_and(|name| !name.is_empty() && !has_hole(name)));
+    // A hook that answers a read with a converter's output falls back on the tool itself.
+    let is_read = matches!(witness.payload.tool(), Some("Read" | "WebFetch"));
+    let said = outcome.trace.holes.phrase(outcome.said());
+    let converter =
+        said.call().filter(|_| is_read && !output_is_tested(outcome)).map(|call| call.program.as_str());
+    faults.retain(|fault| {
+        fault.program().is_some_and(|name| !name.is_empty() && !has_hole(name) && Some(name) != converter)
+    });
     faults
 }
 
@@ -330,4 +337,13 @@ fn general_faults(witness: &Witness) -> Vec<Fault> {
     };
     let missing = chosen.into_iter().find(|field| read(&field.path)).map(|field| Fault::Missing(field.path));
     missing.into_iter().chain([Fault::Exception, Fault::Directory]).collect()
+}
+
+/// The path has a call that failed, or whose output met some test.
+fn output_is_tested(outcome: &Outcome) -> bool {
+    outcome.trace.choices.iter().any(|choice| match choice.claim {
+        Claim::Succeeds => !choice.answer,
+        Claim::Fits(..) | Claim::Exits(_) => choice.answer,
+        _ => false,
+    })
 }

@@ -35,9 +35,9 @@ pub fn code(text: &str) -> String {
     format!("`{}`", clip(&elided(&Outcome::show(&text.replace('\n', "\\n"))), 70))
 }
 
-/// A hook's message in quotes.
+/// A hook's message in quotes, without its colours.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", clip(&elided(&Outcome::show(text)), 70))
+    format!("\"{}\"", clip(&elided(&Outcome::show(&anstream::adapter::strip_str(text).to_string())), 70))
 }
 
 /// What a hook says of a call, in quotes, without the place of this checkout.

@@ -20,6 +20,7 @@ pub fn by_purpose(code: &Code, func: &Func) -> Option<Exemption> {
     };
     if folders.split('/').any(is_script)
         || Words::of(file).0.iter().any(|word| word == "eval" || word.starts_with("bench"))
+        || file.starts_with("seed.")
     {
         return Some(Exemption::Script);
     }

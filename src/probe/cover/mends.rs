@@ -50,6 +50,8 @@ impl Prober<'_> {
             let is_own = |value: &&String| {
                 !value.contains(MARKER)
                     && !typing::is_padded(value)
+                    && !(value.starts_with('/')
+                        && !profile.patterns().iter().any(|(_, own)| own.source.contains(value.as_str())))
                     && !self.refuses(hook, &format!("echo {value}"))
             };
             let samples = effects::slot_values(name);

@@ -61,6 +61,10 @@ impl Search<'_, '_> {
     pub(in crate::probe) fn flaw_of(&self, goal: usize, call: usize, subject: &Subject) -> Option<Proof> {
         let (goal, payload, dir) = (&self.goals[goal], &self.tried[call].probe.payload, self.prober.dir);
         let Test::Matches(pattern, one) = &goal.test else { return None };
+        // A pattern that the script has built from the call is not of its author's spelling.
+        if pattern.source.to_lowercase().contains(MARKER) {
+            return None;
+        }
         let one = one.as_ref();
         let (text, value) = (subject.text.trim_end(), payload.text(&subject.field)?);
         let is_path = subject.role == Role::Path;
@@ -87,9 +91,7 @@ impl Search<'_, '_> {
             return proof(Flaw::SyntaxInText(piece), meant.samples(1).first()?);
         }
         let script = &self.goals.key(goal.check).1.file.text;
-        // A pattern that the script has built from the call is not of its author's spelling.
         if !subject.is_guess
-            && !pattern.source.contains(MARKER)
             && one.is_none()
             && let Some((slip, meant)) = misspelt::meant(pattern, subject.role, script)
         {
@@ -189,10 +191,11 @@ fn is_anchored(pattern: &Pattern) -> bool {
     !stands_for_nothing && !matches!(pattern.dialect, Dialect::Contains | Dialect::Suffix)
 }
 
-/// A path that starts with a drive letter is for another system, and no mistake.
+/// A path that starts with a drive letter is for another system, and `(none)` is no path.
 fn is_relative(sample: &str) -> bool {
-    let foreign =
-        sample.starts_with(['/', '~', '$', '-']) || sample.contains([':', '@']) || sample.starts_with("..");
+    let foreign = sample.starts_with(['/', '~', '$', '-', '(', '<'])
+        || sample.contains([':', '@'])
+        || sample.starts_with("..");
     !foreign && sample.chars().any(char::is_alphanumeric)
 }
 

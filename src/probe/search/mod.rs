@@ -166,6 +166,7 @@ impl<'a, 'p> Search<'a, 'p> {
             search.visit(awkward);
         }
         if search.aim == Aim::Account {
+            search.fill_server_inputs();
             search.get_past_parsers();
             search.add_up_scores();
             search.settle();

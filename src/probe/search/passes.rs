@@ -107,6 +107,20 @@ impl Search<'_, '_> {
         }
     }
 
+    /// The fields of a server's tool are not known, so its input is empty until the hook is seen to test it whole.
+    pub(super) fn fill_server_inputs(&mut self) {
+        for call in 0..self.tried.len() {
+            let Probe { payload, answer } = self.tried[call].probe.clone();
+            let is_empty =
+                payload.builtin().is_none() && payload.input().as_object().is_some_and(|all| all.is_empty());
+            let tests_it = |act: &Act| matches!(act, Act::Test { subject, .. } if subject.trim() == baseline::EMPTY_OBJECT);
+            if is_empty && answer.outcomes.iter().any(|outcome| outcome.acts().any(tests_it)) {
+                let filled = self.visit(payload.with(&payload.event.input_path("text"), baseline::TEXT));
+                self.start_from(filled);
+            }
+        }
+    }
+
     /// No path can be forced past an exception, so a text that fails to parse as JSON is replaced by one that parses.
     pub(super) fn get_past_parsers(&mut self) {
         let mut places = FxHashSet::default();

@@ -8,7 +8,7 @@ use super::observe::digest;
 use super::{Aim, Lead, Search, survey};
 use crate::decide::{HookResult, Outcome};
 use crate::host::{Payload, Verdict};
-use crate::interpreter::{Act, Completeness, Mode, Step, has_hole};
+use crate::interpreter::{Act, Choice, Claim, Completeness, Mode, Step, has_hole};
 use crate::probe::candidates;
 use crate::source::{Loc, parallel};
 
@@ -154,7 +154,13 @@ impl Search<'_, '_> {
             self.forks.telling.extend(choices.map(|choice| choice.loc.clone()));
         }
         deep.iter().for_each(|(loc, taken)| self.deep.insert(loc, *taken));
-        let lacks = |own: &Outcome| answer.refusals().all(|known| known.said() != own.said());
+        let met = |own: &Outcome| {
+            let is_met = |choice: &&Choice| choice.answer && matches!(choice.claim, Claim::Fits(..));
+            own.trace.choices.iter().rfind(is_met).map(|choice| choice.question)
+        };
+        let lacks = |own: &Outcome| {
+            answer.refusals().all(|known| known.said() != own.said() || met(known) != met(own))
+        };
         let is_news = !deep.is_empty() || all.refusals().any(lacks) || all.possible != answer.possible;
         is_news.then_some(all)
     }

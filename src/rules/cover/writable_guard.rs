@@ -42,9 +42,12 @@ fn forgeable(project: &Project, gate: &Gate, evidence: &Evidence) -> Option<Find
     let severity = if records && own && !configures && !meant { Severity::Warning } else { Severity::Note };
     let message =
         format!("the gate trusts {}, which {} lets the agent write with no prompt", code(&name), unasked.by);
+    let any_session = payload.text("session_id").map_or(name.clone(), |id| name.replace(id, "*"));
     let finding = Finding::new(severity, &evidence.loc, message)
         .label("anything that writes this file opens the gate")
-        .help(format!("Add the deny rule `Edit(/{name})`; a hook or a test run can still write the file."))
+        .help(format!(
+            "Add the deny rule `Edit(/{any_session})`; a hook or a test run can still write the file."
+        ))
         .shown_by(&payload)
         .key(name);
     Some(

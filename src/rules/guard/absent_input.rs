@@ -25,12 +25,17 @@ fn check(project: &Project) -> Vec<Finding> {
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    let ((loc, fault, help), spare) = (stream(profile).map(|absence| (absence, false)))
-        .or_else(|| variable(project, hook, profile))
-        .or_else(|| Some((parsed_twice(project, hook, profile)?, false)))
-        .or_else(|| field(project, hook, profile))
-        .or_else(|| Some((unread(profile).or_else(|| misspelt_variable(profile))?, false)))?;
-    let (severity, reading) = match (project.is_guard(hook), profile.tries_to_refuse()) {
+    let ((loc, fault, help), spare) = (stream(profile)
+        .map(|absence| (absence, is_discarded(project, hook, profile))))
+    .or_else(|| variable(project, hook, profile))
+    .or_else(|| Some((parsed_twice(project, hook, profile)?, false)))
+    .or_else(|| field(project, hook, profile))
+    .or_else(|| Some((unread(profile).or_else(|| misspelt_variable(profile))?, false)))?;
+    // To refuse a broken payload makes no hook a guard.
+    let is_for_errors = |entry: &Entry| matches!(entry.status, Status::Dead(Proof::OnError));
+    let is_guard = project.is_guard(hook)
+        && !(profile.lost.is_empty() && profile.ledger.entries.iter().all(is_for_errors));
+    let (severity, reading) = match (is_guard, profile.tries_to_refuse()) {
         (true, false) if is_by_name(profile) && project.policy.systems != [System::Linux] => {
             (Severity::Warning, "on Linux the guard refuses nothing")
         }
@@ -51,6 +56,21 @@ fn is_by_name(profile: &Profile) -> bool {
     profile
         .steps()
         .any(|step| matches!(&step.act, Act::Defect(Defect::StreamByName(name)) if name.ends_with("stdin")))
+}
+
+/// It parses its input and, where that does arrive, looks at no part of it.
+fn is_discarded(project: &Project, hook: &Hook, profile: &Profile) -> bool {
+    profile.baselines().first().filter(|_| is_by_name(profile)).is_some_and(|probe| {
+        let world = World { pipes: true, ..World::past_launch_faults() };
+        let answer = project.run_in(hook, &probe.payload, &world, Mode::Cover);
+        let mut steps = answer.outcomes.iter().flat_map(|outcome| &outcome.trace.steps);
+        let is_dropped = |step: &Step| {
+            matches!(step.act, Act::Stdin { .. })
+                && step.loc.line_text().contains("parse(")
+                && !step.loc.line_text().contains('=')
+        };
+        steps.clone().any(is_dropped) && !steps.any(|step| matches!(step.act, Act::Field { .. }))
+    })
 }
 
 /// The place, what is wrong there, and the fix.
@@ -227,9 +247,15 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absenc
         .map(str::to_owned)
         .or_else(|| name.ends_with("TOOL_NAME").then(|| hook.event.tool_field().to_owned()))
         .or_else(|| main_field(payload).filter(|_| !hook.host().is_claude()));
-    let help = field.map_or("Read the JSON payload from stdin.".into(), |field| {
-        format!("Read the payload from stdin: `jq -r '.{field}'`.")
-    });
+    let is_about_call =
+        !hook.event.is_tool() && field.as_ref().is_some_and(|field| field.starts_with("tool_"));
+    let help = match field {
+        _ if is_about_call => {
+            format!("{} is about no call: ask git for the changed files, or use a tool's event.", hook.event)
+        }
+        Some(field) => format!("Read the payload from stdin: `jq -r '.{field}'`."),
+        None => "Read the JSON payload from stdin.".into(),
+    };
     let others = unset.iter().filter(|(_, other)| *other != name && host::never_set(other).is_some());
     let others: Vec<String> = others.map(|(_, other)| format!("`${other}`")).collect();
     let help = if others.is_empty() {
@@ -258,7 +284,12 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absenc
             && given.gap.is_none()
             && uses(&given, PLANTED).next().is_none()
     };
-    Some(((loc.clone(), fault, help), is_ignored()))
+    // At an event with no call, a script that also serves a tool's event may well do its work without.
+    let works = |act: &Act| matches!(act, Act::Write { .. } | Act::Call { .. });
+    let does_without = is_about_call
+        && loc.path() != hook.loc.path()
+        && usual.outcomes.iter().any(|own| own.acts().any(works));
+    Some(((loc.clone(), fault, help), does_without || is_ignored()))
 }
 
 /// Copilot's arguments were once JSON text, and scripts still parse them.
@@ -321,7 +352,7 @@ fn names_input(name: &str, hook: &Hook) -> bool {
 fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, bool)> {
     let mut absent: Vec<(&Payload, &Loc, &str)> = Vec::new();
     let mut present = Vec::new();
-    // On another host a matcher that takes nothing is probed with a tool that the script was never meant for.
+    // A matcher that takes nothing is probed with a tool that the script was never meant for.
     let is_meant = |payload: &Payload| hook.host().is_claude() || hook.matcher.reach(payload).is_some();
     let mut outcomes: Vec<_> = profile.outcomes().filter(|(payload, _)| is_meant(payload)).collect();
     // A field for a file is missed where there is a file.
@@ -330,6 +361,11 @@ fn field(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absence, 
         for step in &outcome.trace.steps {
             match &step.act {
                 Act::Field { path, present: true } => present.push(path.as_str()),
+                Act::Field { path, .. }
+                    if path.starts_with("tool_input.") && hook.matcher.reach(payload).is_none() =>
+                {
+                    return None;
+                }
                 Act::Field { path, .. } if absent.iter().all(|(.., known)| known != path) => {
                     absent.push((payload, &step.loc, path))
                 }
@@ -430,6 +466,11 @@ fn is_another_hosts(payload: &Payload, path: &str) -> bool {
 fn meant_field(payload: &Payload, path: &str) -> Option<&'static str> {
     let name = path.replace('_', "").to_lowercase();
     let meant = match name.as_str() {
+        _ if payload.event.is("PostToolUseFailure")
+            && ["result", "response", "exit"].iter().any(|word| name.contains(word)) =>
+        {
+            "error"
+        }
         "tool" | "toolname" | "name" | "tool.name" => payload.event.tool_field(),
         _ if ["output", "result", "response"].iter().any(|word| name.contains(word)) => {
             payload.event.response_field()

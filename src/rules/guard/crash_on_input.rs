@@ -10,8 +10,12 @@ use crate::settings::Hook;
 
 pub const RULE: Rule = rule!("crash-on-input", check);
 
+const INCREMENT_HELP: &str = "Write `n=$((n + 1))`, which never fails.";
+
 fn check(project: &Project) -> Vec<Finding> {
-    project.each_hook(of_hook)
+    project.each_hook(|project, hook, profile| {
+        of_hook(project, hook, profile).or_else(|| counts_from_zero(profile))
+    })
 }
 
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
@@ -34,6 +38,9 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
             "the traceback",
             help(payload, outcome),
         ),
+        _ if is_increment(step) => {
+            ("ends the script with an error".into(), "a hook error", INCREMENT_HELP.into())
+        }
         _ => (
             "ends the script with an error".into(),
             "a hook error",
@@ -61,6 +68,22 @@ fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding>
         Severity::Warning
     };
     Some(Finding::new(severity, &step.loc, message).help(help).shown_by(payload))
+}
+
+/// `((n++))` fails when `n` was 0, whichever way the script has come there.
+fn counts_from_zero(profile: &Profile) -> Option<Finding> {
+    profile.outcomes().filter(|(_, outcome)| outcome.is_real()).find_map(|(payload, outcome)| {
+        let step = outcome.last(|act| matches!(act, Act::Abort { .. })).filter(|step| is_increment(step))?;
+        let message = format!(
+            "{} fails when the count was 0, so `set -e` ends the script here",
+            describe::code(step.loc.text())
+        );
+        Some(Finding::warning(&step.loc, message).help(INCREMENT_HELP).shown_by(payload))
+    })
+}
+
+fn is_increment(step: &Step) -> bool {
+    step.loc.text().starts_with("((") && step.loc.text().replace(' ', "").ends_with("++))")
 }
 
 /// The search gives a server's fields texts and numbers, where the server may take a list or an object.

@@ -38,7 +38,11 @@ fn check(project: &Project) -> Vec<Finding> {
     let mut groups: Vec<Fragile> = Vec::new();
     for next in all {
         let alike = |group: &&mut Fragile| {
-            group.kind == next.kind && group.finding.loc.path() == next.finding.loc.path()
+            let [own, other] = [&group.finding, &next.finding];
+            // Agents and skills often repeat one hook, each in its own file.
+            let is_copy = own.message == other.message
+                && [own, other].iter().all(|one| paths::extension(one.loc.path()) == "md");
+            group.kind == next.kind && (own.loc.path() == other.loc.path() || is_copy)
         };
         match groups.iter_mut().find(alike) {
             Some(group) => {

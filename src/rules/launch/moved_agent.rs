@@ -39,6 +39,8 @@ fn after_cd(project: &Project, hook: &Hook, witness: &Witness) -> Option<Finding
             let name = describe::code(&paths::relative(path.as_ref(), moved.cwd()));
             (&step.loc, format!("looks for {name} in the current directory"))
         }
+        // A guard that refuses only in some other folder, such as a worktree, reads it on purpose.
+        _ if witness.payload.cwd() != project.dir => return None,
         // In another folder, a command may name other files.
         _ if moved.command().is_some() || !run(Mode::All).never_refuses() => return None,
         _ => (&witness.trigger.as_ref()?.0, "tests the path relative to the current directory".to_owned()),

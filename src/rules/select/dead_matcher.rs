@@ -36,8 +36,10 @@ fn report(project: &Project, hook: &Hook, loc: &Loc) -> Option<Finding> {
     if let Some(cause) = hook.matcher.error() {
         let help = explain_invalid(text).filter(|_| hook.event.is_tool() && hook.host().is_claude());
         let help = help.or_else(|| (text == "*").then(|| "Leave the matcher out, or write `.*`.".into()));
-        let help =
-            help.as_deref().unwrap_or("Write exact names divided by `|`, or a regex with `.*` for any text.");
+        let help = help.as_deref().unwrap_or(match hook.event.is("FileChanged") {
+            true => "Write the files' exact names divided by `|`: no pattern starts a watch.",
+            false => "Write exact names divided by `|`, or a regex with `.*` for any text.",
+        });
         return Some(finding(
             Severity::Error,
             &format!("it is not a valid regex ({})", cause.to_lowercase()),

@@ -210,7 +210,7 @@ fn command_fault(tool: &str, pattern: &str) -> Option<Fault> {
     match pattern {
         _ if pattern.contains(['"', '\'']) => None,
         _ if let Some(command) = pattern.strip_prefix("command:") => {
-            certain("the pattern is compared with the command itself", rule(command))
+            certain("the pattern is compared with the command itself", rule(command.trim_start()))
         }
         _ if pattern.starts_with('^')
             || pattern.starts_with("command=")
@@ -288,7 +288,7 @@ fn path_fault(project: &Project, tool: &str, pattern: &str) -> Option<Fault> {
             certain("variables are not expanded there", rule(&format!("./{rest}")))
         }
         _ if let Some(path) = pattern.strip_prefix("file_path:") => {
-            certain("the pattern is compared with the path itself", rule(path))
+            certain("the pattern is compared with the path itself", rule(path.trim_start()))
         }
         _ if let Some(stem) = pattern.strip_suffix(":*") => {
             likely("`:*` is for commands, and literal in a path", rule(&format!("{stem}*")))

@@ -144,6 +144,11 @@ pub fn other_grammar(text: &str) -> Option<Dead> {
     let help = |tool: &str, rule: &str| {
         // An `if` is no regex.
         let rule = rule.replace(".*", "*").replace("\\s+", " ").replace("\\.", ".");
+        if rule.matches(')').count() > 1 && !rule.contains('|') {
+            return format!(
+                "Make the matcher `{tool}`, with one copy of the handler for each rule, which goes in its `if`."
+            );
+        }
         let each = if rule.contains('|') { ", one handler for each alternative" } else { "" };
         format!("Make the matcher `{tool}`, and put `\"if\": \"{rule}\"` on the handler{each}.")
     };

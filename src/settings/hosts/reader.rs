@@ -3,6 +3,7 @@
 use super::*;
 use crate::settings::defect::label;
 use crate::settings::is_comment_key;
+use crate::source::paths;
 use crate::syntax::ParseError;
 use crate::syntax::data::Entry;
 
@@ -119,12 +120,13 @@ impl<'a> Reader<'a> {
             };
             if !key.value.is_list() && !key.value.is_null() {
                 let what = format!("`{event}` is {}, not a list", key.value.kind());
-                self.reject(
-                    (Invalid::new(key.key_span, what, "Put its entries in `[ ]`."), unknown),
-                    event,
-                    &key.value,
-                    "",
-                );
+                let fix = match paths::extension(&self.file.path) {
+                    "toml" => format!(
+                        "Write `[[hooks.{event}]]`, and below it `[[hooks.{event}.hooks]]` with `type` and `command`."
+                    ),
+                    _ => "Put its entries in `[ ]`.".into(),
+                };
+                self.reject((Invalid::new(key.key_span, what, fix), unknown), event, &key.value, "");
             }
             self.handlers(event, key, &read);
         }

@@ -5,6 +5,7 @@ mod faults;
 mod hidden;
 mod input;
 mod ledger;
+mod meant;
 mod quiet;
 mod refusal;
 mod shown;

@@ -33,6 +33,7 @@ fn a_wrapper_is_a_gateway_by_its_control() {
         ("messages = redact(messages)", vec!["warning app/c.py:3"]),
         ("if spent(team): raise OverBudget(team)", vec!["warning app/c.py:3"]),
         ("record_usage(team)", vec!["note app/c.py:3"]),
+        ("log_memory_usage(team)", vec![]),
         ("logger.info(redact(messages))", vec![]),
         ("print(team)  # check_budget(team)", vec![]),
         ("note = 'check_budget(team)'", vec![]),

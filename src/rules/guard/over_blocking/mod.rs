@@ -228,7 +228,7 @@ fn finding(kind: Kind, severity: Severity, suspect: &Suspect, call: &Payload, ve
         ),
         Kind::PathStart => (
             "also matches the start of a longer path",
-            r"End that part of the pattern with `/?\*?([ ;&|]|$)`, which still takes a `/` or `*` after it. An entry that is compared as plain text has to become a regex first.",
+            r"End that part of the pattern with `/?\*?([ ;&|]|$)`, which still takes a `/` or `*` after it. Longer paths then pass, so add those that must not, such as `/etc`. An entry that is compared as plain text has to become a regex first.",
         ),
         Kind::ReadOnly => (
             "also matches a form that changes nothing",

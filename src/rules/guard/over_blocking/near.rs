@@ -241,7 +241,10 @@ pub fn of_command(pattern: &Pattern, witness: &Witness) -> Vec<NearMiss> {
     // Nobody minds much that a forced push is refused on one more branch.
     let is_forced = words.iter().any(|word| *word == "-f" || word.starts_with("--force"));
     let changed = |operand: &Operand| {
-        let at = words.iter().rposition(|word| *word == operand.word)?;
+        let at = words
+            .iter()
+            .rposition(|word| *word == operand.word)
+            .filter(|_| !words.contains(&"--no-preserve-root"))?;
         if !operand.after.is_empty()
             && !words[..at].iter().any(|word| operand.after.iter().any(|own| own == word))
         {
