@@ -46,12 +46,15 @@ impl Prober<'_> {
             let (before, after) = command.rsplit_once(own.as_str())?;
             let with = |value: &str| format!("{before}{value}{after}");
             let refused = |value: &&String| is_alike(&with(value));
+            let is_listed = |value: &str| {
+                !value.starts_with('/')
+                    || profile.patterns().iter().any(|(_, own)| own.source.contains(value))
+            };
             // A word that some other rule refuses anywhere, or that the search made up, is no value of this one.
             let is_own = |value: &&String| {
                 !value.contains(MARKER)
                     && !typing::is_padded(value)
-                    && !(value.starts_with('/')
-                        && !profile.patterns().iter().any(|(_, own)| own.source.contains(value.as_str())))
+                    && is_listed(value)
                     && !self.refuses(hook, &format!("echo {value}"))
             };
             let samples = effects::slot_values(name);

@@ -1,5 +1,7 @@
 //! For `cannot-block` and `absent-input`: a script ends before it has read its input or done anything.
 
+use std::sync::Arc;
+
 use crate::host::Block;
 use crate::interpreter::{Act, Start, Step};
 use crate::policy::Severity;
@@ -7,7 +9,7 @@ use crate::probe::ledger::Reason;
 use crate::probe::{Profile, wording};
 use crate::rules::{Finding, Project, describe};
 use crate::settings::Hook;
-use crate::source::{File, Loc};
+use crate::source::{File, Loc, Span};
 
 /// How Python and JavaScript get at a script's first argument.
 const ARGUMENTS: [&str; 5] = ["sys.argv[1", "len(sys.argv)", "argv[2]", "argv.slice(2)", "argv.length"];
@@ -51,11 +53,15 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile, for_guards: bo
             "the script takes its input from an argument, and the host passes none",
             "Read the JSON payload from stdin.",
         ),
-        (Some(exit), None) if script.text[..exit.loc.span.range().start].contains("stdin.on(") => (
-            exit.loc.clone(),
-            "the script exits here before its input has arrived",
-            "Exit only once the check has finished: await it, or drop this exit.",
-        ),
+        (Some(exit), None)
+            if script.text.find("stdin.on(").is_some_and(|at| at < exit.loc.span.range().start) =>
+        {
+            (
+                exit.loc.clone(),
+                "the script exits here before its input has arrived",
+                "Exit only once the check has finished: await it, or drop this exit.",
+            )
+        }
         (None, None) => (function?, "the script defines functions and runs none of them", calls_nothing),
         _ => return None,
     };
@@ -93,9 +99,9 @@ fn is_main_test(condition: &Loc) -> bool {
         .any(|name| condition.text().contains(name))
 }
 
-fn place_of(script: &std::sync::Arc<File>, written: &str) -> Option<Loc> {
+fn place_of(script: &Arc<File>, written: &str) -> Option<Loc> {
     let start = script.text.find(written)?;
-    Some(script.loc(crate::source::Span::new(start, start + written.len())))
+    Some(script.loc(Span::new(start, start + written.len())))
 }
 
 /// The script has a refusal, and always ends before it reads its input, as when it does not await its `main`.

@@ -1,7 +1,9 @@
 //! The hook starts, and does not do what it means to. Each rule reads traces, and so serves every language.
 
+mod absent_field;
 mod absent_input;
 mod absent_shape;
+mod absent_stream;
 mod blanket_allow;
 mod cannot_block;
 mod crash_on_input;

@@ -4,8 +4,8 @@ use crate::decide::{HookResult, Outcome};
 use crate::host::Payload;
 use crate::interpreter::{Act, Choice, Source};
 use crate::policy::Severity;
-use crate::probe::Probe;
 use crate::probe::graph::{EDITED, file_name, file_read};
+use crate::probe::{Probe, Profile};
 use crate::rules::{Finding, Project, Rule};
 use crate::settings::Hook;
 use crate::source::Loc;
@@ -21,7 +21,7 @@ fn check(project: &Project) -> Vec<Finding> {
             let only_reads = !graph.flows[reader.id].writes.contains(path)
                 || path != EDITED && !overwrites(project, reader, path);
             if only_reads
-                && writing_calls(project, writer, path).next().is_some()
+                && writing_calls(&project.profile(writer), path).next().is_some()
                 && (project.wants_notes || can_decide(project, reader, path))
                 && !boundary.precedes(writer, reader)
                 && findings.iter().all(|known| known.key != super::pair_key(writer, reader))
@@ -58,13 +58,11 @@ pub(super) fn writes<'a>(payload: &Payload, outcome: &'a Outcome, file: &str) ->
 }
 
 /// The calls of its own profile on which the hook writes the file. The graph also counts a removal, which no run confirms.
-pub(super) fn writing_calls(project: &Project, hook: &Hook, file: &str) -> impl Iterator<Item = Payload> {
-    let profile = project.profile(hook);
-    let does = move |probe: &Probe| {
+pub(super) fn writing_calls<'p>(profile: &'p Profile, file: &str) -> impl Iterator<Item = &'p Payload> {
+    let does = move |probe: &&Probe| {
         probe.answer.outcomes.iter().any(|own| writes(&probe.payload, own, file).is_some())
     };
-    (0..profile.probes.len())
-        .filter_map(move |at| does(&profile.probes[at]).then(|| profile.probes[at].payload.clone()))
+    profile.probes.iter().filter(does).map(|probe| &probe.payload)
 }
 
 fn dependency(project: &Project, writer: &Hook, reader: &Hook, path: &str) -> Option<Finding> {

@@ -37,8 +37,9 @@ fn check(project: &Project) -> Vec<Finding> {
 fn race(project: &Project, a: &Hook, b: &Hook, path: &str) -> Option<Finding> {
     // What a hook does on its own calls is asked once, where each pair would try the other's calls too.
     let replaces = |hook| {
-        let mut calls = writing_calls(project, hook, path).take(super::MOST_TRIED);
-        calls.any(|call| !only_creates(project, hook, &call, path))
+        let profile = project.profile(hook);
+        let mut calls = writing_calls(&profile, path).take(super::MOST_TRIED);
+        calls.any(|call| !only_creates(project, hook, call, path))
     };
     (replaces(a) && replaces(b)).then_some(())?;
     super::shared_calls(project, [a, b], |payload, way| writes(payload, way, path).is_some())
