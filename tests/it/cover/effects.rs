@@ -130,7 +130,7 @@ fn the_advised_test_works_in_each_language() {
 #[test]
 fn the_advised_test_keeps_to_what_the_guard_protects() {
     let repo = saying("git push origin (main|master)", "No direct push.");
-    let help = repo.findings(RULE)[0]["help"].as_str().unwrap().to_owned();
+    let help = advice(&repo, RULE);
     let mended = guarded("Bash", &format!("{} && no", help.lines().nth(1).unwrap()), json!({}));
     let verdicts =
         ["git push -u origin HEAD:master", "git push origin HEAD:feature", "git push origin main-menu"];
@@ -177,8 +177,11 @@ fn the_gaps_of_one_guard_come_together() {
     one(&guarded("Bash", &script, json!({})), "uncovered-spelling", &texts);
 }
 
+/// A guard on a branch also has a finding for the push that names none, with no test in its advice.
 fn advice(repo: &Repo, rule: &str) -> String {
-    repo.findings(rule)[0]["help"].as_str().unwrap().to_owned()
+    let findings = repo.findings(rule);
+    let own = findings.iter().find(|finding| !finding["message"].to_string().contains("is checked out"));
+    own.unwrap()["help"].as_str().unwrap().to_owned()
 }
 
 /// The guard with the advised test added, ahead of its own.
