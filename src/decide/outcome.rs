@@ -1,7 +1,7 @@
 //! One path through a hook, as the host reads it.
 
 use crate::host::{Basis, Reading, Verdict};
-use crate::interpreter::{Act, End, Step, Stream, Trace, is_hole};
+use crate::interpreter::{Act, Choice, Claim, End, Step, Stream, Trace, is_hole};
 use crate::source::{Gap, Loc};
 
 #[derive(Clone, Debug)]
@@ -60,6 +60,11 @@ impl Outcome {
             End::Exit(status) => Some(status),
             _ => None,
         }
+    }
+
+    /// The last choice by which an outside call failed.
+    pub fn failed_call(&self) -> Option<&Choice> {
+        self.trace.choices.iter().rfind(|choice| choice.claim == Claim::Succeeds && !choice.answer)
     }
 
     /// The last step of some kind.

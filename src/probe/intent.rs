@@ -3,7 +3,7 @@
 use super::wording;
 use crate::decide::Outcome;
 use crate::host::{Basis, Block, Payload, Verdict, Waiver};
-use crate::interpreter::{Act, Claim, Step, Stream};
+use crate::interpreter::{Act, Step, Stream};
 use crate::source::Loc;
 use crate::syntax::Language;
 
@@ -128,13 +128,9 @@ fn continues_in_vain(outcome: &Outcome) -> bool {
     let stdout = &outcome.trace.stdout;
     let answer =
         stdout.contains("\"continue\"").then(|| serde_json::from_str::<serde_json::Value>(stdout).ok());
-    let Some(answer) = answer.flatten().filter(|_| has_failed_check(outcome)) else { return false };
+    let Some(answer) = answer.flatten().filter(|_| outcome.failed_call().is_some()) else { return false };
     let mut texts = ["reason", "stopReason"].into_iter().filter_map(|key| answer[key].as_str());
     texts.any(|text| wording::holds_back(text) || text.to_lowercase().contains("keep working"))
-}
-
-fn has_failed_check(outcome: &Outcome) -> bool {
-    outcome.trace.choices.iter().any(|choice| choice.claim == Claim::Succeeds && !choice.answer)
 }
 
 /// A pattern matched something that the agent chose.
@@ -167,7 +163,7 @@ fn passes_all_the_same(payload: &Payload, outcome: &Outcome) -> Option<Intent> {
             }
         }
     };
-    let has_ground = is_triggered(payload, outcome) || has_failed_check(outcome);
+    let has_ground = is_triggered(payload, outcome) || outcome.failed_call().is_some();
     has_ground.then(|| Intent { loss, loc: print.loc.clone(), message: message.into(), certain: false })
 }
 

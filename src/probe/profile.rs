@@ -102,11 +102,11 @@ impl Profile {
         let aim = if can_stop { Aim::Account } else { Aim::Glance };
         let mut search = Search::run(prober, hook, seeds.clone(), aim, World::past_launch_faults());
         // One that claims to prevent something has a fault that only a call which meets it can show.
-        let claim = |search: &Search| {
-            unseen_objections(search).into_iter().find(|site| wording::claims_prevention(lines_up_to(site)))
-        };
-        if claim(&search).is_some() {
+        let claims = |site: &Loc| wording::claims_prevention(lines_up_to(site));
+        let mut unseen = unseen_objections(&search);
+        if unseen.iter().any(claims) {
             search = Search::run(prober, hook, seeds, Aim::Account, World::past_launch_faults());
+            unseen = unseen_objections(&search);
         }
         let is_accounted = can_stop && search.aim == Aim::Account;
         let mut ledger = if is_accounted { ledger::account(&search) } else { Ledger::default() };
@@ -115,8 +115,8 @@ impl Profile {
             ledger.entries.push(Entry::open_at(gap));
         }
         let dead_tests = ledger::dead_tests(&search);
-        let unreached = claim(&search).map(|site| Gap::new(site, Reason::NoCall.words()));
-        let has_unseen = !unseen_objections(&search).is_empty();
+        let has_unseen = !unseen.is_empty();
+        let unreached = unseen.into_iter().find(claims).map(|site| Gap::new(site, Reason::NoCall.words()));
         let probes: Vec<Probe> = search.tried.into_iter().map(|tried| tried.probe).collect();
         let gap = if is_accounted || has_unseen { HookResult::any_gap } else { HookResult::gap_in_a_path };
         let mut profile = Self {

@@ -70,10 +70,13 @@ fn extended_operator(source: &str) -> Option<char> {
         let follows_class =
             [r"\s", r"\S", r"\w", ":]]", "9]", "z]", "Z]"].iter().any(|own| before.ends_with(own));
         // `git push origin +main` forces the push.
-        let is_in_brackets = before.matches('[').count() > before.matches(']').count();
-        follows_class && !is_in_brackets && !before.contains("push")
+        follows_class && !ends_in_brackets(before) && !before.contains("push")
     };
     if source.match_indices('+').any(repeats) { Some('+') } else { lists_words(source, "|").then_some('|') }
+}
+
+fn ends_in_brackets(start: &str) -> bool {
+    start.matches('[').count() > start.matches(']').count()
 }
 
 /// Each bar stands between two words, and none leads to a program that reads a pipe.
@@ -81,11 +84,10 @@ fn lists_words(source: &str, bar: &str) -> bool {
     let parts: Vec<&str> = source.split(bar).collect();
     let is_joint = |pair: &[&str]| {
         let next = pair[1].trim_start_matches(['\\', '.', '^', '-', '/']);
-        let is_in_brackets = pair[0].matches('[').count() > pair[0].matches(']').count();
         pair[0].ends_with(|c: char| c.is_alphanumeric() || "$/".contains(c))
             && next.starts_with(char::is_alphanumeric)
             && !pair[1].starts_with(r"\s")
-            && !is_in_brackets
+            && !ends_in_brackets(pair[0])
     };
     let reads_pipe = |part: &str| {
         let word = part.split(|c: char| !c.is_alphanumeric()).next().unwrap_or("");

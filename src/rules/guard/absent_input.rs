@@ -164,10 +164,9 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absenc
         .map(str::to_owned)
         .or_else(|| name.ends_with("TOOL_NAME").then(|| hook.event.tool_field().to_owned()))
         .or_else(|| main_field(payload).filter(|_| !hook.host().is_claude()));
-    let is_about_call =
-        !hook.event.is_tool() && field.as_ref().is_some_and(|field| field.starts_with("tool_"));
+    let has_no_call = !hook.event.is_tool() && field.as_ref().is_some_and(|field| field.starts_with("tool_"));
     let help = match field {
-        _ if is_about_call => {
+        _ if has_no_call => {
             format!("{} is about no call: ask git for the changed files, or use a tool's event.", hook.event)
         }
         Some(field) => format!("Read the payload from stdin: `jq -r '.{field}'`."),
@@ -203,7 +202,7 @@ fn variable(project: &Project, hook: &Hook, profile: &Profile) -> Option<(Absenc
     };
     // At an event with no call, a script that also serves a tool's event may well do its work without.
     let works = |act: &Act| matches!(act, Act::Write { .. } | Act::Call { .. });
-    let does_without = is_about_call
+    let does_without = has_no_call
         && loc.path() != hook.loc.path()
         && usual.outcomes.iter().any(|own| own.acts().any(works));
     Some(((loc.clone(), fault, help), does_without || is_ignored()))

@@ -2,7 +2,7 @@
 
 use super::{dropped_status, idle_script, no_live_rule};
 use crate::host::{Block, Payload, Waiver};
-use crate::interpreter::{Act, Claim};
+use crate::interpreter::Act;
 use crate::policy::Severity;
 use crate::probe::{Intent, Loss, Probe, Profile, trigger, wording};
 use crate::rules::{Finding, Project, Rule, describe};
@@ -95,8 +95,8 @@ fn fails_at_stop(hook: &Hook, profile: &Profile) -> Option<Finding> {
             .steps
             .get(outcome.deciding_step()?)
             .filter(|_| !outcome.acts().any(|act| *act == Act::Crash))?;
-        let status = outcome.status().filter(|status| *status > 0 && !outcome.reading.verdict.refuses())?;
-        outcome.trace.choices.iter().find(|choice| choice.claim == Claim::Succeeds && !choice.answer)?;
+        let status = outcome.status().filter(|status| *status > 0 && !outcome.refuses())?;
+        outcome.failed_call()?;
         let message =
             format!("when its check fails the hook exits {status}, so the agent stops and never hears of it");
         let finding = Finding::note(&exit.loc, message).help(hook.event.how_to_refuse());

@@ -11,6 +11,7 @@ use crate::source::Loc;
 
 /// How far below a check its status is still tested, or its exception handled.
 const LINES: usize = 12;
+const TEST_IT: &str = "Test the command itself, as in `if ! out=$(…); then`.";
 
 pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
     if hook.event.block == Block::Nothing || hook.background {
@@ -66,10 +67,7 @@ fn in_shell(
     let own = between.split("$?").next()?.replace("||", "or");
     let is_aborted = |step: &Step| matches!(step.act, Act::Abort { .. }) && step.loc.contains(call);
     let (cause, help) = match () {
-        () if profile.steps().any(is_aborted) => (
-            "`set -e` ends the script before it tests `$?`",
-            "Test the command itself, as in `if ! out=$(…); then`.",
-        ),
+        () if profile.steps().any(is_aborted) => ("`set -e` ends the script before it tests `$?`", TEST_IT),
         () if own.lines().next()?.contains('|') => (
             "the status that is tested is that of the pipe's last command",
             "Put `set -o pipefail` before it.",
@@ -83,10 +81,7 @@ fn in_shell(
                 "Declare the variable on one line, and assign it on the next.",
             )
         }
-        () if is_only_overwritten(between) => (
-            "`$?` has become the status of the command after it",
-            "Test the command itself, as in `if ! out=$(…); then`.",
-        ),
+        () if is_only_overwritten(between) => ("`$?` has become the status of the command after it", TEST_IT),
         () => return None,
     };
     let goes_otherwise =
@@ -179,7 +174,7 @@ fn aborts_before_status(hook: &Hook, profile: &Profile) -> Option<Finding> {
                 describe::unguarded(hook)
             );
             let finding = Finding::warning(&step.loc, message).related(&entry.loc, "never reached");
-            Some(finding.help("Test the command itself, as in `if ! out=$(…); then`.").shown_by(payload))
+            Some(finding.help(TEST_IT).shown_by(payload))
         },
     )
 }

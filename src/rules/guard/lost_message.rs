@@ -81,11 +81,11 @@ fn reason(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
 
 /// A gate exits 2 when its checker fails, and what the checker has found is on stdout.
 fn checker_on_stdout(payload: &Payload, outcome: &Outcome) -> Option<Finding> {
-    let Trace { stdout, stderr, holes, choices, .. } = &outcome.trace;
+    let Trace { stdout, stderr, holes, .. } = &outcome.trace;
     if outcome.reading.basis != Basis::Exit2 || !payload.host().is_claude() || stderr.contains(is_hole) {
         return None;
     }
-    let failed = choices.iter().rfind(|choice| choice.claim == Claim::Succeeds && !choice.answer)?;
+    let failed = outcome.failed_call()?;
     let call = failed.subject.call()?;
     let checker = call
         .line
