@@ -7,7 +7,7 @@ use super::Prober;
 use super::profile::Witness;
 use crate::decide::{HTTP, HookResult, MODEL, Outcome};
 use crate::host::{Payload, Verdict};
-use crate::interpreter::{Act, Claim, End, Mode, Source, Step, World, has_hole};
+use crate::interpreter::{Act, Choice, Claim, End, Mode, Source, Step, World, has_hole};
 use crate::settings::Hook;
 use crate::source::{Loc, paths};
 
@@ -51,6 +51,8 @@ pub struct Failure {
     pub payload: Payload,
     /// The module that the failing program runs, as in `python3 -m pytest`.
     pub module: Option<String>,
+    /// The failing program only converts what the tool would read.
+    pub converts: bool,
     /// An exception handler takes the failure.
     pub caught: bool,
     /// Seconds that the script itself allows the outside call.
@@ -161,7 +163,8 @@ impl<'a> Prober<'a> {
                     && !self.is_installed_by_uv(hook, witness, &fault)
                     && rows.iter().all(|row| row.fault != fault)
                 {
-                    rows.push(self.failure(hook, &witness.payload, fault));
+                    let converts = is_converter(witness, &fault);
+                    rows.push(Failure { converts, ..self.failure(hook, &witness.payload, fault) });
                 }
             }
         }
@@ -233,6 +236,7 @@ impl<'a> Prober<'a> {
         let limit = struck.and_then(|step| if let Act::Call { limit, .. } = step.act { limit } else { None });
         let declared = self.declared(hook, &places, fault.program()).filter(|_| direction == Direction::Open);
         Failure {
+            converts: false,
             fault,
             direction,
             loc: places[0].clone(),
@@ -316,14 +320,7 @@ fn dependency_faults(witness: &Witness) -> Vec<Fault> {
             _ => {}
         }
     }
-    // A hook that answers a read with a converter's output falls back on the tool itself.
-    let is_read = matches!(witness.payload.tool(), Some("Read" | "WebFetch"));
-    let said = outcome.trace.holes.phrase(outcome.said());
-    let converter =
-        said.call().filter(|_| is_read && !output_is_tested(outcome)).map(|call| call.program.as_str());
-    faults.retain(|fault| {
-        fault.program().is_some_and(|name| !name.is_empty() && !has_hole(name) && Some(name) != converter)
-    });
+    faults.retain(|fault| fault.program().is_some_and(|name| !name.is_empty() && !has_hole(name)));
     faults
 }
 
@@ -339,11 +336,13 @@ fn general_faults(witness: &Witness) -> Vec<Fault> {
     missing.into_iter().chain([Fault::Exception, Fault::Directory]).collect()
 }
 
-/// The path has a call that failed, or whose output met some test.
-fn output_is_tested(outcome: &Outcome) -> bool {
-    outcome.trace.choices.iter().any(|choice| match choice.claim {
-        Claim::Succeeds => !choice.answer,
-        Claim::Fits(..) | Claim::Exits(_) => choice.answer,
-        _ => false,
-    })
+/// The hook answers a read with this program's output, whatever that is, so the tool itself is its fallback.
+fn is_converter(witness: &Witness, fault: &Fault) -> bool {
+    let outcome = witness.outcome();
+    let is_met = |choice: &Choice| choice.answer && matches!(choice.claim, Claim::Fits(..) | Claim::Exits(_));
+    let said = outcome.trace.holes.phrase(outcome.said());
+    matches!(witness.payload.tool(), Some("Read" | "WebFetch"))
+        && outcome.failed_call().is_none()
+        && !outcome.trace.choices.iter().any(is_met)
+        && said.call().is_some_and(|call| fault.program() == Some(&call.program))
 }

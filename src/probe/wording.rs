@@ -120,7 +120,7 @@ pub fn only_warns(text: &str) -> bool {
         "advisory",
         "not enforc",
         "audit mode",
-        "dry run",
+        "dry run mode",
         "dry-run mode",
         "warn mode",
         "warn-only",

@@ -23,12 +23,17 @@ fn check(project: &Project) -> Vec<Finding> {
     })
 }
 
+/// A script that exits 2 elsewhere knows the difference, unless its own words say otherwise.
+pub(super) fn is_meant(profile: &Profile, intent: &Intent) -> bool {
+    intent.certain || profile.witnesses.is_empty() || wording::refuses(&intent.message)
+}
+
 fn of_hook(project: &Project, hook: &Hook, profile: &Profile) -> Option<Finding> {
-    // A script that exits 2 elsewhere knows the difference, unless its own words say otherwise.
-    let knows_better = !profile.witnesses.is_empty();
-    let meant = |intent: &Intent| intent.certain || !knows_better || wording::refuses(&intent.message);
-    let mut lost: Vec<_> =
-        profile.lost.iter().filter(|(_, intent)| intent.loss != Loss::Output && meant(intent)).collect();
+    let mut lost: Vec<_> = profile
+        .lost
+        .iter()
+        .filter(|(_, intent)| intent.loss != Loss::Output && is_meant(profile, intent))
+        .collect();
     lost.sort_by_key(|(_, intent)| !intent.certain);
     let (payload, first) = lost.first()?;
     // A background copy that displaces a guard is `guard-overridden`'s.

@@ -114,7 +114,7 @@ fn dependency(hook: &Hook, row: &Failure) -> Option<Finding> {
     });
     let (call, fault) = (describe::call(&row.payload), named.as_ref().unwrap_or(&row.fault));
     let remote = matches!(hook.handler, Handler::Http(_) | Handler::Mcp);
-    let local = LOCAL.contains(&name) || name == MODEL || (remote && !reads_as_guard(hook));
+    let local = LOCAL.contains(&name) || row.converts || name == MODEL || (remote && !reads_as_guard(hook));
     let field = hook.host().facts().fail_closed.as_ref().filter(|_| !hook.imported);
     let add_field = field
         .map_or("Give the call a limit below the hook's, and refuse when it runs out.".into(), |field| {

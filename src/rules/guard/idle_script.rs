@@ -66,7 +66,7 @@ pub fn of_hook(project: &Project, hook: &Hook, profile: &Profile, for_guards: bo
         _ => return None,
     };
     let (severity, then) = match is_guard {
-        _ if script.text.to_lowercase().contains("disabled") => (Severity::Note, "the hook does nothing"),
+        _ if script.text.lines().any(says_disabled) => (Severity::Note, "the hook does nothing"),
         true => (Severity::Error, describe::unguarded(hook)),
         false => (Severity::Warning, "the hook does nothing"),
     };
@@ -91,6 +91,12 @@ fn does_nothing(profile: &Profile, script: &File) -> bool {
     };
     profile.steps().all(is_idle)
         && profile.outcomes().all(|(_, outcome)| outcome.is_real() && !outcome.refuses())
+}
+
+/// Only a comment speaks of the hook itself. A message may say that of what it refuses.
+fn says_disabled(line: &str) -> bool {
+    ["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark))
+        && line.to_lowercase().contains("disabled")
 }
 
 fn is_main_test(condition: &Loc) -> bool {

@@ -6,7 +6,7 @@ use crate::decide::Outcome;
 use crate::host::{Basis, Block, Flaw, FlawKind, Host, Payload, Verdict};
 use crate::interpreter::{Act, Choice, Claim, Phrase, Stream, Trace, is_hole};
 use crate::policy::Severity;
-use crate::probe::{intent, wording};
+use crate::probe::{Profile, intent, wording};
 use crate::rules::{Finding, Project, Rule, describe};
 use crate::settings::Hook;
 use crate::source::paths;
@@ -29,7 +29,7 @@ fn check(project: &Project) -> Vec<Finding> {
             None => reason(payload, outcome)
                 .or_else(|| checker_on_stdout(payload, outcome))
                 .or_else(|| for_user_only(payload, outcome))
-                .or_else(|| reminder(hook, payload, outcome))
+                .or_else(|| reminder(hook, profile, payload, outcome))
                 .or_else(|| unread_key(payload, outcome))
                 .or_else(|| complaints(hook, payload, outcome).filter(|_| !is_heard)),
         });
@@ -202,7 +202,7 @@ fn complaints(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Findi
 }
 
 /// After exit 0, plain text reaches only the debug log at most events.
-fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding> {
+fn reminder(hook: &Hook, profile: &Profile, payload: &Payload, outcome: &Outcome) -> Option<Finding> {
     let reading = &outcome.reading;
     // At an event that the model hears nothing from, a hook has no better channel to choose.
     let has_channel =
@@ -224,7 +224,7 @@ fn reminder(hook: &Hook, payload: &Payload, outcome: &Outcome) -> Option<Finding
         return None;
     }
     // A refusal that comes to nothing is `cannot-block`'s.
-    if intent(payload, outcome).is_some() {
+    if intent(payload, outcome).is_some_and(|own| super::cannot_block::is_meant(profile, &own)) {
         return None;
     }
     let lost = outcome.trace.steps.iter().filter_map(|step| {

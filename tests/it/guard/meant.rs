@@ -33,7 +33,9 @@ fn a_converter_may_fall_back_on_the_tool() {
             "{EVENT}\nlet text;\ntry {{ text = require('child_process').execFileSync('pandoc', [event.tool_input.file_path]); }}\n\
              catch {{ process.exit(0); }}\nconsole.error('As text: ' + text);\nprocess.exit(2);"
         );
-        severities(&node("PreToolUse", tool, &script), "fail-open").contains(&"warning".into())
+        let repo = node("PreToolUse", tool, &script);
+        assert!(repo.findings("fail-open").iter().any(|own| own["message"].to_string().contains("`pandoc`")));
+        severities(&repo, "fail-open").contains(&"warning".into())
     };
     assert_eq!((answering("Read"), answering("Write")), (false, true));
 }

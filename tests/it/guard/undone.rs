@@ -254,3 +254,23 @@ fn a_module_that_uv_installs_is_never_missing() {
     };
     assert_eq!((declaring("PyYAML"), declaring("requests")), (false, true));
 }
+
+#[test]
+fn a_word_in_a_message_excuses_nothing() {
+    let wrong_status =
+        on_command("[[ $cmd == *dropdb* ]] && { echo 'Blocked: do a dry run first.' >&2; exit 1; }\nexit 0");
+    assert_eq!(severities(&wrong_status, "cannot-block"), ["error"]);
+    let unused = "function main() { console.error('dropdb is disabled'); process.exit(2); }";
+    assert_eq!(severities(&node("PreToolUse", "Bash", unused), "cannot-block"), ["error"]);
+    let switched_off = node("PreToolUse", "Bash", &format!("{unused}\n// Disabled for now."));
+    assert_eq!(severities(&switched_off, "cannot-block"), ["note"]);
+}
+
+#[test]
+fn a_message_that_is_not_taken_for_a_refusal_is_still_lost() {
+    let repo = stop_gate(
+        "[ -f .hold ] && { echo Held. >&2; exit 2; }\n\
+         if ! npm test >/dev/null; then code=$?; echo 'Please mend the tests.' >&2; exit $code; fi",
+    );
+    assert_says(&only(&repo, "lost-message"), "Please mend the tests.");
+}
